@@ -1,0 +1,36 @@
+# Every target makes the virtual environment that it needs. ARGS goes to the command:
+#   make train ARGS="--players 6"
+# TORCH_INDEX names a package index to take torch from, such as PyTorch's own for CPU builds.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: train play test lint bench
+
+train: $(VENV)/.installed
+	$(BIN)/python training/train_ppo.py $(ARGS)
+
+play: $(VENV)/.installed
+	$(BIN)/scc-play $(ARGS)
+
+test: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest -q -n 2 $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/.installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "scc-env needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -q -r constraints.txt $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX))
+	$(BIN)/python -m pip install -q -c constraints.txt -e .
+	@touch $@
+
+$(VENV)/.installed-dev: $(VENV)/.installed
+	$(BIN)/python -m pip install -q -c constraints.txt -e ".[dev]"
+	@touch $@

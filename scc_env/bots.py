@@ -1,0 +1,83 @@
+"""The heuristic players that come with the table. `NAMES` lists them and `get` finds one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from scc_env.checks import whole_number
+from scc_env.observation import AnyObservation
+from scc_env.rules import CARGOES
+
+__all__ = [
+    "CHARACTERS",
+    "NAMES",
+    "Bot",
+    "bar",
+    "bold",
+    "cautious",
+    "get",
+    "random",
+    "sharp",
+    "steady",
+    "threshold",
+]
+
+
+@dataclass(frozen=True)
+class Bot:
+    """A policy with a name and a line that describes it."""
+
+    name: str
+    description: str = field(repr=False)
+    rule: Callable[[AnyObservation], float] = field(repr=False, compare=False)
+
+    def __call__(self, observation: AnyObservation) -> float:
+        return self.rule(observation)
+
+    def __reduce__(self) -> tuple[Callable[[str], "Bot"], tuple[str]]:
+        return get, (self.name,)
+
+
+def threshold(least: int) -> Bot:
+    least = whole_number("a threshold", least, min(CARGOES), max(CARGOES))
+    return Bot(f"threshold-{least}", f"Keeps {least} or more.", lambda o: o.cargo >= least)
+
+
+def _sharp(o: AnyObservation) -> bool:
+    if o.cargo < o.point:
+        return False
+    target = 10 if o.cargo == o.point else min(7 + o.after, 9) if o.after else 0
+    return o.cargo >= target - (o.rolls_left == 1)
+
+
+random = Bot("random", "Flips a coin.", lambda o: 0.5)
+bar = Bot("bar", "Throws until it at least ties the point.", lambda o: o.cargo >= o.point)
+steady = Bot("steady", "Keeps 8 or more, whatever the point.", lambda o: o.cargo >= 8)
+cautious = Bot(
+    "cautious",
+    "Hates to give up a cargo: keeps 6 or more, and anything that beats the point.",
+    lambda o: o.cargo >= 6 or o.cargo > o.point,
+)
+bold = Bot(
+    "bold",
+    "Keeps only a 12, or a 10 or 11 that beats the point.",
+    lambda o: o.cargo == 12 or o.cargo > max(o.point, 9),
+)
+sharp = Bot(
+    "sharp",
+    "Above the point, keeps 9 (8 with one player to come, anything with none); "
+    "level with it, keeps 10; one less with one roll left.",
+    _sharp,
+)
+
+CHARACTERS = (random, bar, steady, cautious, bold, sharp)
+_BY_NAME = {bot.name: bot for bot in (*CHARACTERS, *map(threshold, CARGOES))}
+NAMES = tuple(_BY_NAME)
+SUMMARY = f"{', '.join(bot.name for bot in CHARACTERS)}, threshold-2 to threshold-12"
+
+
+def get(name: str) -> Bot:
+    """The bot of that name, in any letter case."""
+    try:
+        return _BY_NAME[name.strip().lower()]
+    except KeyError:
+        raise ValueError(f"unknown bot {name!r}: the bots are {SUMMARY}") from None

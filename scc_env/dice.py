@@ -1,0 +1,60 @@
+"""Where faces come from: a script for as long as it lasts, then a generator."""
+
+from collections import deque
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+
+from scc_env.arrays import Floats
+from scc_env.checks import whole_number
+from scc_env.rules import Faces, face_chances
+
+# A call to NumPy costs more than a whole turn, so throws are drawn in blocks. The blocks start
+# small, for those who reseed every episode.
+FIRST_BLOCK = 8
+LARGEST_BLOCK = 1024
+
+
+@cache
+def _face_edges(luck: float) -> Floats:
+    return np.cumsum(face_chances(luck))[:-1]
+
+
+def checked_script(script: Iterable[int]) -> deque[int]:
+    if isinstance(script, str | bytes) or not isinstance(script, Iterable):
+        raise ValueError(f"scripted dice must be a list of faces from 1 to 6, not {script!r}")
+    return deque(whole_number("a scripted die", face, 1, 6) for face in script)
+
+
+class Dice:
+    """The source of all chance in a game."""
+
+    def __init__(self, generator: np.random.Generator, script: Iterable[int] = ()) -> None:
+        self.generator = generator
+        self.script = checked_script(script)
+        self._throws: dict[tuple[int, float], list[Faces]] = {}
+        self._fractions: list[float] = []
+        self._block = FIRST_BLOCK
+
+    def throw(self, count: int, luck: float = 0.0) -> Faces:
+        if self.script:
+            faces = tuple(self.script.popleft() for _ in range(min(count, len(self.script))))
+            return faces + self.throw(count - len(faces), luck) if len(faces) < count else faces
+        try:
+            return self._throws[count, luck].pop()
+        except (KeyError, IndexError):
+            draws = self.generator.random((count, self._next_block()))
+            columns = (_face_edges(luck).searchsorted(draws, side="right") + 1).tolist()
+            block = self._throws[count, luck] = list(zip(*columns, strict=True))
+            return block.pop()
+
+    def fraction(self) -> float:
+        """A uniform draw from [0, 1), for seats and for policies that mix their moves."""
+        if not self._fractions:
+            self._fractions = self.generator.random(self._next_block()).tolist()
+        return self._fractions.pop()
+
+    def _next_block(self) -> int:
+        self._block = min(self._block + FIRST_BLOCK, LARGEST_BLOCK)
+        return self._block
