@@ -1,0 +1,30 @@
+"""Our Stable-Baselines3 features extractor. Saved models name it by this path."""
+
+import numpy as np
+import torch
+from gymnasium.spaces import MultiDiscrete
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+
+from scc_agents.thermometer import thermometer
+
+__all__ = ["ThermometerExtractor"]
+
+
+class ThermometerExtractor(BaseFeaturesExtractor):
+    """Turns the one-hot observations that SB3 hands over into thermometer features."""
+
+    weights: torch.Tensor
+    offsets: torch.Tensor
+    values: torch.Tensor
+
+    def __init__(self, observation_space: MultiDiscrete) -> None:
+        sizes = observation_space.nvec
+        weights, offsets = thermometer(tuple(sizes))
+        super().__init__(observation_space, len(offsets))
+        values = np.eye(len(sizes)).repeat(sizes, axis=0)
+        values *= np.concatenate([np.arange(size) for size in sizes])[:, None]
+        for name, array in {"values": values, "weights": weights, "offsets": offsets}.items():
+            self.register_buffer(name, torch.tensor(array, dtype=torch.float32), persistent=False)
+
+    def forward(self, one_hot: torch.Tensor) -> torch.Tensor:
+        return torch.addmm(self.offsets, one_hot @ self.values, self.weights).clamp_(0, 1)
