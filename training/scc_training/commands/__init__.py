@@ -1,0 +1,1 @@
+"""The commands scc-train, scc-evaluate and scc-simulate."""

@@ -1,0 +1,80 @@
+"""Say exactly how far each policy is from optimal, and where it goes wrong.
+
+A policy is a bot, optimal, nash, a run folder, a model.zip, file.py:name or module:name.
+Exit codes: 0 all graded, 1 a policy is over --max-regret, 2 bad input or a broken policy.
+"""
+
+import argparse
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from scc_agents import cli
+from scc_agents.units import units_of
+from scc_env import NoExactModel, bots
+from scc_env.checks import real_number, whole_number
+from scc_env.exact import model_of
+from scc_env.table import ENV_IDS
+from scc_training import files
+from scc_training.report import publish
+from scc_training.report.build import build_report
+from scc_training.report.entrants import enter
+
+EXAMPLES = """\
+  scc-evaluate                                   rank the built-in bots
+  scc-evaluate my_bot.py:play --players 6
+  scc-evaluate logs/ppo/ShipCaptainCrew-v0_1 --max-regret 0.05"""
+FELL_SHORT = 1
+ROUNDING = 1e-12
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = cli.Parser("scc-evaluate", __doc__, EXAMPLES)
+    add = parser.add_argument
+    add("policies", nargs="*", metavar="POLICY")
+    add("--max-regret", type=cli.literal, metavar="PP", help="in pp, or in points for the solo env")
+    add("--out", type=Path, metavar="DIR", help="default: a new folder under reports/")
+    add("--seed", type=cli.literal, default=0, metavar="N", help="for the real dice (default: 0)")
+    add("--episodes", type=cli.literal, metavar="N", help="with real dice (default: up to 10,000)")
+    cli.add_table_flags(parser, "2 to 20 (default: 4)", opponent_words=1)
+    parser.set_defaults(command=shlex.join(["scc-evaluate", *words]))
+    return parser.run(_evaluate, words)
+
+
+def _evaluate(args: argparse.Namespace) -> int:
+    table = cli.make_table(cli.game_named(args.env or "pot"), cli.table_settings(args))
+    units = units_of(table.game)
+    seed = whole_number("--seed", args.seed, 0)
+    if args.episodes is not None:
+        whole_number("--episodes", args.episodes, 100, 10_000_000)
+    if args.max_regret is not None:
+        real_number("--max-regret", args.max_regret, 0, 100)
+        try:
+            model_of(table)
+        except NoExactModel as error:
+            raise ValueError(f"--max-regret needs exact regret, but {error}") from error
+    entrants = enter(args.policies or [bot.name for bot in bots.CHARACTERS], table)
+    if all(entrant.error for entrant in entrants):
+        raise ValueError("; ".join(str(entrant.error) for entrant in entrants))
+    if args.out:
+        files.refuse_run_folder(args.out)
+        folder = files.writable_folder(args.out)
+    else:
+        folder = files.numbered_folder(Path("reports"), ENV_IDS[table.game])
+
+    report = build_report(entrants, table, args.command, seed, args.episodes)
+    publish(report, folder)
+    code = 0
+    for entry in report.graded:
+        if entry.error:
+            print(f"scc-evaluate: broken: {cli.one_line(entry.error)}", file=sys.stderr)
+            code = cli.BAD_INPUT
+        elif args.max_regret is not None and entry.regret is not None:
+            limit = args.max_regret / units.scale
+            if entry.regret > limit + ROUNDING:
+                excess = f"regret {units.gap(entry.regret)} is over {units.gap(limit)}"
+                print(f"scc-evaluate: {cli.one_line(entry.name)}: {excess}", file=sys.stderr)
+                code = code or FELL_SHORT
+    return code

@@ -1,0 +1,145 @@
+"""Play many nights at the bar among bots, and report wins, chips and pot sizes."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+from scc_agents import Estimate, cli
+from scc_agents.archive import FORMAT
+from scc_agents.seating import MAX_AT_THE_BAR, seat_policy
+from scc_env.checks import luck_score, one_of, whole_number
+from scc_env.money import START_RULES, House
+from scc_env.night import Regular
+from scc_env.rules import TIE_RULES
+from scc_env.table import one_each
+from scc_training.files import as_json, writable_folder, write_atomically
+from scc_training.nights import Nights, simulate_nights
+from scc_training.report import terminal
+from scc_training.report.blocks import Block, Grid, Paragraph
+
+EXAMPLES = """\
+  scc-simulate bar steady bold sharp
+  scc-simulate sharp --opponents bar --players 10 --plot nights.png
+  scc-simulate bar bar --luck 0.2 0 --json"""
+USUAL_BOTS = ("bar", "steady", "bold", "sharp")
+PLOT_KINDS = (".png", ".svg", ".pdf")
+LISTED_SIZES = 12
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = cli.Parser("scc-simulate", __doc__, EXAMPLES)
+    add = parser.add_argument
+
+    def number(flag: str, default: int | None, text: str) -> None:
+        add(flag, type=cli.literal, default=default, metavar="N", help=text)
+
+    add(
+        "bots", nargs="*", metavar="POLICY", help=f"in seat order (default: {' '.join(USUAL_BOTS)})"
+    )
+    number("--players", None, f"2 to {MAX_AT_THE_BAR}; seats left over go to --opponents")
+    add("--opponents", nargs="+", metavar="POLICY", help="these fill the table (default: bar)")
+    add("--luck", nargs="+", default=["0"], metavar="X", help="-1 to 1: one for all, or one each")
+    number("--nights", 1000, "default: 1000")
+    number("--pots", 20, "in a night (default: 20)")
+    number("--ante", 1, "default: 1")
+    number("--bankroll", None, "chips at the start of each night (default: 50 antes)")
+    add("--ties", default="ride", help="ride (default), playoff or split")
+    add("--start", default="winner", help="who starts the next pot: winner (default) or rotate")
+    number("--seed", 0, "default: 0")
+    add("--json", action="store_true", help="print JSON in place of the tables")
+    add("--plot", type=Path, metavar="FILE", help=f"also draw it: {', '.join(PLOT_KINDS)}")
+    return parser.run(_simulate, argv)
+
+
+def _lineup(args: argparse.Namespace) -> list[str]:
+    named, fillers = cli.listed(args.bots), cli.listed(args.opponents)
+    if args.players is None:
+        usual = len(named) + len(fillers) if fillers else len(named)
+        players = usual if usual > 1 else len(USUAL_BOTS)
+    else:
+        players = args.players
+    players = whole_number("the number of players", players, 2, MAX_AT_THE_BAR)
+    if len(named) + len(fillers) > players:
+        raise ValueError(f"{len(named) + len(fillers)} policies are named for {players} players")
+    others = fillers or (["bar"] if named or args.players else USUAL_BOTS)
+    return [*named, *islice(cycle(others), players - len(named))]
+
+
+def _simulate(args: argparse.Namespace) -> int:
+    ante = whole_number("--ante", args.ante, 1, 10**9)
+    house = House(
+        ante, one_of("--ties", args.ties, TIE_RULES), one_of("--start", args.start, START_RULES)
+    )
+    bankroll = 50 * ante if args.bankroll is None else args.bankroll
+    plan = {
+        "bankroll": whole_number("--bankroll", bankroll, ante, 10**12),
+        "nights": whole_number("--nights", args.nights, 2, 10**6),
+        "pots": whole_number("--pots", args.pots, 1),
+        "seed": whole_number("--seed", args.seed, 0),
+    }
+    names = _lineup(args)
+    given = [luck_score("--luck", cli.literal(text)) for text in cli.listed(args.luck)]
+    lucks = one_each("--luck", given[0] if len(given) == 1 else given, len(names), "players")
+    policies = {name: seat_policy(name, len(names), house.ties) for name in dict.fromkeys(names)}
+    if args.plot:
+        one_of("the --plot file's ending", args.plot.suffix, PLOT_KINDS)
+        writable_folder(args.plot.parent)
+
+    regulars = [Regular(policies[name], luck) for name, luck in zip(names, lucks, strict=True)]
+    result = simulate_nights(names, regulars, house, **plan)
+    if args.json:
+        figures = asdict(result, dict_factory=_spell_out_estimates)
+        print(as_json({"format": FORMAT, **house._asdict(), **plan, **figures}), end="")
+    else:
+        terminal.show(_tables(result, house, plan))
+    if args.plot:
+        from scc_training.nights_plot import nights_figure
+        from scc_training.report.charts import image_bytes
+
+        write_atomically(
+            args.plot, image_bytes(nights_figure(result), args.plot.suffix[1:].lower())
+        )
+    return 0
+
+
+def _spell_out_estimates(items: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {key: value._asdict() if isinstance(value, Estimate) else value for key, value in items}
+
+
+def _tables(result: Nights, house: House, plan: dict[str, int]) -> list[Block]:
+    def around(figure: Estimate, form: str, scale: int = 1) -> str:
+        margin = max(figure.high - figure.value, figure.value - figure.low)
+        return f"{scale * figure.value:{form}} ± {scale * margin:{form.lstrip('+')}}"
+
+    players = [
+        [
+            f"{seat}. {player.name}",
+            f"{player.luck:g}",
+            around(player.wins, ".2f", 100),
+            around(player.chips, "+.2f"),
+            around(player.chips_per_pot, "+.3f"),
+            f"{player.broke.value:.1%}",
+        ]
+        for seat, player in enumerate(result.players, 1)
+    ]
+    sizes = result.pot_sizes
+    if len(sizes) > LISTED_SIZES:  # the commonest, and the largest
+        common = sorted(sizes[:-1], key=lambda size: -size.count)[: LISTED_SIZES - 1]
+        sizes = [size for size in sizes if size in common] + sizes[-1:]
+    pots = [
+        [str(s.chips), f"{s.count:,}", around(s.share, ".3f", 100), around(s.at_least, ".3f", 100)]
+        for s in sizes
+    ]
+    left_out = len(result.pot_sizes) - len(sizes)
+    return [
+        Paragraph(
+            f"{plan['nights']:,} nights, {result.pots_played:,} pots. Ante {house.ante}, bankroll "
+            f"{plan['bankroll']}, ties: {house.ties}, start: {house.start}. ± gives 95% intervals."
+        ),
+        Grid(["Player", "Luck", "Pots won, %", "Chips a night", "Chips a pot", "Broke"], players),
+        Grid(["Pot size", "Pots", "Share, %", "This or more, %"], pots, text_columns=0),
+        *[Paragraph(f"--json lists {left_out} rarer sizes too.", "note")] * bool(left_out),
+    ]

@@ -1,0 +1,79 @@
+"""The same policies at other tables: against each other, and among more or fewer players."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import cycle, islice
+
+from scc_agents import NoExactModel, PolicyError, evaluate, solve
+from scc_agents.simulation import estimate, play_same_dice
+from scc_env.arrays import Floats
+from scc_env.policy import Policy, PolicyFunction
+from scc_env.table import Table, match_table, pot_table
+from scc_training.report.data import Figure, HeadToHead, Size
+
+SIZES = (2, 3, 4, 6, 8, 10, 15, 20)
+LARGEST_PLAYOFF_SIZE = 10  # beyond it a playoff model takes longer than the rest of the report
+
+
+def figure(samples: Floats) -> Figure:
+    value, low, high = estimate(samples)
+    return Figure(value, (low, high))
+
+
+def head_to_head(
+    policies: Mapping[str, Policy], table: Table, episodes: int, seed: int
+) -> tuple[HeadToHead | None, dict[str, float]]:
+    """Each policy against a table of each, with fair dice and drawn seats; and exploitabilities."""
+    if table.game == "solo":
+        return None, {}
+
+    def against(opponent: Policy | str) -> Table:
+        if table.rounds is None:
+            return pot_table(table.players, opponents=opponent, ties=table.ties)
+        return match_table(table.rounds, table.players, opponents=opponent)
+
+    ready: dict[str, PolicyFunction] = {}
+    open_table = against("bar")
+    for name, policy in policies.items():
+        with suppress(PolicyError):  # it may know only the seat that it was graded in
+            ready[name] = open_table.prepare(policy, open_table.seats)
+    columns: list[list[Figure | None]] = []
+    exploitabilities = {}
+    for name, opponent in ready.items():
+        theirs = against(opponent)
+        if theirs.is_large_match:
+            failures: dict[int, PolicyError] = {}
+            records = play_same_dice(list(ready.values()), theirs, episodes, seed, failures)
+            columns.append(
+                [None if i in failures else figure(r.rewards) for i, r in enumerate(records)]
+            )
+        else:
+            columns.append([Figure(evaluate(policy, theirs).value) for policy in ready.values()])
+            exploitabilities[name] = max(solve(theirs).value - 1 / table.players, 0.0)
+    rows = [list(row) for row in zip(*columns, strict=True)]
+    return HeadToHead(list(ready), rows), exploitabilities
+
+
+def across_sizes(policies: Mapping[str, Policy], table: Table) -> dict[str, list[Size]]:
+    """A policy has no entry at a size that it cannot play."""
+    sizes: dict[str, list[Size]] = {name: [] for name in policies}
+    for resized in _resized(table):
+        for name, policy in policies.items():
+            with suppress(PolicyError, NoExactModel):
+                result = evaluate(policy, resized)
+                sizes[name].append(Size(resized.players, result.value, result.regret))
+    return sizes
+
+
+def _resized(table: Table) -> Iterator[Table]:
+    """The table at other sizes, with seats drawn and its opponents repeated to fill them."""
+    if table.game != "pot":
+        return
+    usual = (n for n in SIZES if table.ties != "playoff" or n <= LARGEST_PLAYOFF_SIZE)
+    for players in sorted({*usual, table.players}):
+        opponents = list(islice(cycle(table.given_opponents), players - 1))
+        lucks = list(islice(cycle(table.opponent_luck), players - 1))
+        try:
+            yield pot_table(players, None, opponents, table.ties, table.luck, lucks)
+        except PolicyError:  # an opponent that was solved for one size
+            continue

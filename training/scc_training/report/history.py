@@ -1,0 +1,65 @@
+"""What a report says about how its models were trained."""
+
+import json
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from scc_agents.cli import game_named
+from scc_agents.words import describe_table
+from scc_env.table import ENV_IDS, Table
+from scc_training.report.data import Curve
+from scc_training.report.entrants import Entrant
+from scc_training.runs import Run
+
+
+def learning_curves(entrants: Sequence[Entrant]) -> list[Curve]:
+    groups: dict[str, dict[int, tuple[str, Run]]] = {}
+    for entrant in entrants:
+        if (run := entrant.run) and run.curve:
+            recipe = json.dumps([run.algo, run.env, run.tables, run.self_play, run.hyperparams])
+            groups.setdefault(recipe, {}).setdefault(run.seed, (entrant.name, run))
+    return [_curve(*zip(*group.values(), strict=True)) for group in groups.values()]
+
+
+def _curve(names: Sequence[str], runs: Sequence[Run]) -> Curve:
+    first = min(runs, key=lambda run: run.curve[-1].steps)
+    measure: Literal["regret", "exploitability", "value"] = (
+        "exploitability"
+        if first.self_play
+        else "value"
+        if first.curve[0].regret is None
+        else "regret"
+    )
+    steps = [point.steps for point in first.curve]
+    lines = np.array(
+        [
+            np.interp(steps, [p.steps for p in run.curve], [getattr(p, measure) for p in run.curve])
+            for run in runs
+        ]
+    )
+    label = names[0] if len(runs) == 1 else f"{first.algo}, {len(runs)} seeds"
+    median, low, high = np.percentile(lines, [50, 0, 100], axis=0).tolist()
+    seeds = [run.seed for run in runs]
+    return Curve(label, measure, game_named(first.env), seeds, steps, median, low, high)
+
+
+def run_warnings(entrants: Sequence[Entrant], table: Table) -> list[str]:
+    warnings = []
+    for entrant in entrants:
+        if not (run := entrant.run):
+            continue
+        if run.status != "finished":
+            planned = run.hyperparams["n_timesteps"]
+            warnings.append(f"{entrant.name} has made only {run.timesteps:,} of {planned:,} steps.")
+        # Self-play has no opponents of its own, so any will do.
+        ignored = {"opponents": None} if run.self_play else {}
+        trained = [settings | ignored for settings in run.tables]
+        if run.env != ENV_IDS[table.game] or table.settings() | ignored not in trained:
+            sizes = f" (and up to {trained[-1]['players']} players)" if len(trained) > 1 else ""
+            warnings.append(
+                f"{entrant.name} is graded at a table that differs from the one it was trained at, "
+                f"which was {run.env}: {describe_table(trained[0])}{sizes}."
+            )
+    return warnings
