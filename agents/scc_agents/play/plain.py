@@ -1,0 +1,80 @@
+"""The game line by line: no colour, no redrawing, nothing to trip a screen reader."""
+
+import sys
+from contextlib import suppress
+
+from scc_agents.cli import one_line
+from scc_agents.play.game import Game, Kind, Moment, advance, introduce
+from scc_agents.play.setup import Interview, Setup
+
+ROLL, KEEP = ("z", "r", "roll"), ("x", "k", "keep")
+_KEYS = {
+    Kind.ROLL: ("Z rolls.", dict.fromkeys((*ROLL, ""), False)),
+    Kind.CHOOSE: (
+        "Z rolls, X keeps, C asks the coach.",
+        dict.fromkeys(ROLL, False) | dict.fromkeys(KEEP, True),
+    ),
+    Kind.STAY: ("Y stays in, N sits out.", {"y": True, "yes": True, "n": False, "no": False}),
+    Kind.PAUSE: ("Enter continues.", {"": False}),
+}
+
+
+def _read(prompt: str) -> str:
+    line = input(f"{prompt} ")
+    if not sys.stdin.isatty():
+        print(one_line(line))  # a terminal would have shown it
+    return line.removeprefix("\ufeff").strip()
+
+
+def ask_setup(questions: Interview) -> Setup:
+    """Raises EOFError if the input ends first."""
+    try:
+        question = next(questions)
+        while True:
+            try:
+                answer = question.answer(_read(f"{question.text} [{question.default}]"))
+            except ValueError as error:
+                print(f"Sorry, {one_line(error)}.")
+            else:
+                question = questions.send(answer)
+    except StopIteration as end:
+        setup: Setup = end.value
+        return setup
+
+
+def play(game: Game) -> None:
+    """Play to the end, or until Q or the end of input, and print the result."""
+    print(f"At the table: {', '.join(map(introduce, game.players))}.")
+    print("Type a letter, then Enter. S says how the table stands, and Q quits.")
+    moments = game.play()
+    with suppress(EOFError):
+        moment = advance(moments, None)
+        while moment:
+            moment = advance(moments, _show(game, moment))
+    print("", *game.ending(), sep="\n")
+
+
+def _status(game: Game) -> str:
+    tallies = ", ".join(f"{p.name} {n}" for p, n in zip(game.players, game.tallies, strict=True))
+    stakes = f"Totals: {tallies}" if game.match else f"Pot {game.night.pot}. Chips: {tallies}"
+    return f"{game.standing()}. {stakes}."
+
+
+def _show(game: Game, moment: Moment) -> bool | None:
+    if moment.kind not in _KEYS or (moment.kind is Kind.PAUSE and not game.has_people):
+        print(moment.text)
+        return None
+    if moment.kind is Kind.ROLL and not game.faces:
+        print(_status(game))
+    keys, answers = _KEYS[moment.kind]
+    prompt = f"{moment.text} {keys}"
+    while (typed := _read(prompt).lower()) not in answers:
+        if typed in ("q", "quit"):
+            raise EOFError
+        if typed in ("c", "coach"):
+            print(game.advice())
+        elif typed in ("s", "status"):
+            print(_status(game))
+        else:
+            prompt = keys
+    return answers[typed]
