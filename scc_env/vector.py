@@ -69,7 +69,7 @@ class NativeVectorEnv(AnyVectorEnv):
 
     def step(self, actions: Any) -> tuple[Ints, Floats, Bools, Bools, Info]:
         states, sampler = self.states, self._sampler
-        actions = self._checked(actions)
+        actions = _checked(actions, self.num_envs)
         if self.autoreset_mode is AutoresetMode.DISABLED and sampler.over(states).any():
             raise ResetNeeded("some games are over: reset them with options={'reset_mask': ...}")
         states, rewards = sampler.step(states, actions, self.np_random)
@@ -93,18 +93,6 @@ class NativeVectorEnv(AnyVectorEnv):
     def action_masks(self) -> Ints:
         return self._sampler.masks(self.states)
 
-    def _checked(self, actions: Any) -> Ints:
-        array = np.asarray(actions)
-        if array.shape != (self.num_envs,):
-            raise ValueError(f"expected {self.num_envs} actions, not an array of {array.shape}")
-        if array.dtype.kind not in "biu":
-            raise ValueError(f"actions must be the integers 0 (ROLL) or 1 (KEEP), not {array!r}")
-        array = array.astype(np.int64, copy=False)
-        if np.bitwise_or.reduce(array) & ~1:
-            wrong = array[array & ~1 != 0][0]
-            raise ValueError(f"actions must be 0 (ROLL) or 1 (KEEP), not {wrong}")
-        return array
-
 
 class SteppedVectorEnv(SyncVectorEnv):
     """Single envs in a loop, for tables with no exact model and for rendering."""
@@ -127,8 +115,24 @@ class SteppedVectorEnv(SyncVectorEnv):
         seeds = None if seed is None else list(seed)
         return super().reset(seed=seeds, options=options and dict(options))
 
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
+        return super().step(_checked(actions, self.num_envs))  # all, before any env moves
+
     def action_masks(self) -> Ints:
         return np.stack(self.call("action_masks"))
+
+
+def _checked(actions: Any, num_envs: int) -> Ints:
+    array = np.asarray(actions)
+    if array.shape != (num_envs,):
+        raise ValueError(f"expected {num_envs} actions, not an array of {array.shape}")
+    if array.dtype.kind not in "biu":
+        raise ValueError(f"actions must be the integers 0 (ROLL) or 1 (KEEP), not {array!r}")
+    array = array.astype(np.int64, copy=False)
+    if np.bitwise_or.reduce(array) & ~1:
+        wrong = array[array & ~1 != 0][0]
+        raise ValueError(f"actions must be 0 (ROLL) or 1 (KEEP), not {wrong}")
+    return array
 
 
 def _one_seed(seed: Seeds, num_envs: int) -> int | None:

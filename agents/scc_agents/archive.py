@@ -46,6 +46,9 @@ def require_format(document: Any, source: object) -> None:
 def read_members(path: Path) -> dict[str, bytes]:
     try:
         with zipfile.ZipFile(path) as archive:
+            # The weights are zips too, so a file that was cut short can pass for one of them.
+            if min((member.header_offset for member in archive.infolist()), default=0):
+                raise zipfile.BadZipFile
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise ValueError("it unpacks to more than 1 GiB, the limit for a model")
             return {name: archive.read(name) for name in archive.namelist()}

@@ -32,7 +32,7 @@ class Hyperparams:
 
 @dataclass(frozen=True)
 class QLearning(Hyperparams):
-    n_timesteps: int = within(150_000_000, 1, 10**12)
+    n_timesteps: int = within(100_000_000, 1, 10**12)
     n_envs: int = within(8192, 1, MANY)
     epsilon: float = within(0.5, 0, 1)  # the chance of a random move
     step_size_power: float = within(0.9, 0.5, 1)  # the nth lesson has weight 1 / n ** power
@@ -61,7 +61,8 @@ class ActorCritic(Deep):
 
 @dataclass(frozen=True)
 class PPO(ActorCritic):
-    n_timesteps: int = within(12_000_000, 1, 10**12)
+    n_timesteps: int = within(10_000_000, 1, 10**12)
+    learning_rate: float = within(8e-3, 1e-9, 1)
     batch_size: int = within(2048, 2, LARGEST_ROLLOUT)
     n_epochs: int = within(1, 1, 1000)
     clip_range: float = within(0.2, 1e-9, 10)
@@ -69,7 +70,7 @@ class PPO(ActorCritic):
 
 @dataclass(frozen=True)
 class A2C(ActorCritic):
-    n_timesteps: int = within(10_000_000, 1, 10**12)
+    n_timesteps: int = within(8_000_000, 1, 10**12)
     n_envs: int = within(1024, 1, MANY)
     n_steps: int = within(4, 1, MANY)
     ent_coef: float = within(0.005, 0, 10)
@@ -77,7 +78,7 @@ class A2C(ActorCritic):
 
 @dataclass(frozen=True)
 class DQN(Deep):
-    n_timesteps: int = within(5_000_000, 1, 10**12)
+    n_timesteps: int = within(4_000_000, 1, 10**12)
     n_envs: int = within(1024, 1, MANY)
     max_grad_norm: float = within(10.0, 1e-9, MANY)
     batch_size: int = within(2048, 1, LARGEST_ROLLOUT)

@@ -1,6 +1,9 @@
 """The full-screen game: a screen of questions, the table, and the result."""
 
+import asyncio
 import random
+import signal
+import sys
 from collections import deque
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -67,6 +70,11 @@ class PlayApp(App[None]):
         self.error: ValueError | None = None
 
     def on_mount(self) -> None:
+        if not self.is_headless and sys.platform != "win32":  # leave the terminal as it was found
+            for number in (signal.SIGINT, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(
+                    number, self.action_leave, 128 + number
+                )
         self.push_screen(QuestionScreen(self))
 
     def begin(self, setup: Setup) -> None:
@@ -226,7 +234,7 @@ class TableScreen(Screen[None]):
         own_throw = (
             kind is Kind.THROWN and active is not None and not self.game.players[active].policy
         )
-        if kind is Kind.PAUSE or own_throw or not self.host.animated:
+        if kind is Kind.PAUSE or own_throw or not (self.host.animated and self.game.faces):
             return kind is Kind.PAUSE
         self._later(READING_SECONDS, lambda: self._advance(None))
         return True

@@ -14,7 +14,7 @@ from scc_env.rules import Players, Ties
 from scc_env.table import MAX_EXACT_ROUNDS, match_table, pot_table, solo_table
 
 TOO_MANY = f"The coach serves tables of up to {MAX_PLAYERS}."
-_PEOPLE = "Assumes that people play like the bar bot (they throw until they tie the point)"
+_PEOPLE = "Assumes that other people play like the bar bot"
 
 
 class Advice(NamedTuple):

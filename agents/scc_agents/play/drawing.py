@@ -5,7 +5,7 @@ from rich.text import Text
 
 from scc_agents.play.game import Game
 from scc_env.render.scene import PIPS, ROLES, count
-from scc_env.rules import DICE, FULL_CREW, Faces
+from scc_env.rules import FULL_CREW, Faces
 
 GOLD, IVORY, DIM = "#f4c552", "#f7f2e4", "#8fb3a4"
 DIE_WIDTH = 9
@@ -15,16 +15,15 @@ _GAP = 4  # between the dice set aside and those in hand
 def _die(face: int | None, colour: str) -> list[Text]:
     """Five lines. No face makes the empty place where a die will go."""
     if face is None:
-        return [Text(line, DIM) for line in ("╭╌╌╌╌╌╌╌╮", *["╎       ╎"] * 3, "╰╌╌╌╌╌╌╌╯")]
+        return [Text(line, DIM) for line in ("╭─────╮", *["│     │"] * 3, "╰─────╯")]
     rows = (" ".join("●" if (x, y) in PIPS[face] else " " for x in range(3)) for y in range(3))
     faces = [Text(f"  {row}  ", f"#1d1d1d on {colour}") for row in rows]
     return [Text("▄" * DIE_WIDTH, colour), *faces, Text("▀" * DIE_WIDTH, colour)]
 
 
 def dice(faces: Faces, captured: int, caption: str) -> Text:
-    """Three places for ship, captain and crew; then the loose dice. The first places stay put."""
-    places = FULL_CREW if len(faces) - captured <= DICE - 1 else FULL_CREW - 1
-    aside = [_die(faces[i] if i < captured else None, GOLD) for i in range(places)]
+    """Three places for ship, captain and crew, and then the loose dice."""
+    aside = [_die(faces[i] if i < captured else None, GOLD) for i in range(FULL_CREW)]
     loose = [_die(face, IVORY) for face in faces[captured:]]
     gap, space = Text(" " * _GAP), Text(" ")
     lines = [
@@ -32,8 +31,8 @@ def dice(faces: Faces, captured: int, caption: str) -> Text:
         for row in range(5)
     ]
     labels = space.join(
-        Text(ROLES[i].center(DIE_WIDTH), f"bold {GOLD}" if i < captured else DIM)
-        for i in range(places)
+        Text(role.center(len(aside[i][0])), f"bold {GOLD}" if i < captured else DIM)
+        for i, role in enumerate(ROLES)
     )
     under = Text(caption.center(len(loose) * (DIE_WIDTH + 1) - 1), "bold")
     return Text("\n", no_wrap=True).join([*lines, labels + gap + under])
@@ -43,9 +42,7 @@ def header(game: Game) -> Table:
     stakes = "best total wins"
     if not game.match:
         house = game.setup.house
-        stakes = (
-            f"{count(game.night.pot, 'chip')} in the pot · ante {house.ante} · ties: {house.ties}"
-        )
+        stakes = f"{count(game.night.pot, 'chip')} · ante {house.ante} · ties: {house.ties}"
     return _ends(Text("Ship, Captain, and Crew", "bold"), Text(f"{game.stage} · {stakes}"))
 
 
@@ -72,7 +69,7 @@ def roster(game: Game, height: int, width: int) -> Table:
     if len(everyone) > page:
         rows = max(rows - 1, 1)  # make room to say so
         page = rows * columns
-    first = (game.active or game.round.order[0]) // page * page if game.active != 0 else 0
+    first = (game.round.order[0] if game.active is None else game.active) // page * page
     shown = everyone[first : first + page]
     each = -(-len(shown) // columns)
     sheet = Table.grid(expand=True, padding=(0, 2))

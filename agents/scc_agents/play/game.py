@@ -136,7 +136,7 @@ class Game:
             yield Moment(Kind.PAUSE, f"{news} They go to a playoff.")
             return
         yield Moment(Kind.PAUSE, f"{news} The pot rides.")
-        staying = set()
+        staying, self.turn, self.faces = set(), Turn(), ()
         for index in self.night.order:
             player, self.active = self.players[index], index
             ante = count(self.setup.house.ante, "chip")

@@ -14,7 +14,10 @@ _KEYS = {
         "Z rolls, X keeps, C asks the coach.",
         dict.fromkeys(ROLL, False) | dict.fromkeys(KEEP, True),
     ),
-    Kind.STAY: ("Y stays in, N sits out.", {"y": True, "yes": True, "n": False, "no": False}),
+    Kind.STAY: (
+        "Y or Enter stays in, N sits out.",
+        dict.fromkeys(("y", "yes", ""), True) | dict.fromkeys(("n", "no"), False),
+    ),
     Kind.PAUSE: ("Enter continues.", {"": False}),
 }
 

@@ -121,6 +121,9 @@ def interview(options: Options, generator: np.random.Generator) -> Interview:
     computers = options.computers
     if computers is None and len(options.opponents) > 1:
         computers = len(options.opponents)
+    if (computers or 0) > seats:
+        raise ValueError(f"--players is {seats}, but {computers} computers play")
+    mode = _mode(options)
     people = options.people if options.people is not None else len(options.names) or None
     if people is None and options.players and computers is not None:
         people = seats - computers
@@ -156,7 +159,9 @@ def interview(options: Options, generator: np.random.Generator) -> Interview:
     for name in names[len(lucks) :]:
         lucks.append((yield from ask(None, f"Luck for {name}, from -1 to 1?", 0, _luck)))
 
-    mode = _mode(options, total)
+    if total == 1 and mode == "night":
+        raise ValueError("a night at the bar takes two players: one alone can play a match")
+    mode = "match" if total == 1 else mode
     mode = yield from ask(mode, "A night at the bar, or a match?", "night", _choice(MODES))
     house, rounds, pots, bankroll = House(), None, USUAL_POTS, USUAL_BANKROLL
     if mode == "match":
@@ -182,8 +187,8 @@ def interview(options: Options, generator: np.random.Generator) -> Interview:
     return Setup(tuple(seated), house, rounds, pots, bankroll)
 
 
-def _mode(options: Options, total: int) -> str | None:
-    """The way to play, if the flags or the table settle it."""
+def _mode(options: Options) -> str | None:
+    """The way to play, if the flags settle it."""
     for_a_night = ("pots", "ante", "bankroll", "ties", "start")
     given = [f"--{name}" for name in for_a_night if getattr(options, name) is not None]
     night = given + ["--mode night"] * (options.mode == "night")
@@ -192,9 +197,7 @@ def _mode(options: Options, total: int) -> str | None:
     )
     if night and match:
         raise ValueError(f"{night[0]} is for a night and {match[0]} for a match: choose one")
-    if night and total == 1:
-        raise ValueError(f"{night[0]} is for a night, which takes two: one alone plays a match")
-    return "night" if night else "match" if match or total == 1 else None
+    return "night" if night else "match" if match else None
 
 
 def _lucks(flag: str, given: Sequence[Any], count: int, whom: str) -> list[float]:

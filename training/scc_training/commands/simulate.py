@@ -114,6 +114,9 @@ def _tables(result: Nights, house: House, plan: dict[str, int]) -> list[Block]:
         margin = max(figure.high - figure.value, figure.value - figure.low)
         return f"{scale * figure.value:{form}} ± {scale * margin:{form.lstrip('+')}}"
 
+    def between(share: Estimate) -> str:
+        return f"{100 * share.value:.2f} ({100 * share.low:.2f} to {100 * share.high:.2f})"
+
     players = [
         [
             f"{seat}. {player.name}",
@@ -129,15 +132,12 @@ def _tables(result: Nights, house: House, plan: dict[str, int]) -> list[Block]:
     if len(sizes) > LISTED_SIZES:  # the commonest, and the largest
         common = sorted(sizes[:-1], key=lambda size: -size.count)[: LISTED_SIZES - 1]
         sizes = [size for size in sizes if size in common] + sizes[-1:]
-    pots = [
-        [str(s.chips), f"{s.count:,}", around(s.share, ".3f", 100), around(s.at_least, ".3f", 100)]
-        for s in sizes
-    ]
+    pots = [[str(s.chips), f"{s.count:,}", between(s.share), between(s.at_least)] for s in sizes]
     left_out = len(result.pot_sizes) - len(sizes)
     return [
         Paragraph(
             f"{plan['nights']:,} nights, {result.pots_played:,} pots. Ante {house.ante}, bankroll "
-            f"{plan['bankroll']}, ties: {house.ties}, start: {house.start}. ± gives 95% intervals."
+            f"{plan['bankroll']}, ties: {house.ties}, start: {house.start}. Intervals are 95%."
         ),
         Grid(["Player", "Luck", "Pots won, %", "Chips a night", "Chips a pot", "Broke"], players),
         Grid(["Pot size", "Pots", "Share, %", "This or more, %"], pots, text_columns=0),

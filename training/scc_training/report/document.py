@@ -1,6 +1,6 @@
 """A report in words and tables, the same for HTML, Markdown and the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from scc_agents import Seat
 from scc_agents.units import SHARES, Units, units_of
@@ -15,7 +15,7 @@ from scc_training.report.blocks import (
     Series,
     Strategies,
 )
-from scc_training.report.data import Entry, Figure, Report, SimulatedSeat
+from scc_training.report.data import Entry, Figure, Report, SimulatedSeat, Size
 
 NO_FIGURE = "-"
 UNFOLDED_POLICIES = 2
@@ -23,7 +23,7 @@ UNFOLDED_POLICIES = 2
 
 def full(report: Report) -> list[Block]:
     units = units_of(report.game)
-    working = [entry for entry in report.graded if not entry.error]
+    working = [entry for entry in _ranked(report.graded) if not entry.error]
     return [
         Heading("Ship, Captain, and Crew: evaluation", 1),
         *_opening(report, units),
@@ -73,7 +73,7 @@ def verdict(entry: Entry, report: Report, units: Units) -> str:
 
 def _opening(report: Report, units: Units) -> Iterator[Block]:
     yield Paragraph(f"{report.env}: {report.rules}.", "note")
-    for entry in report.graded:
+    for entry in _ranked(report.graded):
         yield Paragraph(verdict(entry, report, units), "warning" if entry.error else "verdict")
     for curve in report.curves:
         if len(curve.seeds) > 1 or curve.measure == "exploitability":
@@ -100,12 +100,16 @@ def _cell(figure: Figure | float | None, scale: int = 100, sign: str = "") -> st
     return f"{scale * figure.value:{sign}z.2f}{margin}"
 
 
-def _leaderboard(report: Report, units: Units) -> Grid:
+def _ranked(entries: list[Entry]) -> list[Entry]:
     def rank(entry: Entry) -> tuple[float, bool]:
         return 1 if entry.value is None else -round(entry.value, 12), entry.name != "optimal"
 
+    return sorted(entries, key=rank)
+
+
+def _leaderboard(report: Report, units: Units) -> Grid:
     exact = report.optimal is not None
-    entries = sorted(report.policies, key=rank)
+    entries = _ranked(report.policies)
     rows = []
     for entry in entries:
         if entry.value is None:
@@ -238,21 +242,29 @@ def _sizes(working: list[Entry]) -> Iterator[Block]:
         return
     yield Heading("Across table sizes")
     yield Paragraph("Seats are drawn, and the opponents are repeated to fill the table.", "note")
-    charts, grids = [], []
-    for measure, unit, digits in (("value", "%", 2), ("regret", "pp", 3)):
-        lines = {e.name: {s.players: 100 * getattr(s, measure) for s in e.sizes} for e in entries}
-        series = [Series(name, list(line), list(line.values())) for name, line in lines.items()]
-        title = f"{measure.capitalize()} by table size"
-        charts.append(
-            Chart(title, "players", f"{measure}, {unit}", series, log=measure == "regret")
-        )
-        rows = [
-            [name, *(f"{line[n]:.{digits}f}" if n in line else NO_FIGURE for n in players)]
-            for name, line in lines.items()
+
+    def lines(measure: Callable[[Size], float]) -> list[Series]:
+        return [
+            Series(e.name, [s.players for s in e.sizes], [100 * measure(s) for s in e.sizes])
+            for e in entries
         ]
-        grids.append(Grid([f"{measure.capitalize()}, {unit}", *map(str, players)], rows))
-    yield Charts(charts)
-    yield from grids
+
+    def grid(title: str, series: list[Series], digits: int) -> Grid:
+        rows = []
+        for line in series:
+            cells = {x: f"{y:.{digits}f}" for x, y in zip(line.x, line.y, strict=True)}
+            rows.append([line.label, *(cells.get(n, NO_FIGURE) for n in players)])
+        return Grid([title, *map(str, players)], rows)
+
+    edges, regrets = lines(lambda s: s.value - 1 / s.players), lines(lambda s: s.regret)
+    yield Charts(
+        [
+            Chart("Value by table size", "players", "value above a fair share, pp", edges),
+            Chart("Regret by table size", "players", "regret, pp", regrets, log=True),
+        ]
+    )
+    yield grid("Value, %", lines(lambda s: s.value), 2)
+    yield grid("Regret, pp", regrets, 3)
 
 
 def _head_to_head(report: Report) -> Iterator[Block]:

@@ -1,0 +1,81 @@
+import warnings
+
+import numpy as np
+import pytest
+from pettingzoo.test import api_test, seed_test
+
+from scc_env import Observation, bots, multiagent
+from scc_env.dice import Dice
+from scc_env.money import House, Night
+from scc_env.night import Regular, play_night
+from scc_env.rules import TIE_RULES
+
+
+def play_pot(env, policies):
+    rewards, seen = {}, []
+    for agent in env.agent_iter():
+        observation, reward, over, *_ = env.last()
+        seen.append((agent, observation.tolist()))
+        rewards[agent] = reward
+        policy = policies[env.possible_agents.index(agent)]
+        env.step(None if over else int(policy(Observation(*observation))))
+    return [rewards[agent] for agent in env.possible_agents], seen
+
+
+@pytest.mark.parametrize("ties", TIE_RULES)
+@pytest.mark.parametrize("players", [2, 20])
+def test_pettingzoos_own_tests(players, ties):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", "Action mask numpy array is all zeros")
+        api_test(multiagent.env(players, ties), num_cycles=200)
+        seed_test(lambda: multiagent.env(players, ties))
+
+
+def test_one_seed_settles_many_games_in_a_row():
+    def games(seed):
+        env = multiagent.env()
+        return [
+            env.reset(seed=None if n else seed) or play_pot(env, [bots.bar] * 4) for n in range(9)
+        ]
+
+    assert games(0) == games(0) != games(1)
+
+
+@pytest.mark.parametrize("ties", TIE_RULES)
+def test_the_same_dice_make_the_same_rounds_everywhere(make, ties):
+    policies = [bots.steady, bots.bar, bots.bold, bots.sharp]
+    single = make(seat=1, ties=ties, opponents=[bots.bold, bots.sharp, bots.steady])
+    zoo, tied = multiagent.env(4, ties), 0
+    for seed in range(60):
+        script = np.random.default_rng(seed).integers(1, 7, 600).tolist()
+        zoo.reset(options={"dice": script})
+        shares, seen = play_pot(zoo, policies)
+
+        observations, over = [single.reset(options={"dice": script})[0].tolist()], False
+        while not over:
+            observation, reward, over, *_ = single.step(bots.bar(Observation(*observations[-1])))
+            observations.append(observation.tolist())
+
+        dice = Dice(np.random.default_rng(), script)
+        [pot] = play_night(
+            Night(House(ties=ties), (99,) * 4), list(map(Regular, policies)), 1, dice
+        )
+
+        assert observations == [fields for agent, fields in seen if agent == "player_1"]
+        assert reward == shares[1]
+        assert pot.rounds == zoo.unwrapped.finished_rounds
+        assert pot.night.payout.winners == tuple(np.flatnonzero(shares))
+        scores = [each.scores for each in single.unwrapped.episode.finished_rounds]
+        assert scores == [each.scores for each in pot.rounds]
+        tied += len(pot.rounds) > 1 or len(pot.night.payout.winners) > 1
+    assert tied > 3
+
+
+def test_bad_input():
+    with pytest.raises(ValueError, match="not 21"):
+        multiagent.env(players=21)
+    env = multiagent.env()
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="not 2"):
+        env.step(2)

@@ -1,0 +1,83 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gymnasium.wrappers import HumanRendering, RecordVideo
+
+from scc_env import multiagent
+from scc_env.render.text import printable
+
+TRANSCRIPTS = Path(__file__).parents[1] / "fixtures" / "transcripts"
+
+
+@pytest.mark.parametrize("game", ["pot", "solo", "match"])
+def test_the_transcript_has_not_drifted(make, game):
+    """A change here needs a new env version. UPDATE_TRANSCRIPTS=1 rewrites the files."""
+    env = make(game, render_mode="ansi")
+    lines = []
+    for seed in range(1 if game == "match" else 6):
+        observation, over = env.reset(seed=seed)[0], False
+        lines.append(f"reset(seed={seed}) -> {observation.tolist()}\n{env.render()}")
+        while not over:
+            action = int(observation[2] >= 8)
+            observation, reward, over, *_ = env.step(action)
+            lines.append(f"step({action}) -> {observation.tolist()}, {reward}\n{env.render()}")
+    path = TRANSCRIPTS / f"{env.spec.id}.txt"
+    if os.environ.get("UPDATE_TRANSCRIPTS"):
+        path.write_text("\n".join(lines))
+    assert "\n".join(lines) == path.read_text()
+
+
+@pytest.mark.parametrize("mode", ["ansi", "rgb_array"])
+def test_rendering_draws_no_dice(make, mode):
+    shown, plain = make(render_mode=mode), make()
+    for env in (shown, plain):
+        env.reset(seed=0)
+    for _ in range(8):
+        shown.render()
+        assert np.array_equal(shown.reset()[0], plain.reset()[0])
+
+
+@pytest.mark.parametrize("settings", [{"players": 20}, {"game": "solo"}, {"game": "match"}])
+def test_frames_have_one_shape_and_show_the_dice(make, settings):
+    env = make(render_mode="rgb_array", **settings)
+    frames = []
+    for last in (1, 2):
+        env.reset(seed=0, options={"dice": [6, 5, 4, 6, last] * 20})
+        frames.append(env.render())
+    assert (frames[0].shape, frames[0].dtype) == ((400, 640, 3), np.uint8)
+    assert not np.array_equal(*frames)
+
+
+def test_the_window_shows_the_picture(make):
+    import pygame
+
+    picture = make(render_mode="rgb_array")
+    picture.reset(seed=0)
+    for env in (make(render_mode="human"), HumanRendering(make(render_mode="rgb_array"))):
+        env.reset(seed=0)
+        shown = pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1)
+        assert np.array_equal(shown, picture.render())
+        env.close()
+        assert not pygame.display.get_init()
+
+
+def test_record_video(make, tmp_path):
+    env = RecordVideo(make(render_mode="rgb_array"), str(tmp_path / "videos"))
+    env.reset(seed=0)
+    while not env.step(1)[2]:
+        pass
+    env.close()
+    [video] = (tmp_path / "videos").glob("*.mp4")
+    assert video.stat().st_size > 1000
+
+
+def test_the_multiagent_env_renders():
+    env = multiagent.env(render_mode="ansi")
+    env.reset(options={"dice": [6, 5, 4, 3, 3]})
+    assert "player_0 has cargo 6, 2 rolls left" in env.render()
+
+
+def test_control_codes_are_spelled_out():
+    assert printable("\x1b[2JZoë\n") == "\\x1b[2JZoë\\n"

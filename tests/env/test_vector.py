@@ -1,0 +1,141 @@
+import copy
+import pickle
+
+import numpy as np
+import pytest
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode
+from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
+from scipy.sparse import csr_array
+
+from scc_env.alias import AliasTable
+from scc_env.vector import NativeVectorEnv, SteppedVectorEnv
+
+NO_MODEL = {"ties": "playoff", "opponents": ["bar", "bold"]}
+KEEP = np.ones(64, dtype=int)
+
+
+@pytest.fixture(params=[{}, {"players": 10}, NO_MODEL], ids=["direct", "staged", "stepped"])
+def games(request, make_vec):
+    return lambda **settings: make_vec(64, **request.param, **settings)
+
+
+def test_which_kind_is_made(make_vec):
+    assert isinstance(make_vec(2), NativeVectorEnv)
+    assert isinstance(make_vec(2, **NO_MODEL), SteppedVectorEnv)
+    assert isinstance(make_vec(2, "match", players=3), SteppedVectorEnv)
+
+
+def test_the_autoreset_mode_belongs_to_the_instance(games):
+    usual, same = games(), games(autoreset_mode=AutoresetMode.SAME_STEP)
+    assert usual.metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
+    assert same.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
+
+
+def test_next_step_spends_a_step_on_the_reset(games):
+    env = games()
+    env.reset(seed=0)
+    ended = np.zeros(64, dtype=bool)
+    for _ in range(30):
+        observations, rewards, over, truncated, info = env.step(KEEP)
+        assert observations in env.observation_space
+        assert np.array_equal(over, observations[:, 1] == 0)
+        assert (observations[ended, 1] == 2).all()
+        assert not rewards[~over].any() and not truncated.any()
+        assert np.array_equal(info["action_mask"][:, 1], (observations[:, 0] == 3) & ~over)
+        assert info["action_mask"].dtype == np.int8 and info["_action_mask"].all()
+        ended = over
+
+
+def test_same_step_hands_the_final_observation_over(games):
+    env = games(autoreset_mode="SameStep")
+    env.reset(seed=0)
+    env.step(KEEP)
+    observations, _, over, _, info = env.step(KEEP)
+    assert over.any() and (observations[over, 1] == 2).all()
+    assert all(final[1] == 0 for final in info["final_obs"][over])
+    for mask in (info["_final_obs"], info["_final_info"], info["final_info"]["_action_mask"]):
+        assert np.array_equal(mask, over)
+
+
+def test_reset_mask_restarts_only_those_games(games):
+    env = games()
+    env.reset(seed=0)
+    before = env.step(KEEP)[0]
+    mask = np.arange(64) % 2 == 0
+    after, info = env.reset(options={"reset_mask": mask})
+    assert np.array_equal(after[~mask], before[~mask])
+    assert (after[mask, 1] == 2).all()
+    assert np.array_equal(info["_action_mask"], mask)
+
+
+def test_seeds_repeat_and_neighbouring_seeds_share_no_stream(games):
+    def first(seed):
+        return games().reset(seed=seed)[0]
+
+    assert np.array_equal(first(0), first(0))
+    assert np.array_equal(first(list(range(64))), first(list(range(64))))
+    assert (first(0)[1:] == first(1)[:-1]).all(axis=1).mean() < 0.3
+    with pytest.raises(ValueError, match="64"):
+        first([1, 2])
+
+
+def test_gymnasiums_vector_wrappers_work(games):
+    env = DictInfoToList(RecordEpisodeStatistics(games()))
+    env.reset(seed=0)
+    for _ in range(3):
+        _, rewards, over, _, infos = env.step(KEEP)
+    assert over.any()
+    assert [infos[i]["episode"]["r"] for i in np.flatnonzero(over)] == rewards[over].tolist()
+
+
+def test_changing_what_was_returned_changes_nothing(games):
+    env, twin = games(), games()
+    env.reset(seed=0), twin.reset(seed=0)
+    for _ in range(5):
+        *arrays, info = env.step(KEEP)
+        assert all(map(np.array_equal, arrays, twin.step(KEEP)))
+        for array in (*arrays, info["action_mask"], info["_action_mask"]):
+            array.fill(1)
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_goes_on_identically(games, clone):
+    env = games()
+    env.reset(seed=0)
+    twin = clone(env)
+    for _ in range(5):
+        assert np.array_equal(env.step(KEEP)[0], twin.step(KEEP)[0])
+
+
+@pytest.mark.parametrize(
+    "actions", [KEEP * 2, -KEEP, KEEP / 2, KEEP[:3], [None] * 64, [1] * 63 + [2]]
+)
+def test_bad_actions_leave_the_games_as_they_were(games, actions):
+    env, twin = games(), games()
+    env.reset(seed=0), twin.reset(seed=0)
+    with pytest.raises(ValueError, match="actions"):
+        env.step(actions)
+    assert np.array_equal(env.step(KEEP)[0], twin.step(KEEP)[0])
+
+
+def test_the_native_env_refuses_scripts_and_steps_out_of_order(make_vec):
+    env = make_vec(64, autoreset_mode="Disabled")
+    with pytest.raises(ResetNeeded):
+        env.step(KEEP)
+    with pytest.raises(ValueError, match="scripted"):
+        env.reset(options={"dice": [6]})
+    env.reset(seed=0)
+    assert env.step(KEEP)[2].any()
+    with pytest.raises(ResetNeeded, match="reset_mask"):
+        env.step(KEEP)
+
+
+@pytest.mark.parametrize("source", [np.random.PCG64, np.random.MT19937])
+def test_alias_tables_draw_each_rows_distribution(source):
+    chances = np.array([[1, 0, 0, 0, 0], [0, 0.25, 0, 0.75, 0], [0.01, 0.09, 0.2, 0.3, 0.4]])
+    table, generator = AliasTable(csr_array(chances)), np.random.Generator(source(0))
+    for row, expected in enumerate(chances):
+        counts = np.bincount(table.draw(np.full(1_000_001, row), generator), minlength=5)
+        np.testing.assert_allclose(counts / counts.sum(), expected, atol=0.002)
+        assert not counts[expected == 0].any()

@@ -1,0 +1,87 @@
+"""The env and its adapter, in the hands of stock Stable-Baselines3."""
+
+import warnings
+
+import numpy as np
+import pytest
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import VecMonitor
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from scc_agents import NoExactModel, evaluate, load
+from scc_training import RegretCallback, make_sb3_vec_env
+
+POT = "ShipCaptainCrew-v0"
+NO_MODEL = {"ties": "playoff", "opponents": ["bar", "bold"]}
+
+
+@pytest.mark.parametrize("game", ["pot", "solo", "match"])
+def test_sb3s_checker_has_no_warning(make, game):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        check_env(make(game))
+
+
+@pytest.mark.parametrize("source", ["make", "match", "make_vec_env", "adapter"])
+@pytest.mark.parametrize("algorithm", [PPO, A2C, DQN, MaskablePPO])
+def test_stock_learners_train(make, algorithm, source):
+    env = {
+        "make": make,
+        "match": lambda: make("match"),
+        "make_vec_env": lambda: make_vec_env(POT, 2),  # which asks for rgb_array
+        "adapter": lambda: VecMonitor(make_sb3_vec_env(POT, 2, seed=0)),
+    }[source]()
+    options = {"learning_starts": 8} if algorithm is DQN else {"n_steps": 64}
+    model = algorithm("MlpPolicy", env, seed=0, **options)
+    before = model.policy.parameters_to_vector()
+    after = model.learn(64).policy.parameters_to_vector()
+    assert np.isfinite(after).all() and not np.array_equal(before, after)
+
+
+@pytest.mark.parametrize("settings", [{}, NO_MODEL])
+def test_the_adapter_keeps_sb3s_conventions(settings):
+    env = make_sb3_vec_env(POT, 64, seed=0, **settings)
+    first = env.reset()
+    observations, rewards, over, infos = env.step(np.ones(64, dtype=int))
+    assert rewards.dtype == np.float32 and over.any() and observations[:, 1].all()
+    assert ["terminal_observation" in info for info in infos] == over.tolist()
+    for index in np.flatnonzero(over):
+        final = infos[index]["terminal_observation"]
+        assert final.tolist() == [3, 0, *first[index, 2:]]
+    assert len({id(info) for info in infos}) == 64
+    assert np.array_equal(np.stack(env.env_method("action_masks"))[:, 1], observations[:, 0] == 3)
+    assert env.get_attr("render_mode", [0, 5]) == [None, None]
+    with pytest.raises(AttributeError):
+        env.get_attr("nonsense")
+    assert np.array_equal(first, make_sb3_vec_env(POT, 64, seed=0, **settings).reset())
+    neighbour = make_sb3_vec_env(POT, 64, seed=1, **settings).reset()
+    assert (first[1:] == neighbour[:-1]).all(axis=1).mean() < 0.3
+
+
+def test_the_adapter_renders():
+    env = make_sb3_vec_env(POT, 2, render_mode="rgb_array")
+    env.reset()
+    assert env.render().shape == (800, 640, 3)
+
+
+def test_the_callback_counts_timesteps_and_reaches_tensorboard(make, tmp_path):
+    callback = RegretCallback(eval_freq=512, best_model_save_path=tmp_path)
+    env = make_sb3_vec_env(POT, 32, players=3)
+    model = PPO("MlpPolicy", env, n_steps=16, n_epochs=2, seed=0, tensorboard_log=str(tmp_path))
+    model.learn(2048, callback)
+    assert [point.steps for point in callback.history] == [0, 512, 1024, 1536, 2048]
+    assert callback.history[-1].regret == evaluate(model, make(players=3)).regret
+    best = evaluate(load(tmp_path / "best_model.zip"), make(players=3)).value
+    assert best >= max(point.value for point in callback.history)
+    events = EventAccumulator(str(tmp_path / "PPO_1")).Reload().Scalars("eval/regret")
+    assert events[-1].value == pytest.approx(callback.history[-1].regret)
+
+
+def test_the_callback_fails_before_training_where_it_cannot_grade(make):
+    model = PPO("MlpPolicy", make(**NO_MODEL))
+    with pytest.raises(NoExactModel):
+        model.learn(64, RegretCallback())
+    assert model.num_timesteps == 0
