@@ -3,12 +3,14 @@
 from collections import deque
 from collections.abc import Iterable
 from functools import cache
+from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scc_env.arrays import Floats
 from scc_env.checks import whole_number
-from scc_env.rules import Faces, face_chances
+from scc_env.rules import FACES, Faces, face_chances
 
 # A call to NumPy costs more than a whole turn, so throws are drawn in blocks. The blocks start
 # small, for those who reseed every episode.
@@ -19,6 +21,13 @@ LARGEST_BLOCK = 1024
 @cache
 def _face_edges(luck: float) -> Floats:
     return np.cumsum(face_chances(luck))[:-1]
+
+
+@cache
+def _every_throw(count: int) -> NDArray[np.object_]:
+    """One tuple for each throw, always the same one: the rules' caches then match it at once."""
+    throws = np.fromiter(product(FACES, repeat=count), dtype=object)
+    return throws.reshape((len(FACES),) * count)
 
 
 def checked_script(script: Iterable[int]) -> deque[int]:
@@ -45,8 +54,9 @@ class Dice:
             return self._throws[count, luck].pop()
         except (KeyError, IndexError):
             draws = self.generator.random((count, self._next_block()))
-            columns = (_face_edges(luck).searchsorted(draws, side="right") + 1).tolist()
-            block = self._throws[count, luck] = list(zip(*columns, strict=True))
+            pips = _face_edges(luck).searchsorted(draws, side="right")
+            block: list[Faces] = _every_throw(count)[tuple(pips)].tolist()
+            self._throws[count, luck] = block
             return block.pop()
 
     def fraction(self) -> float:

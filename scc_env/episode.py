@@ -58,7 +58,7 @@ class Episode:
     def _throw(self, turn: Turn) -> None:
         faces = self.dice.throw(turn.dice_in_hand, self.table.luck)
         self.turn = rules.throw(turn, faces)
-        self.faces = rules.showing(turn, faces)
+        self.faces = rules.showing(turn.captured, faces)
 
     def _play_on(self) -> None:
         """Play the others until the agent has made its next first throw, or the game is over."""

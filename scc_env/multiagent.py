@@ -122,7 +122,7 @@ class MultiAgentEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
             raise ResetNeeded("the game has not started: call reset() first")
         faces = self._dice.throw(turn.dice_in_hand, self.luck[self._seat])
         self._turns[self._seat] = rules.throw(turn, faces)
-        self._faces[self._seat] = rules.showing(turn, faces)
+        self._faces[self._seat] = rules.showing(turn.captured, faces)
 
     def _start_turn(self) -> None:
         self._seat: int = self.round.thrower

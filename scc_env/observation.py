@@ -5,6 +5,7 @@ An observation is a turn followed by a *situation*: everything that stays fixed 
 
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +56,7 @@ SIZES = (
 )
 
 
+@lru_cache(maxsize=2**14)
 def situation_of(contest: Contest, round_: Round) -> Situation:
     """What the next player to throw faces."""
     order, scores = round_
@@ -112,11 +114,15 @@ def decode(array: Sequence[int] | Ints, space: MultiDiscrete) -> AnyObservation:
     return named(row.tolist())
 
 
+_ARRAYS = (np.ndarray, np.bool_)
+_INTEGERS = (int, np.integer)
+
+
 def is_keep(action: object) -> bool:
     """Read an action: 0 or 1 as an integer, a bool or a 0-d array of either."""
-    if isinstance(action, np.ndarray | np.bool_):
+    if isinstance(action, _ARRAYS):
         action = action.item() if action.ndim == 0 else action.tolist()
-    if isinstance(action, int | np.integer) and 0 <= action <= 1:
+    if isinstance(action, _INTEGERS) and action in (0, 1):
         return bool(action)
     raise ValueError(f"the action must be 0 (ROLL) or 1 (KEEP), not {action!r}")
 

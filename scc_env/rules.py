@@ -75,9 +75,9 @@ def keep(turn: Turn) -> Turn:
 
 
 @cache
-def showing(turn: Turn, faces: Faces) -> Faces:
-    """All five dice once `turn` has thrown `faces`: those set aside, then the rest."""
-    captured, loose = set_aside(turn.captured, faces)
+def showing(captured: int, faces: Faces) -> Faces:
+    """All five dice after a throw: those set aside, then the rest."""
+    captured, loose = set_aside(captured, faces)
     return CREW[:captured] + loose
 
 

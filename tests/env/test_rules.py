@@ -45,7 +45,7 @@ def test_a_turn_only_gains_dice_and_scores_only_with_a_crew(throws):
     turn = Turn()
     for throw in throws:
         throw = throw[: turn.dice_in_hand]
-        after, shown = rules.throw(turn, throw), rules.showing(turn, throw)
+        after, shown = rules.throw(turn, throw), rules.showing(turn.captured, throw)
         assert after.captured >= turn.captured
         assert after.rolls_left == turn.rolls_left - 1
         assert after == rules.throw(turn, tuple(sorted(throw)))

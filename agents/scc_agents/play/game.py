@@ -169,7 +169,7 @@ class Game:
                     self.turn = rules.keep(self.turn)
                     continue
                 faces = self.dice.throw(self.turn.dice_in_hand, player.luck)
-                self.held, self.faces = self.turn.captured, rules.showing(self.turn, faces)
+                self.held, self.faces = self.turn.captured, rules.showing(self.turn.captured, faces)
                 self.turn = rules.throw(self.turn, faces)
                 thrown = f"{player.name} throws {' '.join(map(str, faces))}"
                 state = f" and {describe_turn(self.turn)}" if self.turn.rolls_left else ""
