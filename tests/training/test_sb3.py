@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env import VecMonitor
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from scc_agents import NoExactModel, evaluate, load
-from scc_training import RegretCallback, make_sb3_vec_env
+from scc_training import RegretCallback, make_sb3_vec_env, rl_zoo
 
 POT = "ShipCaptainCrew-v0"
 NO_MODEL = {"ties": "playoff", "opponents": ["bar", "bold"]}
@@ -85,3 +85,15 @@ def test_the_callback_fails_before_training_where_it_cannot_grade(make):
     with pytest.raises(NoExactModel):
         model.learn(64, RegretCallback())
     assert model.num_timesteps == 0
+
+
+@pytest.mark.parametrize("game", ["pot", "solo", "match"])
+def test_the_rl_zoo_config_makes_a_model_that_load_can_grade(make, game, tmp_path):
+    env = make(game)
+    options = dict(rl_zoo.hyperparams[env.spec.id])
+    del options["n_timesteps"]  # these three are read by RL Zoo itself
+    games = make_sb3_vec_env(env.spec.id, options.pop("n_envs"))
+    rate = float(options.pop("learning_rate").removeprefix("lin_"))
+    model = PPO(env=games, learning_rate=rate, seed=0, **options).learn(1)
+    model.save(tmp_path / f"{env.spec.id}.zip")
+    assert evaluate(load(tmp_path), env).value == pytest.approx(evaluate(model, env).value)
