@@ -1,0 +1,39 @@
+"""Run the benchmarks one after another, each in a fresh process. Keep the machine idle."""
+
+import argparse
+import os
+import platform
+import subprocess
+import sys
+
+from scc_training.runs import versions
+
+BENCHMARKS = {
+    "envs": "steps per second, beside Blackjack and CartPole (a minute)",
+    "solving": "solves and commands from cold (a minute)",
+    "grading": "exact evaluation, beside SB3's evaluate_policy (seconds)",
+    "ppo": "the default run, beside stock PPO, five seeds each (15 minutes)",
+    "learners": "the other learners and tables, five seeds each (30 minutes)",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks",
+        description=__doc__,
+        epilog="\n".join(f"{name:>10}: {text}" for name, text in BENCHMARKS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", help="default: all")
+    names = parser.parse_args().names or list(BENCHMARKS)
+    for name in set(names) - BENCHMARKS.keys():
+        parser.error(f"there is no benchmark {name!r}: choose from {', '.join(BENCHMARKS)}")
+    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores")
+    print(", ".join(f"{name} {number}" for name, number in versions().items()))
+    for name in names:
+        print(f"\n{name}: {BENCHMARKS[name]}", flush=True)
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
+
+
+if __name__ == "__main__":
+    main()
