@@ -58,7 +58,7 @@ def model_path(source: str) -> Path | None:
             hint = f": name one of its runs, such as {seeds[0]}" if seeds else ""
             raise ValueError(f"the folder {source} holds no {MODEL}{hint}")
         return found[0]
-    if path.suffix == ".py":
+    if path.suffix.lower() == ".py":
         return None
     files = (str(path), f"{path}.zip")
     return next((Path(file) for file in files if os.path.isfile(file)), None)  # noqa: PTH113
@@ -90,7 +90,7 @@ def _solved(name: str, env: object) -> Policy:
 
 def _from_code(source: str) -> Policy:
     where, _, name = source.rpartition(":")
-    if source.endswith(".py"):
+    if source.lower().endswith(".py"):
         raise ValueError(f"name the function in the file too, as in {source}:play")
     if not where or not name.isidentifier():
         if Path(source).suffix or Path(source).name != source:
@@ -99,7 +99,7 @@ def _from_code(source: str) -> Policy:
             f"unknown policy {source!r}: give a bot ({bots.SUMMARY}), optimal, nash, "
             "a model or run folder, file.py:name or module:name"
         )
-    file = Path(where).expanduser() if where.endswith(".py") else None
+    file = Path(where).expanduser() if where.lower().endswith(".py") else None
     if file and not file.is_file():
         raise ValueError(f"no such file: {where}")
     try:

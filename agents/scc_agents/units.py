@@ -15,6 +15,8 @@ class Units(NamedTuple):
 
     def gap(self, gap: float) -> str:
         shown = self.scale * gap
+        if 1e-10 < shown < 0.00005:
+            return f"under 0.0001 {self.of_gap}"
         return f"{shown:.{4 if 1e-10 < abs(shown) < 0.01 else 3}f} {self.of_gap}"
 
 

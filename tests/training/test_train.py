@@ -92,6 +92,8 @@ def test_other_tables(command, words, exact):
     report = read("run/report.json")
     assert (report["optimal"] is not None) == (report["policies"][0]["regret"] is not None) == exact
     assert read("run/run.json")["timesteps"] < 600
+    [curve] = report["curves"]
+    assert (curve["low"][-1] < curve["median"][-1] < curve["high"][-1]) != exact  # its interval
     assert list(Path("board").rglob("events.*"))
 
 

@@ -51,7 +51,7 @@ class Deep(Hyperparams):
 class ActorCritic(Deep):
     n_steps: int = within(16, 1, MANY)
     gae_lambda: float = within(0.3, 0, 1)
-    ent_coef: float = within(0.03, 0, 10)
+    ent_coef: float = within(0.08, 0, 10)  # high, so that close choices are both still tried
     vf_coef: float = within(0.5, 0, 100)
 
     @property

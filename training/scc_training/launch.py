@@ -120,7 +120,8 @@ def _display(jobs: list[Job], units: Units) -> Iterator[Callable[[int, Point], N
 
     def show(index: int, point: Point) -> None:
         if point.regret is None:
-            grade = f"value {units.value(point.value)} (simulated)"
+            low, high = point.interval or (point.value, point.value)
+            grade = f"simulated {low:.1%} to {high:.1%} (95%)"
         else:
             name = "regret" if point.exploitability is None else "exploitability"
             grade = f"{name} {units.gap(point.regret)}"

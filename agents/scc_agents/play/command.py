@@ -46,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, (_, _, text) in NUMBERS.items():
         add(f"--{name}", type=cli.literal, metavar="N", help=text)
     for name, allowed in CHOICES.items():
-        add(f"--{name}", help=f"{allowed[0]} (default), {' or '.join(allowed[1:])}")
+        add(f"--{name}", help=f"{' or '.join(allowed)} (default: {allowed[0]})")
     add("--names", nargs="+", default=[], metavar="NAME", help="of the people")
     add("--luck", nargs="+", metavar="X", help="the people's, -1 to 1: one for all, or one each")
     add("--opponents", nargs="+", metavar="POLICY", help="bots, models or file.py:name, in turn")

@@ -32,6 +32,15 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def _legible(guides: dict[str, float]) -> dict[str, float]:
+    """Without those that lie under the floor, or so near another that their labels would clash."""
+    kept: dict[str, float] = {}
+    for label, level in guides.items():
+        if level > _FLOOR and all(not 0.5 < level / other < 2 for other in kept.values()):
+            kept[label] = level
+    return kept
+
+
 def line_chart(chart: Chart) -> Figure:
     labels = [plain(series.label) for series in chart.series]
     columns = 3 if max(map(len, labels)) <= 12 else 1
@@ -46,7 +55,7 @@ def line_chart(chart: Chart) -> Figure:
         if series.band:
             low, high = np.maximum(series.band, floor)
             axes.fill_between(series.x, low, high, color=colour, alpha=0.25, linewidth=0)
-    for label, level in chart.guides.items():
+    for label, level in _legible(chart.guides).items():
         axes.axhline(level, color="#666666", linewidth=0.8, linestyle="--")
         where = axes.get_yaxis_transform()
         axes.text(0.99, level, label, color="#555555", ha="right", va="bottom", transform=where)

@@ -88,7 +88,10 @@ class HeadToHead:
 
 @dataclass(frozen=True)
 class Curve:
-    """Runs that differ only in seed: their median at each step, and their range."""
+    """Runs that differ only in seed: their median at each step, and their range.
+
+    For a single run whose value is simulated, `low` and `high` are its 95% interval.
+    """
 
     label: str
     measure: Literal["regret", "exploitability", "value"]

@@ -68,7 +68,12 @@ def verdict(entry: Entry, report: Report, units: Units) -> str:
         return f"{text}."
     if entry.gap_closed < -1e-9:
         return f"{text}, which widens the gap from bar to optimal by {-entry.gap_closed:.1%}."
-    return f"{text}, which closes {abs(entry.gap_closed):.1%} of the gap from bar to optimal."
+    return f"{text}, which closes {_closed(entry.gap_closed)} of the gap from bar to optimal."
+
+
+def _closed(share: float) -> str:
+    """Only optimal play is shown to close all of the gap."""
+    return f"{share if share > 1 - 1e-9 else min(share, 0.999):z.1%}"
 
 
 def _opening(report: Report, units: Units) -> Iterator[Block]:
@@ -115,7 +120,7 @@ def _leaderboard(report: Report, units: Units) -> Grid:
         if entry.value is None:
             rows.append([entry.name, "broken", NO_FIGURE, NO_FIGURE])
         elif entry.regret is not None:
-            closed = NO_FIGURE if entry.gap_closed is None else f"{entry.gap_closed:z.1%}"
+            closed = NO_FIGURE if entry.gap_closed is None else _closed(entry.gap_closed)
             rows.append([entry.name, units.value(entry.value), units.gap(entry.regret), closed])
         else:
             interval = _interval(Figure(entry.value, entry.interval), units)
@@ -142,7 +147,7 @@ def learning_charts(report: Report) -> list[Chart]:
                     [units.scale * y for y in line]
                     for line in (curve.median, curve.low, curve.high)
                 )
-                band = (low, high) if len(curve.seeds) > 1 else None
+                band = (low, high) if low != high else None
                 series.append(Series(curve.label, curve.steps, median, band))
         guides = {
             entry.name: units.scale * entry.regret
@@ -164,7 +169,7 @@ def _learning(report: Report) -> Iterator[Block]:
     yield Heading("Learning")
     yield Paragraph(
         "Greedy play at the run's own tables. Over several seeds, the line is the median and the "
-        "band runs from the best to the worst.",
+        "band runs from the best to the worst. For one simulated run, it is the 95% interval.",
         "note",
     )
     yield Charts(learning_charts(report))
@@ -200,7 +205,9 @@ def _strategy(report: Report, working: list[Entry]) -> Iterator[Block]:
     yield Heading("Strategy")
     when = " They show the last round, entered with level totals." if report.game == "match" else ""
     yield Paragraph(
-        f"The charts give the chance of KEEP when one player holds the point.{when}", "note"
+        f"The charts give the chance of KEEP when one player holds the point.{when} "
+        "Where both moves are worth the same, neither is a mistake.",
+        "note",
     )
     for index, entry in enumerate(working):
         yield Strategies(entry.name, entry.strategy, folded=index >= UNFOLDED_POLICIES)

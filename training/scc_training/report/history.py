@@ -41,6 +41,8 @@ def _curve(names: Sequence[str], runs: Sequence[Run]) -> Curve:
     )
     label = names[0] if len(runs) == 1 else f"{first.algo}, {len(runs)} seeds"
     median, low, high = np.percentile(lines, [50, 0, 100], axis=0).tolist()
+    if len(runs) == 1 and measure == "value":
+        low, high = np.array([point.interval for point in first.curve]).T.tolist()
     seeds = [run.seed for run in runs]
     return Curve(label, measure, game_named(first.env), seeds, steps, median, low, high)
 
