@@ -155,10 +155,11 @@ def test_names(make, tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_students_file(tmp_path, encoding):
+@pytest.mark.parametrize("name", ["my bot.py", "BOT.PY"])
+def test_a_students_file(tmp_path, name, encoding):
     source = "# Zoë\r\ndef play(o):\r\n\treturn o.cargo >= 9\r\n"
-    (tmp_path / "my bot.py").write_bytes(source.encode(encoding))
-    assert load("my bot.py:play")(Observation(3, 2, 9, 0, 0, 0, 3)) is True
+    (tmp_path / name).write_bytes(source.encode(encoding))
+    assert load(f"{name}:play")(Observation(3, 2, 9, 0, 0, 0, 3)) is True
 
 
 def test_students_with_like_file_names_do_not_mix(tmp_path):
