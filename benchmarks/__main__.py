@@ -12,7 +12,7 @@ BENCHMARKS = {
     "envs": "steps per second, beside Blackjack and CartPole (a minute)",
     "solving": "solves and commands from cold (a minute)",
     "grading": "exact evaluation, beside SB3's evaluate_policy (seconds)",
-    "ppo": "the default run, beside stock PPO, five seeds each (15 minutes)",
+    "ppo": "the default run, beside stock PPO, five seeds each (20 minutes)",
     "learners": "the other learners and tables, five seeds each (30 minutes)",
 }
 
