@@ -110,8 +110,8 @@ class SteppedVectorEnv(SyncVectorEnv):
         self.set_attr("table", table)
 
     def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Any, Info]:
-        if isinstance(seed, int):  # Gymnasium's seed + i would make runs 0 and 1 share streams
-            seed = np.random.SeedSequence(seed).generate_state(self.num_envs, np.uint64).tolist()
+        if isinstance(seed, int):
+            seed = derive_seeds(seed, self.num_envs)
         seeds = None if seed is None else list(seed)
         return super().reset(seed=seeds, options=options and dict(options))
 
@@ -135,13 +135,19 @@ def _checked(actions: Any, num_envs: int) -> Ints:
     return array
 
 
+def derive_seeds(entropy: int | Sequence[int], count: int) -> list[int]:
+    """Unrelated seeds. Gymnasium's seed + i would make runs 0 and 1 share streams."""
+    seeds: list[int] = np.random.SeedSequence(entropy).generate_state(count, np.uint64).tolist()
+    return seeds
+
+
 def _one_seed(seed: Seeds, num_envs: int) -> int | None:
     if seed is None or not isinstance(seed, Sequence | np.ndarray):
         return None if seed is None else whole_number("seed", seed, 0)
     if len(seed) != num_envs:
         raise ValueError(f"expected one seed or a list of {num_envs}, not a list of {len(seed)}")
     given = [whole_number("seed", each, 0) for each in seed if each is not None]
-    return int(np.random.SeedSequence(given).generate_state(1, np.uint64)[0]) if given else None
+    return derive_seeds(given, 1)[0] if given else None
 
 
 def vector_env(

@@ -51,7 +51,7 @@ def _advise(args: argparse.Namespace) -> int:
     if args.players is None and len(opponents) > 1:
         args.players = len(opponents) + 1
     settings = {
-        "opponents": opponents if len(opponents) > 1 else opponents[0],
+        "opponents": cli.one_or_list(opponents),
         "ties": args.ties,
         "luck": 0 if args.luck is None else args.luck,
     }

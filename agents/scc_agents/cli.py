@@ -64,6 +64,11 @@ def listed(values: Sequence[str] | None) -> list[str]:
     return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
 
 
+def one_or_list(values: Sequence[Any]) -> Any:
+    """As a table takes them: a lone value is for everyone, and a list has one for each."""
+    return values[0] if len(values) == 1 else list(values)
+
+
 def literal(text: str) -> Any:
     """A Python literal if the text is one, and otherwise the text. Nothing is run."""
     try:
@@ -120,8 +125,7 @@ def table_settings(args: argparse.Namespace) -> dict[str, Any]:
     names = ("players", "seat", "ties", "rounds", "luck", "opponent_luck")
     flags = {name: getattr(args, name) for name in names}
     if args.opponents is not None:
-        opponents = listed(args.opponents)
-        flags["opponents"] = opponents[0] if len(opponents) == 1 else opponents
+        flags["opponents"] = one_or_list(listed(args.opponents))
     for name, value in flags.items():
         if value is not None and settings.setdefault(name, value) != value:
             raise ValueError(f"{name} is given twice, as {value!r} and as {settings[name]!r}")

@@ -8,7 +8,7 @@ from scc_agents.evaluation import evaluate
 from scc_agents.solver import solve
 from scc_env import bots
 from scc_env.policy import Policy, Tabulated
-from scc_env.table import pot_table
+from scc_env.table import Table, pot_table
 
 TOLERANCE = 1e-9
 
@@ -36,7 +36,11 @@ class Equilibrium:
 
 def exploitability(policy: Policy | str, players: int = 4, ties: str = "ride") -> float:
     """What the best reply to a table full of `policy` wins, beyond its fair share of the pot."""
-    table = pot_table(players, opponents=policy, ties=ties)
+    return best_reply_gain(pot_table(players, opponents=policy, ties=ties))
+
+
+def best_reply_gain(table: Table) -> float:
+    """What the best play at a pot or a match wins, beyond a fair share."""
     return max(solve(table).value - 1 / table.players, 0.0)
 
 

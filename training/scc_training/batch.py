@@ -11,7 +11,7 @@ from scc_env.arrays import Bools, Floats, Ints
 from scc_env.checks import whole_number
 from scc_env.observation import observation_space
 from scc_env.table import Table
-from scc_env.vector import vector_env
+from scc_env.vector import derive_seeds, vector_env
 
 
 class Steps(NamedTuple):
@@ -33,9 +33,7 @@ class Batch:
         ]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Ints:
-        seeds = [None] * len(self.envs)
-        if seed is not None:
-            seeds = np.random.SeedSequence(seed).generate_state(len(self.envs), np.uint64).tolist()
+        seeds = [None] * len(self.envs) if seed is None else derive_seeds(seed, len(self.envs))
         pairs = zip(self.envs, seeds, strict=True)
         return np.concatenate([env.reset(seed=each, options=options)[0] for env, each in pairs])
 

@@ -63,7 +63,7 @@ class Training:
             if self.learner.steps >= self._due:
                 on_grade(self._grade())
             elif time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
-                self._checkpoint()
+                self._checkpoint(self.learner.save())
             return not stopping()
 
         self.learner.learn(self.settings.n_timesteps, keep_going)
@@ -74,18 +74,19 @@ class Training:
     def _grade(self) -> Point:
         steps, policy, curve = self.learner.steps, self.learner.policy(), self.run.curve
         point = grade(policy, self.tables, steps, self.run.self_play)
+        model = self.learner.save()
         if all(point.merit >= other.merit for other in curve):
-            write_atomically(self.folder / BEST_MODEL, self.learner.save())
+            write_atomically(self.folder / BEST_MODEL, model)
         self.run.curve = [*(other for other in curve if other.steps < steps), point]
-        self._checkpoint()
+        self._checkpoint(model)
         if self.run.self_play:
             copies = [pot_table(t.players, opponents=policy, ties=t.ties) for t in self.tables]
             self.batch.move_to(copies)
         self._due = steps + min(self._period, max(steps, 1))  # often at first, when much changes
         return point
 
-    def _checkpoint(self) -> None:
-        write_atomically(self.folder / MODEL, self.learner.save())
+    def _checkpoint(self, model: bytes) -> None:
+        write_atomically(self.folder / MODEL, model)
         now = time.monotonic()
         self.run.timesteps = self.learner.steps
         self.run.seconds = round(self.run.seconds + now - self._saved_at, 2)

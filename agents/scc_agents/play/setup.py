@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scc_agents.cli import literal
+from scc_agents.cli import literal, one_or_list
 from scc_agents.seating import MAX_AT_THE_BAR, seat_policy
 from scc_env.checks import luck_score, one_of, whole_number
 from scc_env.money import START_RULES, House
@@ -155,7 +155,7 @@ def interview(options: Options, generator: np.random.Generator) -> Interview:
                 )
             )
         )
-    lucks = _lucks("--luck", options.luck, people, "people") if options.luck else []
+    lucks = one_each("--luck", one_or_list(options.luck), people, "people") if options.luck else []
     for name in names[len(lucks) :]:
         lucks.append((yield from ask(None, f"Luck for {name}, from -1 to 1?", 0, _luck)))
 
@@ -200,10 +200,6 @@ def _mode(options: Options) -> str | None:
     return "night" if night else "match" if match else None
 
 
-def _lucks(flag: str, given: Sequence[Any], count: int, whom: str) -> list[float]:
-    return one_each(flag, given[0] if len(given) == 1 else list(given), count, whom)
-
-
 def _computers(
     options: Options,
     count: int,
@@ -216,7 +212,8 @@ def _computers(
         raise ValueError(f"--opponents lists {len(options.opponents)}, but {count} computers play")
     lucks = generator.choice(LUCKS, count).tolist()
     if options.opponent_luck:
-        lucks = _lucks("--opponent-luck", options.opponent_luck, count, "computer players")
+        given = one_or_list(options.opponent_luck)
+        lucks = one_each("--opponent-luck", given, count, "computer players")
     styles = options.opponents or STYLES
     policies = {s: seat_policy(s, len(people) + count, house.ties, rounds) for s in styles}
     names = (f"{name} {lap}" if lap > 1 else name for lap in range(1, 99) for name in NAMES)

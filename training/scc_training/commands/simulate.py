@@ -82,7 +82,7 @@ def _simulate(args: argparse.Namespace) -> int:
     }
     names = _lineup(args)
     given = [luck_score("--luck", cli.literal(text)) for text in cli.listed(args.luck)]
-    lucks = one_each("--luck", given[0] if len(given) == 1 else given, len(names), "players")
+    lucks = one_each("--luck", cli.one_or_list(given), len(names), "players")
     policies = {name: seat_policy(name, len(names), house.ties) for name in dict.fromkeys(names)}
     if args.plot:
         one_of("the --plot file's ending", args.plot.suffix, PLOT_KINDS)

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import cycle, islice
 
-from scc_agents import NoExactModel, PolicyError, evaluate, solve
+from scc_agents import NoExactModel, PolicyError, evaluate
+from scc_agents.nash import best_reply_gain
 from scc_agents.simulation import estimate, play_same_dice
 from scc_env.arrays import Floats
 from scc_env.policy import Policy, PolicyFunction
@@ -49,7 +50,7 @@ def head_to_head(
             )
         else:
             columns.append([Figure(evaluate(policy, theirs).value) for policy in ready.values()])
-            exploitabilities[name] = max(solve(theirs).value - 1 / table.players, 0.0)
+            exploitabilities[name] = best_reply_gain(theirs)
     rows = [list(row) for row in zip(*columns, strict=True)]
     return HeadToHead(list(ready), rows), exploitabilities
 

@@ -15,7 +15,7 @@ from scc_training.report.blocks import (
     Series,
     Strategies,
 )
-from scc_training.report.data import Entry, Figure, Report, SimulatedSeat, Size
+from scc_training.report.data import Curve, Entry, Figure, Report, SimulatedSeat, Size
 
 NO_FIGURE = "-"
 UNFOLDED_POLICIES = 2
@@ -82,13 +82,17 @@ def _opening(report: Report, units: Units) -> Iterator[Block]:
         yield Paragraph(verdict(entry, report, units), "warning" if entry.error else "verdict")
     for curve in report.curves:
         if len(curve.seeds) > 1 or curve.measure == "exploitability":
-            own = units_of(curve.game)
-            show = own.value if curve.measure == "value" else own.gap
+            show = _wording(curve)
             text = f"{curve.label}: final {curve.measure} in training {show(curve.median[-1])}"
             spread = f" (median), from {show(curve.low[-1])} to {show(curve.high[-1])}"
             yield Paragraph(f"{text}{spread if len(curve.seeds) > 1 else ''}.")
     for warning in report.warnings:
         yield Paragraph(f"Warning: {warning}", "warning")
+
+
+def _wording(curve: Curve) -> Callable[[float], str]:
+    units = units_of(curve.game)
+    return units.value if curve.measure == "value" else units.gap
 
 
 def _interval(figure: Figure, units: Units) -> str:
@@ -175,8 +179,7 @@ def _learning(report: Report) -> Iterator[Block]:
     yield Charts(learning_charts(report))
     rows = []
     for curve in report.curves:
-        units = units_of(curve.game)
-        show = units.value if curve.measure == "value" else units.gap
+        show = _wording(curve)
         last = len(curve.steps) - 1
         for i in sorted({last * quarter // 4 for quarter in range(1, 5)}):
             rows.append([curve.label, curve.measure, f"{curve.steps[i]:,}", show(curve.median[i])])
