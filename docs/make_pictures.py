@@ -33,7 +33,8 @@ FRAME_MS, LAST_FRAME_MS = 900, 3000
 def draw_game(path: Path) -> None:
     """One round among four bots, throw by throw, as `rgb_array` draws it."""
     players = tuple(Player(name, policy=bots.get(name)) for name in STYLES)
-    game = Game(Setup(players, House(ties="split"), pots=1), Dice(np.random.default_rng(SEED)))
+    dice = Dice(np.random.default_rng(SEED), sort=False)
+    game = Game(Setup(players, House(ties="split"), pots=1), dice)
     frames = []
     for moment in game.play():
         if game.active is None:

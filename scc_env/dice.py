@@ -20,14 +20,18 @@ LARGEST_BLOCK = 1024
 
 @cache
 def _face_edges(luck: float) -> Floats:
-    return np.cumsum(face_chances(luck))[:-1]
+    return np.cumsum(face_chances(luck))[:-1, None, None]
 
 
 @cache
-def _every_throw(count: int) -> NDArray[np.object_]:
+def _every_throw(count: int, sort: bool) -> NDArray[np.object_]:
     """One tuple for each throw, always the same one: the rules' caches then match it at once."""
-    throws = np.fromiter(product(FACES, repeat=count), dtype=object)
-    return throws.reshape((len(FACES),) * count)
+    throws: Iterable[Faces] = product(FACES, repeat=count)
+    if sort:
+        shared: dict[Faces, Faces] = {}
+        ordered = (tuple(sorted(faces, reverse=True)) for faces in throws)
+        throws = (shared.setdefault(faces, faces) for faces in ordered)
+    return np.fromiter(throws, dtype=object).reshape((len(FACES),) * count)
 
 
 def checked_script(script: Iterable[int]) -> deque[int]:
@@ -37,10 +41,17 @@ def checked_script(script: Iterable[int]) -> deque[int]:
 
 
 class Dice:
-    """The source of all chance in a game."""
+    """The source of all chance in a game.
 
-    def __init__(self, generator: np.random.Generator, script: Iterable[int] = ()) -> None:
+    With `sort`, a drawn throw lists its highest face first. Order means nothing to the rules, and
+    252 throws of five dice stay in the processor's cache where 7,776 do not.
+    """
+
+    def __init__(
+        self, generator: np.random.Generator, script: Iterable[int] = (), *, sort: bool = True
+    ) -> None:
         self.generator = generator
+        self.sort = sort
         self.script = checked_script(script)
         self._throws: dict[tuple[int, float], list[Faces]] = {}
         self._fractions: list[float] = []
@@ -54,8 +65,8 @@ class Dice:
             return self._throws[count, luck].pop()
         except (KeyError, IndexError):
             draws = self.generator.random((count, self._next_block()))
-            pips = _face_edges(luck).searchsorted(draws, side="right")
-            block: list[Faces] = _every_throw(count)[tuple(pips)].tolist()
+            pips = (draws >= _face_edges(luck)).sum(axis=0, dtype=np.int8)
+            block: list[Faces] = _every_throw(count, self.sort)[tuple(pips)].tolist()
             self._throws[count, luck] = block
             return block.pop()
 

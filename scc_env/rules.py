@@ -45,6 +45,9 @@ class Turn(NamedTuple):
         return self.captured == FULL_CREW and self.rolls_left > 0
 
 
+_shared_turn = cache(Turn)  # equal turns are then one object, which the caches match at once
+
+
 @cache
 def set_aside(captured: int, faces: Faces) -> tuple[int, Faces]:
     """Take ship, captain and crew from a throw, in that order. Give the count and the rest."""
@@ -63,7 +66,7 @@ def throw(turn: Turn, faces: Faces) -> Turn:
     if len(faces) != turn.dice_in_hand or not set(faces) <= set(FACES):
         raise ValueError(f"this throw takes {turn.dice_in_hand} faces from 1 to 6, not {faces}")
     captured, loose = set_aside(turn.captured, faces)
-    return Turn(captured, turn.rolls_left - 1, sum(loose) if captured == FULL_CREW else 0)
+    return _shared_turn(captured, turn.rolls_left - 1, sum(loose) if captured == FULL_CREW else 0)
 
 
 @cache
@@ -114,7 +117,8 @@ class Round(NamedTuple):
         return highest(self.order, self.scores) if any(self.scores) else ()
 
     def after_turn(self, score: int) -> "Round":
-        return Round(self.order, (*self.scores, score))
+        # As Round(...), without the Python call that a NamedTuple would add to every turn.
+        return tuple.__new__(Round, (self.order, (*self.scores, score)))
 
 
 class Pot(NamedTuple):

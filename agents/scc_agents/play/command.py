@@ -85,11 +85,12 @@ def _play(args: argparse.Namespace) -> int:
     seed = None if args.seed is None else whole_number("--seed", args.seed, 0)
     for_dice, for_seating = np.random.default_rng(seed).spawn(2)
     questions = interview(options, for_seating)
+    dice = Dice(for_dice, sort=False)  # people watch these land
     if args.plain or not _has_screen():
-        return _play_plain(questions, Dice(for_dice))
+        return _play_plain(questions, dice)
     from scc_agents.play.app import PlayApp
 
-    app = PlayApp(questions, Dice(for_dice), animate=not args.no_animation)
+    app = PlayApp(questions, dice, animate=not args.no_animation)
     app.run()
     if app.error:
         raise app.error
