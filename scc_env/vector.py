@@ -110,9 +110,8 @@ class SteppedVectorEnv(SyncVectorEnv):
         self.set_attr("table", table)
 
     def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Any, Info]:
-        if isinstance(seed, int):
-            seed = derive_seeds(seed, self.num_envs)
-        seeds = None if seed is None else list(seed)
+        given = _checked_seeds(seed, self.num_envs)
+        seeds: Any = derive_seeds(given, self.num_envs) if isinstance(given, int) else given
         return super().reset(seed=seeds, options=options and dict(options))
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
@@ -141,12 +140,19 @@ def derive_seeds(entropy: int | Sequence[int], count: int) -> list[int]:
     return seeds
 
 
-def _one_seed(seed: Seeds, num_envs: int) -> int | None:
+def _checked_seeds(seed: Seeds, num_envs: int) -> int | list[int | None] | None:
     if seed is None or not isinstance(seed, Sequence | np.ndarray):
         return None if seed is None else whole_number("seed", seed, 0)
     if len(seed) != num_envs:
         raise ValueError(f"expected one seed or a list of {num_envs}, not a list of {len(seed)}")
-    given = [whole_number("seed", each, 0) for each in seed if each is not None]
+    return [None if each is None else whole_number("seed", each, 0) for each in seed]
+
+
+def _one_seed(seed: Seeds, num_envs: int) -> int | None:
+    seeds = _checked_seeds(seed, num_envs)
+    if not isinstance(seeds, list):
+        return seeds
+    given = [each for each in seeds if each is not None]
     return derive_seeds(given, 1)[0] if given else None
 
 

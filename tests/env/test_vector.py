@@ -76,8 +76,14 @@ def test_seeds_repeat_and_neighbouring_seeds_share_no_stream(games):
     assert np.array_equal(first(0), first(0))
     assert np.array_equal(first(list(range(64))), first(list(range(64))))
     assert (first(0)[1:] == first(1)[:-1]).all(axis=1).mean() < 0.3
-    with pytest.raises(ValueError, match="64"):
-        first([1, 2])
+    assert np.array_equal(first(np.int64(7)), first(7))
+    assert np.array_equal(first(np.arange(64)), first(list(range(64))))
+
+
+@pytest.mark.parametrize(("seed", "named"), [([1, 2], "64"), (-1, "-1"), (0.5, "0.5")])
+def test_bad_seeds_are_named(games, seed, named):
+    with pytest.raises(ValueError, match=named):
+        games().reset(seed=seed)
 
 
 def test_gymnasiums_vector_wrappers_work(games):
