@@ -69,8 +69,9 @@ def make_scene(
         title += f", {'playoff' if contest.ties == 'playoff' else 'riding'} after {tied} tied"
     scores = [str(score or "bust") for score in round_.scores] + ["-"] * len(round_.order)
     thrower = None if round_.over else round_.thrower
+    leaders = contest.winners if contest.winners and len(names) > 1 else round_.leaders
     rows = [
-        Row(names[each], score, total, each in round_.leaders, each == thrower)
+        Row(names[each], score, total, each in leaders, each == thrower)
         for each, score, total in zip(round_.order, scores, totals, strict=False)
     ]
     outcome = ""
