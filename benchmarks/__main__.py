@@ -6,7 +6,7 @@ import platform
 import subprocess
 import sys
 
-from scc_training.runs import versions
+from scc_training.runs.record import versions
 
 BENCHMARKS = {
     "envs": "steps per second, beside Blackjack and CartPole (a minute)",

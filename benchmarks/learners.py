@@ -4,10 +4,10 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measuring import command, show, spread
-from scc_agents.units import units_of
+from scc_agents.text.units import units_of
 from scc_env import bots
-from scc_training.runs import Run, run_folders, tables_for
-from scc_training.training import grade
+from scc_training.runs.record import Run, run_folders, tables_for
+from scc_training.runs.training import grade
 
 STEADY = "steady"
 # The flags of each run, and the regret that its worst seed should stay under.

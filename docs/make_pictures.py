@@ -14,10 +14,10 @@ from scc_agents.play.game import Game, Kind
 from scc_agents.play.setup import Player, Setup
 from scc_env import bots
 from scc_env.dice import Dice
-from scc_env.money import House
+from scc_env.game.money import House
+from scc_env.game.rules import Pot
 from scc_env.render.picture import as_picture
 from scc_env.render.scene import make_scene
-from scc_env.rules import Pot
 from scc_env.table import pot_table
 from scc_training.report.build import build_report
 from scc_training.report.charts import image_bytes, line_chart

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from scc_env.checks import whole_number
+from scc_env.game.rules import CARGOES
 from scc_env.observation import AnyObservation
-from scc_env.rules import CARGOES
 
 __all__ = [
     "CHARACTERS",

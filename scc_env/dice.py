@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from scc_env.arrays import Floats
 from scc_env.checks import whole_number
-from scc_env.rules import FACES, Faces, face_chances
+from scc_env.game.rules import FACES, Faces, face_chances
 
 # A call to NumPy costs more than a whole turn, so throws are drawn in blocks. The blocks start
 # small, for those who reseed every episode.

@@ -1,10 +1,10 @@
 """Playing with real dice: a policy's whole turn, and an episode that waits for the agent."""
 
-from scc_env import rules
 from scc_env.dice import Dice
+from scc_env.game import rules
+from scc_env.game.rules import DICE, FULL_CREW, Faces, Round, Turn
 from scc_env.observation import Situation, named, situation_of
 from scc_env.policy import PolicyFunction
-from scc_env.rules import DICE, FULL_CREW, Faces, Round, Turn
 from scc_env.table import AGENT, Table
 
 NEW_TURN = Turn()

@@ -7,10 +7,11 @@ from gymnasium.error import DependencyNotInstalled, ResetNeeded
 from gymnasium.spaces import Discrete, MultiDiscrete
 from gymnasium.utils import seeding
 
-from scc_env import rules
 from scc_env.arrays import Ints
 from scc_env.checks import luck_score, one_of, whole_number
 from scc_env.dice import Dice, checked_script
+from scc_env.game import rules
+from scc_env.game.rules import Faces, Pot, Round, Turn
 from scc_env.observation import (
     MAX_PLAYERS,
     Action,
@@ -21,7 +22,6 @@ from scc_env.observation import (
 )
 from scc_env.render import FPS, RENDER_MODES, Renderer
 from scc_env.render.scene import make_scene
-from scc_env.rules import Faces, Pot, Round, Turn
 from scc_env.table import Lucks, one_each
 
 try:

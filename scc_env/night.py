@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from scc_env import money
 from scc_env.dice import Dice
 from scc_env.episode import play_turn
-from scc_env.money import Night
+from scc_env.game import money
+from scc_env.game.money import Night
+from scc_env.game.rules import Pot, Round
 from scc_env.observation import situation_of
 from scc_env.policy import PolicyFunction
-from scc_env.rules import Pot, Round
 
 
 class Regular(NamedTuple):

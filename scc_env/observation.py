@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium.spaces import MultiDiscrete
 
 from scc_env.arrays import Ints
-from scc_env.rules import BEST_SCORE, FULL_CREW, THROWS, Contest, Match, Round
+from scc_env.game.rules import BEST_SCORE, FULL_CREW, THROWS, Contest, Match, Round
 
 MAX_PLAYERS = 20
 

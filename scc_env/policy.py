@@ -14,8 +14,8 @@ from gymnasium.spaces import MultiDiscrete
 
 from scc_env.arrays import Floats, Ints
 from scc_env.bots import Bot
+from scc_env.game.rules import CARGOES, FULL_CREW, Turn
 from scc_env.observation import TURN_FIELDS, AnyObservation, Situation, encode, flat, named
-from scc_env.rules import CARGOES, FULL_CREW, Turn
 
 ROLLS_LEFT = (2, 1)
 CHOICES = tuple(Turn(FULL_CREW, rolls, cargo) for rolls in ROLLS_LEFT for cargo in CARGOES)

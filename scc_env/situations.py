@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from scc_env.arrays import Ints
+from scc_env.game.rules import CARGOES, SCORES, Match, Round, Ties, new_match
 from scc_env.observation import MAX_PLAYERS, situation_of
-from scc_env.rules import CARGOES, SCORES, Match, Round, Ties, new_match
 
 Place = tuple[int, int]  # players before and after, in one round
 

@@ -10,9 +10,9 @@ from gymnasium.spaces import MultiDiscrete
 
 from scc_env import bots
 from scc_env.checks import luck_score, one_of, whole_number
+from scc_env.game.rules import TIE_RULES, Contest, Pot, Ties, new_match, ring
 from scc_env.observation import MAX_PLAYERS, observation_space
 from scc_env.policy import Policy, PolicyFunction, as_function, keep_array, name_of, tabulate
-from scc_env.rules import TIE_RULES, Contest, Pot, Ties, new_match, ring
 from scc_env.situations import match_tree, opening_round, places, pot_situations
 
 AGENT = 0  # opponents are 1, 2, ... going round the table

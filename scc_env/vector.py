@@ -14,8 +14,8 @@ from scc_env.arrays import Bools, Floats, Ints
 from scc_env.checks import one_of, whole_number
 from scc_env.envs import Info, MatchEnv, ShipCaptainCrewEnv, SoloEnv, TableEnv
 from scc_env.exact import has_model, model_of
-from scc_env.exact.sampler import sampler_for
 from scc_env.observation import Action, observation_space
+from scc_env.sampling.sampler import sampler_for
 from scc_env.table import Table
 
 Seeds = int | Sequence[int | None] | None

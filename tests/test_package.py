@@ -20,7 +20,10 @@ def python(code, **options):
     ("modules", "absent"),
     [
         ("scc_env, scc_env.vector", "torch matplotlib scc_agents scc_training"),
-        ("scc_agents, scc_agents.advise, scc_agents.play.app", "torch matplotlib scc_training"),
+        (
+            "scc_agents, scc_agents.commands.advise, scc_agents.play.app",
+            "torch matplotlib scc_training",
+        ),
         ("scc_training.commands.train, scc_training.commands.evaluate", "torch matplotlib"),
     ],
 )

@@ -9,7 +9,7 @@ from scc_env.exact.match import match_model
 from scc_env.exact.model import Model, NoExactModel
 from scc_env.exact.pot import pot_model
 from scc_env.exact.turn import roll_matrix
-from scc_env.rules import SCORES
+from scc_env.game.rules import SCORES
 from scc_env.situations import pot_situations
 from scc_env.table import Table
 

@@ -8,8 +8,8 @@ from scipy import sparse
 from scc_env.arrays import Floats
 from scc_env.exact import model_of
 from scc_env.exact.turn import HAND_SCORE, LIVE_TURNS, TURNS, move_matrices
+from scc_env.game.rules import SCORES
 from scc_env.observation import AnyObservation, named
-from scc_env.rules import SCORES
 from scc_env.unwrap import table_of
 
 MAX_ENTRIES = 30_000_000

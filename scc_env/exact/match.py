@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import sparse
 
-from scc_env import rules
 from scc_env.exact.model import Model, NoExactModel, scattered
 from scc_env.exact.turn import roll_matrix, turn_odds
+from scc_env.game import rules
+from scc_env.game.rules import SCORES
 from scc_env.policy import keep_array
-from scc_env.rules import SCORES
 from scc_env.situations import match_tree
 from scc_env.table import MAX_EXACT_ROUNDS, Table
 

@@ -6,12 +6,12 @@ from itertools import product
 import numpy as np
 from scipy import sparse
 
-from scc_env import rules
 from scc_env.arrays import Floats, Ints
 from scc_env.exact.model import Model, NoExactModel, scattered
 from scc_env.exact.turn import roll_matrix, turn_odds
+from scc_env.game import rules
+from scc_env.game.rules import SCORES, Pot, Ties
 from scc_env.policy import PolicyFunction, keep_array
-from scc_env.rules import SCORES, Pot, Ties
 from scc_env.situations import (
     STANDINGS,
     Place,

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scc_env import rules
 from scc_env.arrays import Floats, Ints
+from scc_env.game import rules
+from scc_env.game.rules import CARGOES, FACES, FULL_CREW, SCORES, Faces, Turn
 from scc_env.policy import ROLLS_LEFT
-from scc_env.rules import CARGOES, FACES, FULL_CREW, SCORES, Faces, Turn
 
 HANDS = (*((held, 0) for held in range(FULL_CREW)), *((FULL_CREW, cargo) for cargo in CARGOES))
 CREWED = slice(FULL_CREW, None)  # the hands that can be kept

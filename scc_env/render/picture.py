@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from scc_env.game.rules import FULL_CREW
 from scc_env.render.scene import PIPS, ROLES, Row, Scene
 from scc_env.render.text import printable
-from scc_env.rules import FULL_CREW
 
 WIDTH, HEIGHT = 640, 400
 SCALE = 2  # drawn large and then reduced, for smooth edges

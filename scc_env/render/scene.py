@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from scc_env.episode import Episode
+from scc_env.game.rules import FULL_CREW, Contest, Faces, Match, Round, Turn, highest
 from scc_env.policy import name_of
-from scc_env.rules import FULL_CREW, Contest, Faces, Match, Round, Turn, highest
 from scc_env.table import AGENT
 
 ROLES = ("ship", "captain", "crew")

@@ -5,9 +5,10 @@ import pytest
 
 import scc_env
 from scc_agents import evaluate, solve
-from scc_agents.simulation import play_same_dice
+from scc_agents.grading.simulation import play_same_dice
 from scc_env import bots
-from scc_env.exact import model_of, sampler
+from scc_env.exact import model_of
+from scc_env.sampling import sampler
 
 UNLIKE = {"opponents": ["bold", "random", "cautious"], "opponent_luck": [0.8, 0, -0.8]}
 TABLES = [

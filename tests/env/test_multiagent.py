@@ -6,9 +6,9 @@ from pettingzoo.test import api_test, seed_test
 
 from scc_env import Observation, bots, multiagent
 from scc_env.dice import Dice
-from scc_env.money import House, Night
+from scc_env.game.money import House, Night
+from scc_env.game.rules import TIE_RULES
 from scc_env.night import Regular, play_night
-from scc_env.rules import TIE_RULES
 
 
 def play_pot(env, policies):

@@ -8,7 +8,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
 from scipy.sparse import csr_array
 
-from scc_env.alias import AliasTable
+from scc_env.sampling.alias import AliasTable
 from scc_env.vector import NativeVectorEnv, SteppedVectorEnv
 
 NO_MODEL = {"ties": "playoff", "opponents": ["bar", "bold"]}

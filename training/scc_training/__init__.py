@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from scc_training.callback import RegretCallback
-    from scc_training.sb3_env import make_sb3_vec_env
+    from scc_training.learners.callback import RegretCallback
+    from scc_training.learners.sb3_env import make_sb3_vec_env
 
 __all__ = ["RegretCallback", "make_sb3_vec_env"]
 
-_HOMES = {"RegretCallback": "callback", "make_sb3_vec_env": "sb3_env"}
+_HOMES = {"RegretCallback": "learners.callback", "make_sb3_vec_env": "learners.sb3_env"}
 
 
 def __getattr__(name: str) -> Any:

@@ -17,12 +17,12 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import Input, Static
 
-from scc_agents.cli import INTERRUPTED, one_line
+from scc_agents.commands.cli import INTERRUPTED, one_line
 from scc_agents.play import drawing
 from scc_agents.play.game import Game, Kind, Moment, advance
 from scc_agents.play.setup import Interview, Setup
 from scc_env.dice import Dice
-from scc_env.rules import DICE, FACES
+from scc_env.game.rules import DICE, FACES
 
 FRAMES, FRAME_SECONDS = 7, 0.06
 READING_SECONDS = 0.7  # how long a computer's move stays on screen

@@ -4,13 +4,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from scc_agents.play.setup import Player, Setup
-from scc_agents.solver import EQUAL, Solution, solve
-from scc_agents.units import POINTS, SHARES, Units
-from scc_agents.words import describe_position
+from scc_agents.solving.solver import EQUAL, Solution, solve
+from scc_agents.text.units import POINTS, SHARES, Units
+from scc_agents.text.words import describe_position
 from scc_env import NoExactModel, bots
+from scc_env.game.rules import Players, Ties
 from scc_env.observation import MAX_PLAYERS, AnyObservation, this_round
 from scc_env.render.scene import count
-from scc_env.rules import Players, Ties
 from scc_env.table import MAX_EXACT_ROUNDS, match_table, pot_table, solo_table
 
 TOO_MANY = f"The coach serves tables of up to {MAX_PLAYERS}."

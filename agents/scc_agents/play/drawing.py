@@ -4,8 +4,8 @@ from rich.table import Table
 from rich.text import Text
 
 from scc_agents.play.game import Game
+from scc_env.game.rules import FULL_CREW, Faces
 from scc_env.render.scene import PIPS, ROLES, count
-from scc_env.rules import FULL_CREW, Faces
 
 GOLD, IVORY, DIM = "#f4c552", "#f7f2e4", "#8fb3a4"
 DIE_WIDTH = 9

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from scc_agents.play import coach
 from scc_agents.play.setup import Player, Setup
-from scc_env import money, rules
 from scc_env.dice import Dice
 from scc_env.episode import keeps
+from scc_env.game import money, rules
+from scc_env.game.rules import Contest, Faces, Pot, Round, Turn
 from scc_env.observation import AnyObservation, named, situation_of
 from scc_env.render.scene import count, describe_turn
-from scc_env.rules import Contest, Faces, Pot, Round, Turn
 
 
 class Kind(Enum):

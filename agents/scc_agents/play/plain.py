@@ -3,7 +3,7 @@
 import sys
 from contextlib import suppress
 
-from scc_agents.cli import one_line
+from scc_agents.commands.cli import one_line
 from scc_agents.play.game import Game, Kind, Moment, advance, introduce
 from scc_agents.play.setup import Interview, Setup
 

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scc_agents.cli import literal, one_or_list
-from scc_agents.seating import MAX_AT_THE_BAR, seat_policy
+from scc_agents.commands.cli import literal, one_or_list
+from scc_agents.policies.seating import MAX_AT_THE_BAR, seat_policy
 from scc_env.checks import luck_score, one_of, whole_number
-from scc_env.money import START_RULES, House
+from scc_env.game.money import START_RULES, House
+from scc_env.game.rules import TIE_RULES
 from scc_env.policy import PolicyFunction
 from scc_env.render.text import printable
-from scc_env.rules import TIE_RULES
 from scc_env.table import MAX_ROUNDS, one_each
 
 MODES = ("night", "match")

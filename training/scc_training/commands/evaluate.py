@@ -10,16 +10,16 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from scc_agents import cli
-from scc_agents.units import units_of
+from scc_agents.commands import cli
+from scc_agents.text.units import units_of
 from scc_env import NoExactModel, bots
 from scc_env.checks import real_number, whole_number
 from scc_env.exact import model_of
 from scc_env.table import ENV_IDS
-from scc_training import files
 from scc_training.report import publish
 from scc_training.report.build import build_report
 from scc_training.report.entrants import enter
+from scc_training.runs import files
 
 EXAMPLES = """\
   scc-evaluate                                   rank the built-in bots

@@ -7,18 +7,19 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from scc_agents import Estimate, cli
-from scc_agents.archive import FORMAT
-from scc_agents.seating import MAX_AT_THE_BAR, seat_policy
+from scc_agents import Estimate
+from scc_agents.commands import cli
+from scc_agents.policies.archive import FORMAT
+from scc_agents.policies.seating import MAX_AT_THE_BAR, seat_policy
 from scc_env.checks import luck_score, one_of, whole_number
-from scc_env.money import START_RULES, House
+from scc_env.game.money import START_RULES, House
+from scc_env.game.rules import TIE_RULES
 from scc_env.night import Regular
-from scc_env.rules import TIE_RULES
 from scc_env.table import one_each
-from scc_training.files import as_json, writable_folder, write_atomically
-from scc_training.nights import Nights, simulate_nights
 from scc_training.report import terminal
 from scc_training.report.blocks import Block, Grid, Paragraph
+from scc_training.report.nights import Nights, simulate_nights
+from scc_training.runs.files import as_json, writable_folder, write_atomically
 
 EXAMPLES = """\
   scc-simulate bar steady bold sharp
@@ -96,8 +97,8 @@ def _simulate(args: argparse.Namespace) -> int:
     else:
         terminal.show(_tables(result, house, plan))
     if args.plot:
-        from scc_training.nights_plot import nights_figure
         from scc_training.report.charts import image_bytes
+        from scc_training.report.nights_plot import nights_figure
 
         write_atomically(
             args.plot, image_bytes(nights_figure(result), args.plot.suffix[1:].lower())

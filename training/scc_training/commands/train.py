@@ -11,19 +11,20 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from scc_agents import cli
-from scc_agents.archive import read_members, read_model
-from scc_agents.loading import MODEL, RUN_RECORD
-from scc_agents.units import units_of
+from scc_agents.commands import cli
+from scc_agents.policies.archive import read_members, read_model
+from scc_agents.policies.loading import MODEL, RUN_RECORD
+from scc_agents.text.units import units_of
 from scc_env.checks import one_of, whole_number
 from scc_env.exact import has_model
 from scc_env.table import ENV_IDS, Table
-from scc_training import files, hyperparams
-from scc_training.launch import Job, launch
+from scc_training.learners import hyperparams
 from scc_training.report import publish
 from scc_training.report.build import build_report
 from scc_training.report.entrants import enter
-from scc_training.runs import Run, group_record, run_folders, tables_for
+from scc_training.runs import files
+from scc_training.runs.launch import Job, launch
+from scc_training.runs.record import Run, group_record, run_folders, tables_for
 
 EXAMPLES = """\
   scc-train                             PPO at a table of four

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from scc_agents.learned import LearnedPolicy
-from scc_training.batch import Batch
-from scc_training.hyperparams import Deep, Hyperparams, QLearning
+from scc_agents.policies.learned import LearnedPolicy
+from scc_training.learners.arena import Arena
+from scc_training.learners.hyperparams import Deep, Hyperparams, QLearning
 
 
 class Learner(Protocol):
@@ -25,12 +25,12 @@ class Learner(Protocol):
         """Go on from the unpacked contents of a model.zip."""
 
 
-def make_learner(settings: Hyperparams, batch: Batch, seed: int, device: str) -> Learner:
+def make_learner(settings: Hyperparams, arena: Arena, seed: int, device: str) -> Learner:
     if isinstance(settings, QLearning):
         from scc_training.learners.q import QLearner
 
-        return QLearner(settings, batch, seed)
+        return QLearner(settings, arena, seed)
     from scc_training.learners.deep import DeepLearner
 
     assert isinstance(settings, Deep)
-    return DeepLearner(settings, batch, seed, device)
+    return DeepLearner(settings, arena, seed, device)

@@ -14,10 +14,10 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import LinearSchedule
 
 from scc_agents.features import ThermometerExtractor
-from scc_agents.network import Network, network_from
-from scc_training.batch import Batch
-from scc_training.hyperparams import A2C, Deep
-from scc_training.sb3_env import SB3VecEnv
+from scc_agents.policies.network import Network, network_from
+from scc_training.learners.arena import Arena
+from scc_training.learners.hyperparams import A2C, Deep
+from scc_training.learners.sb3_env import SB3VecEnv
 
 
 class _BetweenUpdates(BaseCallback):
@@ -34,10 +34,10 @@ class _BetweenUpdates(BaseCallback):
 
 
 class DeepLearner:
-    def __init__(self, settings: Deep, batch: Batch, seed: int, device: str) -> None:
+    def __init__(self, settings: Deep, arena: Arena, seed: int, device: str) -> None:
         torch.set_num_threads(1)  # for a network this small more are slower, and less repeatable
         self.settings = settings
-        self.space = batch.space
+        self.space = arena.space
         options: dict[str, Any] = asdict(settings)
         del options["n_timesteps"], options["n_envs"]
         rates = options.pop("learning_rate"), options.pop("final_learning_rate")
@@ -50,7 +50,7 @@ class DeepLearner:
             options |= {"use_rms_prop": False, "normalize_advantage": True}
         self.model: BaseAlgorithm = getattr(sb3, type(settings).__name__)(
             "MlpPolicy",
-            SB3VecEnv(batch),
+            SB3VecEnv(arena),
             # Not a lambda, which would be pickled along with the path of this file.
             learning_rate=LinearSchedule(*rates, end_fraction=1.0),
             policy_kwargs=network,

@@ -15,18 +15,18 @@ from typing import Any
 
 import numpy as np
 
-from scc_agents.archive import FORMAT, Q_TABLE
-from scc_agents.learned import QTable, observation_keys
+from scc_agents.policies.archive import FORMAT, Q_TABLE
+from scc_agents.policies.learned import QTable, observation_keys
 from scc_env.arrays import Floats, Ints
-from scc_training.batch import Batch
-from scc_training.hyperparams import QLearning
+from scc_training.learners.arena import Arena
+from scc_training.learners.hyperparams import QLearning
 
 
 class QLearner:
-    def __init__(self, settings: QLearning, batch: Batch, seed: int) -> None:
+    def __init__(self, settings: QLearning, arena: Arena, seed: int) -> None:
         self.settings = settings
-        self.batch = batch
-        self.space = batch.space
+        self.arena = arena
+        self.space = arena.space
         self.generator = np.random.default_rng(seed)
         self.steps = 0
         # One row for each observation met so far, found by its key.
@@ -35,10 +35,10 @@ class QLearner:
         self.lessons: Ints = np.zeros((0, 2), dtype=np.int64)
 
     def learn(self, until: int, keep_going: Callable[[], bool]) -> None:
-        states = self.look_up(self.batch.reset(int(self.generator.integers(2**63))))
+        states = self.look_up(self.arena.reset(int(self.generator.integers(2**63))))
         while self.steps < until and keep_going():
             actions = self.choose(states)
-            observations, rewards, over, _ = self.batch.step(actions)
+            observations, rewards, over, _ = self.arena.step(actions)
             next_states = self.look_up(observations)
             best_next = np.maximum(*self.values[next_states].T)
             self.update(states, actions, rewards + self.settings.gamma * best_next * ~over)

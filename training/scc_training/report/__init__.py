@@ -3,11 +3,11 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from scc_agents.cli import one_line
-from scc_training.files import as_json, write_atomically
+from scc_agents.commands.cli import one_line
 from scc_training.report import document, terminal
 from scc_training.report.data import Report
 from scc_training.report.markdown import as_markdown
+from scc_training.runs.files import as_json, write_atomically
 
 
 def publish(report: Report, folder: Path) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from scc_agents import PolicyError, evaluate, solve
-from scc_agents.simulation import Record, play_same_dice
-from scc_agents.words import describe_mistake, describe_table
+from scc_agents.grading.simulation import Record, play_same_dice
+from scc_agents.text.words import describe_mistake, describe_table
 from scc_env import bots
 from scc_env.exact import has_model
 from scc_env.policy import PolicyFunction
@@ -15,7 +15,7 @@ from scc_training.report.data import Entry, Report, SimulatedSeat, Slip
 from scc_training.report.entrants import Entrant, named_error
 from scc_training.report.history import learning_curves, run_warnings
 from scc_training.report.strategy import strategy_charts
-from scc_training.runs import versions
+from scc_training.runs.record import versions
 
 LISTED_MISTAKES = 10
 SIMULATED_TURNS = 40_000  # for each policy, which sets the default number of episodes

@@ -15,7 +15,7 @@ from matplotlib.ticker import (
     NullFormatter,
 )
 
-from scc_agents.cli import one_line
+from scc_agents.commands.cli import one_line
 from scc_training.report.blocks import Chart
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Markers differ as well.

@@ -5,8 +5,8 @@ from contextlib import suppress
 from itertools import cycle, islice
 
 from scc_agents import NoExactModel, PolicyError, evaluate
-from scc_agents.nash import best_reply_gain
-from scc_agents.simulation import estimate, play_same_dice
+from scc_agents.grading.simulation import estimate, play_same_dice
+from scc_agents.solving.nash import best_reply_gain
 from scc_env.arrays import Floats
 from scc_env.policy import Policy, PolicyFunction
 from scc_env.table import Table, match_table, pot_table

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from scc_agents import Seat
-from scc_agents.archive import FORMAT
+from scc_agents.policies.archive import FORMAT
 from scc_env.table import Game
 
 

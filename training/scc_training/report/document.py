@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from scc_agents import Seat
-from scc_agents.units import SHARES, Units, units_of
+from scc_agents.text.units import SHARES, Units, units_of
 from scc_training.report.blocks import (
     Block,
     Bullets,

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scc_agents import load
-from scc_agents.loading import RUN_RECORD, SOLVED, model_path
+from scc_agents.policies.loading import RUN_RECORD, SOLVED, model_path
 from scc_env import bots
 from scc_env.policy import Policy, PolicyFunction
 from scc_env.table import Table
-from scc_training.runs import Run, run_folders
+from scc_training.runs.record import Run, run_folders
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from scc_agents.cli import game_named
-from scc_agents.words import describe_table
+from scc_agents.commands.cli import game_named
+from scc_agents.text.words import describe_table
 from scc_env.table import ENV_IDS, Table
 from scc_training.report.data import Curve
 from scc_training.report.entrants import Entrant
-from scc_training.runs import Run
+from scc_training.runs.record import Run
 
 
 def learning_curves(entrants: Sequence[Entrant]) -> list[Curve]:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import jinja2
 
-from scc_agents.cli import one_line
-from scc_agents.words import throws_left
-from scc_env.rules import CARGOES
+from scc_agents.commands.cli import one_line
+from scc_agents.text.words import throws_left
+from scc_env.game.rules import CARGOES
 from scc_training.report.blocks import Block, Chart
 from scc_training.report.charts import image_bytes, line_chart
 

@@ -4,9 +4,9 @@ import html
 import re
 from collections.abc import Iterable
 
-from scc_agents.cli import one_line
-from scc_agents.words import throws_left
-from scc_env.rules import CARGOES
+from scc_agents.commands.cli import one_line
+from scc_agents.text.words import throws_left
+from scc_env.game.rules import CARGOES
 from scc_training.report.blocks import Block, Bullets, Grid, Heading, Paragraph, Strategies
 from scc_training.report.data import Strategy
 

@@ -5,9 +5,9 @@ import numpy as np
 from scc_agents import PolicyError, solve
 from scc_env.arrays import Bools, Floats
 from scc_env.exact import has_model
+from scc_env.game.rules import SCORES, Pot, Round, new_match
 from scc_env.observation import Situation, situation_of
 from scc_env.policy import ROLLS_LEFT, PolicyFunction, keep_array
-from scc_env.rules import SCORES, Pot, Round, new_match
 from scc_env.table import Table
 from scc_training.report.data import Strategy
 

@@ -1,0 +1,1 @@
+"""Policies from names, code and saved models."""

@@ -1,0 +1,1 @@
+"""The game itself: pure rules, and the state that they move."""

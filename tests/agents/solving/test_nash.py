@@ -1,0 +1,44 @@
+from types import SimpleNamespace
+
+import pytest
+
+from scc_agents import equilibrium, evaluate, exploitability, load, solve
+from scc_agents.solving import nash
+from scc_env import bots
+
+
+def test_reference_seat_values():
+    expected = (0.243165038, 0.246875914, 0.251594005, 0.258365044)
+    assert equilibrium(players=4, ties="ride").seat_values == pytest.approx(expected, abs=1e-8)
+
+
+@pytest.mark.parametrize("ties", ["ride", "playoff", "split"])
+@pytest.mark.parametrize("players", [2, 3, 4, 5, 6, 12])
+def test_the_equilibrium_cannot_be_exploited(players, ties):
+    result = equilibrium(players, ties)
+    assert result.converged
+    assert exploitability(result.policy, players, ties) < 1e-9
+    assert sum(result.seat_values) == pytest.approx(1)
+
+
+def test_exploitability_is_the_best_replys_gain():
+    assert exploitability("bar") == pytest.approx(0.285988980 - 0.25, abs=1e-8)
+
+
+def test_nash_by_name(make):
+    policy = load("NASH", make(players=3))
+    assert evaluate(policy, make(players=3, opponents=policy)).regret < 1e-9
+
+
+def test_a_cycle_is_not_called_an_equilibrium(make, monkeypatch):
+    replies = iter([bots.steady, bots.bold] * 9)
+
+    def cycling(table):
+        return SimpleNamespace(policy=table.prepare(next(replies), table.seats))
+
+    monkeypatch.setattr(nash, "solve", cycling)
+    result = equilibrium()
+    assert not result.converged and str(result).startswith("No equilibrium")
+    assert result.exploitability == pytest.approx(solve(make(opponents="steady")).value - 0.25)
+    with pytest.warns(UserWarning, match="cycle"):
+        load("nash", make())

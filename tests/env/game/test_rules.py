@@ -1,0 +1,101 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scc_env.game import rules
+from scc_env.game.rules import Pot, Round, Turn
+
+WORKED_TURNS = [
+    ("66311 6543", "K", 9),
+    ("65432 11 65", "RR", 11),
+    ("44352 41623 1353", "", 0),
+    ("12345 24353 34556", "", 8),
+    ("55432 64433 5435", "", 8),
+    ("66654", "K", 12),
+]
+faces = st.integers(1, 6)
+five = st.tuples(*[faces] * 5)
+scores = st.lists(st.sampled_from(rules.SCORES), min_size=1, max_size=100).map(tuple)
+
+
+@pytest.mark.parametrize(("throws", "choices", "score"), WORKED_TURNS)
+def test_worked_turn(throws, choices, score):
+    turn, made = Turn(), ""
+    for throw in throws.split():
+        made += "R" * turn.has_choice
+        turn = rules.throw(turn, tuple(map(int, throw)))
+    if turn.rolls_left:
+        turn, made = rules.keep(turn), made + "K"
+    assert (made, turn.cargo, turn.rolls_left) == (choices, score, 0)
+
+
+@pytest.mark.parametrize(("throws", "choices", "score"), WORKED_TURNS)
+def test_worked_turn_in_the_solo_env(make, throws, choices, score):
+    env = make("solo")
+    _, info = env.reset(options={"dice": [int(face) for face in throws.replace(" ", "")]})
+    left, over = list(choices), False
+    while not over:
+        keep = info["action_mask"][1] and left.pop(0) == "K"
+        _, reward, over, _, info = env.step(int(keep))
+    assert (reward, left) == (score, [])
+
+
+@given(st.lists(five, min_size=3, max_size=3))
+def test_a_turn_only_gains_dice_and_scores_only_with_a_crew(throws):
+    turn = Turn()
+    for throw in throws:
+        throw = throw[: turn.dice_in_hand]
+        after, shown = rules.throw(turn, throw), rules.showing(turn.captured, throw)
+        assert after.captured >= turn.captured
+        assert after.rolls_left == turn.rolls_left - 1
+        assert after == rules.throw(turn, tuple(sorted(throw)))
+        assert sorted(shown) == sorted(rules.CREW[: turn.captured] + throw)
+        assert shown[: after.captured] == rules.CREW[: after.captured]
+        if after.captured == 3:
+            assert after.cargo == sum(shown) - 15
+        else:
+            assert after.cargo == 0
+            assert rules.CREW[after.captured] not in shown[after.captured :]
+        turn = after
+
+
+@given(scores, st.sampled_from(rules.TIE_RULES))
+def test_a_round_is_settled_by_its_best_score(scores, ties):
+    order = rules.ring(len(scores), 2)
+    best = tuple(p for p, score in zip(order, scores, strict=True) if score == max(scores))
+    pot = Pot(order, ties).after_round(scores)
+    if len(best) == 1 or ties == "split":
+        assert pot.winners == best
+        assert sum(rules.share(pot.winners, player) for player in order) == pytest.approx(1)
+    else:
+        assert pot == Pot(best if ties == "playoff" else order, ties)
+    assert Round(order, scores).leaders == (best if max(scores) else ())
+    assert Round(order, scores).standing == (max(scores), len(best) if max(scores) else 0)
+
+
+@given(st.floats(-1, 1))
+def test_luck_tilts_the_die_but_leaves_every_face_possible(luck):
+    chances = rules.face_chances(luck)
+    assert sum(chances) == pytest.approx(1)
+    assert min(chances) > 0
+    assert chances[5] - chances[0] == pytest.approx(luck / 6)
+
+
+def test_a_match_goes_to_the_best_total():
+    match = rules.new_match((1, 2, 0), rounds=2).after_round((12, 0, 5))
+    assert not match.winners
+    assert match.after_round((0, 11, 7)).winners == (1, 0)
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda: rules.keep(Turn(2, 1, 0)),
+        lambda: rules.throw(Turn(3, 0, 8), (1, 1)),
+        lambda: rules.throw(Turn(3, 1, 8), (1,)),
+        lambda: rules.throw(Turn(3, 1, 8), (1, 7)),
+    ],
+)
+def test_illegal_moves_raise(move):
+    with pytest.raises(ValueError):
+        move()

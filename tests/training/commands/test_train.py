@@ -1,0 +1,159 @@
+import json
+import re
+import zipfile
+from base64 import b64decode
+from pathlib import Path
+
+import pytest
+import torch
+from stable_baselines3 import PPO
+
+from scc_agents import evaluate, exploitability, load
+from scc_agents.solving import solver
+from scc_training.commands import train
+from scc_training.commands.train import main
+from scc_training.learners import hyperparams, make_learner
+from scc_training.learners.arena import Arena
+from scc_training.report import publish
+from scc_training.report.build import build_report
+
+FILES = {"model.zip", "best_model.zip", "run.json", "report.html", "report.md", "report.json"}
+
+
+def read(path):
+    return json.loads(Path(path).read_text())
+
+
+@pytest.fixture
+def no_report(monkeypatch):
+    monkeypatch.setattr(train, "build_report", lambda *_: None)
+    monkeypatch.setattr(train, "publish", lambda *_: None)
+
+
+def test_a_short_run_learns_and_fills_its_folder(command, make):
+    code, out, err = command(main, "-n", "6e5")
+    folder = Path("logs/ppo/ShipCaptainCrew-v0_1")
+    assert code == 0 and {path.name for path in folder.iterdir()} == FILES
+    assert "regret" in err and all(name in out for name in ("optimal", "sharp", "threshold-12"))
+
+    env, run, report = make(), read(folder / "run.json"), read(folder / "report.json")
+    regret = evaluate(PPO.load(folder / "model.zip"), env).regret
+    assert regret < evaluate("steady", env).regret < run["curve"][0]["regret"]
+    assert regret == run["curve"][-1]["regret"] == report["policies"][0]["regret"]
+    assert [entry["kind"] for entry in report["policies"][:2]] == ["policy", "sampled"]
+    assert run["format"] == report["format"] == 1 and not report["warnings"]
+    best = evaluate(load(folder / "best_model.zip"), env).regret
+    assert best == min(point["regret"] for point in run["curve"])
+
+    data = zipfile.ZipFile(folder / "model.zip").read("data").decode()
+    pickles = b"".join(map(b64decode, re.findall(r':serialized:": "([^"]*)"', data)))
+    assert b".py" not in pickles and str(Path.cwd()) not in data
+
+
+@pytest.mark.parametrize(("algo", "steps"), [("q", 2e6), ("dqn", 3e5), ("a2c", 6e5)])
+def test_the_other_learners_learn(command, make, no_report, algo, steps):
+    assert command(main, "--algo", algo.upper(), "-n", steps, "--out", "run").code == 0
+    assert evaluate(load("run"), make()).regret < evaluate("bar", make()).regret / 4
+
+
+@pytest.mark.parametrize("algo", list(hyperparams.ALGORITHMS))
+def test_learners_never_consult_the_solver(make, monkeypatch, algo):
+    for name in ("_policy_iteration", "Chain", "_action_values"):
+        monkeypatch.setattr(solver, name, lambda *_: pytest.fail("a learner used the solver"))
+    settings = hyperparams.planned(algo, {"n_timesteps": 300}, 1, exact=True)
+    learner = make_learner(settings, Arena([make().unwrapped.table], settings.n_envs), 0, "cpu")
+    learner.learn(300, lambda: True)
+    assert 300 <= learner.steps < 330
+
+
+def test_self_play_grows_less_exploitable(command):
+    assert command(main, "--self-play", "--algo", "q", "-n", "2e6", "--out", "run").code == 0
+    curve = read("run/run.json")["curve"]
+    assert curve[-1]["exploitability"] == exploitability(load("run")) < 0.002
+    assert curve[0]["exploitability"] > 0.02
+    assert not read("run/report.json")["warnings"]
+
+
+def test_one_model_for_a_range_of_tables(command, make, no_report):
+    command(main, "--algo", "q", "--players", "2-4", "-n", "4e6", "--out", "run")
+    assert all(evaluate(load("run"), make(players=n)).regret < 0.002 for n in (2, 3, 4))
+
+
+@pytest.mark.parametrize(
+    ("words", "exact"),
+    [
+        ("--env ShipCaptainCrewSolo-v0", True),
+        ("--env ShipCaptainCrewMatch-v0 --env-kwargs rounds:2 luck:-0.5", True),
+        ("--ties playoff --opponents bar bold", False),
+    ],
+)
+def test_other_tables(command, words, exact):
+    assert command(main, "-n", 500, "--out", "run", "-tb", "board", *words.split()).code == 0
+    report = read("run/report.json")
+    assert (report["optimal"] is not None) == (report["policies"][0]["regret"] is not None) == exact
+    assert read("run/run.json")["timesteps"] < 600
+    [curve] = report["curves"]
+    assert (curve["low"][-1] < curve["median"][-1] < curve["high"][-1]) != exact  # its interval
+    assert list(Path("board").rglob("events.*"))
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dqn"])
+def test_the_same_seed_gives_the_same_weights(command, no_report, algo):
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        command(main, "--algo", algo, "-n", 500, "--seed", seed, "--out", name)
+    a, b, c = (load(name).layers[0][0] for name in "abc")
+    assert torch.equal(a, b) and not torch.equal(a, c)
+
+
+def test_seeds_run_in_parallel_and_are_reported_together(command, no_report, monkeypatch):
+    command(main, "--algo", "q", "-n", 20_000, "--seed", 2, "--out", "alone")
+    monkeypatch.setattr(train, "build_report", build_report)
+    monkeypatch.setattr(train, "publish", publish)
+    words = ["--algo", "q", "-n", 20_000, "--seed", 1, "--seeds", 3, "--out", "group"]
+    assert command(main, *words).code == 0
+    assert read("group/seed_2/run.json")["curve"] == read("alone/run.json")["curve"]
+    [curve] = read("group/report.json")["curves"]
+    assert curve["seeds"] == [1, 2, 3]
+    assert curve["low"][-1] < curve["median"][-1] < curve["high"][-1]
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ("--players 1", "from 2 to 20, not 1"),
+        ("--players 2-21", "not 21"),
+        ("--players 6-3", "must rise"),
+        ("--seat 4", "from 0 to 3, not 4"),
+        ("--ties duel", "ride, playoff, split, not 'duel'"),
+        ("--opponents nobody", "'nobody'"),
+        ("--opponents optimal", "nash"),
+        ("--opponents seven.py:play", "returned 7"),
+        ("--luck nan", "-1 to 1"),
+        ("--env-kwargs luck:2", "-1 to 1, not 2"),
+        ("--env-kwargs colour:red", "not 'colour'"),
+        ("--env-kwargs players:3 --players 5", "twice"),
+        ("--env-kwargs luck:print(1)", "not 'print(1)'"),
+        ("--env CartPole-v1", "ShipCaptainCrew-v0"),
+        ("--env solo --players 3", "not 'players'"),
+        ("--algo sac", "ppo, dqn, a2c, q"),
+        ("-n 0", "not 0"),
+        ("--hyperparams learning_rat:0.1", "learning_rate"),
+        ("--hyperparams learning_rate:-1", "not -1"),
+        ("--hyperparams gamma:1.5", "0 to 1"),
+        ("--hyperparams gamma", "name:value"),
+        ("--hyperparams net_arch:[0]", "not 0"),
+        ("--hyperparams batch_size:100000", "at most n_envs"),
+        ("--self-play --opponents bar", "--self-play"),
+        ("--seeds 0", "not 0"),
+        ("--seed -1", "not -1"),
+        ("--device abacus", "abacus"),
+        ("--out seven.py/run", "cannot write"),
+        ("-f seven.py", "cannot write"),
+        ("-i nowhere", "no run.json"),
+        ("--nonsense", "--nonsense"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(command, words, reason):
+    Path("seven.py").write_text("play = lambda o: 7")
+    assert command(main, *words.split()).refused(reason)
+    assert [path.name for path in Path().iterdir()] == ["seven.py"]

@@ -1,0 +1,66 @@
+"""Exact regret in your own Stable-Baselines3 script."""
+
+import io
+import os
+from pathlib import Path
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from scc_agents import evaluate
+from scc_agents.text.units import units_of
+from scc_env.checks import whole_number
+from scc_env.unwrap import table_of
+from scc_training.runs.files import writable_folder, write_atomically
+from scc_training.runs.record import BEST_MODEL, Point
+
+
+class RegretCallback(BaseCallback):
+    """Grade the greedy policy every `eval_freq` timesteps, and at the start and the end.
+
+    It logs `eval/value` and `eval/regret`, which reach TensorBoard like any other figure, and
+    keeps them in `history`. Unlike `EvalCallback`'s, the period counts timesteps and not calls.
+
+    :param env: where to grade; by default the env that the model trains on
+    :param best_model_save_path: a folder for `best_model.zip`, chosen by exact value
+    """
+
+    def __init__(
+        self,
+        env: object = None,
+        eval_freq: int = 10_000,
+        best_model_save_path: str | os.PathLike[str] | None = None,
+        verbose: int = 0,
+    ) -> None:
+        super().__init__(verbose)
+        self.eval_freq = whole_number("eval_freq", eval_freq, 1)
+        self.history: list[Point] = []
+        self._env = env
+        self._folder = best_model_save_path and writable_folder(Path(best_model_save_path))
+
+    def _on_training_start(self) -> None:
+        self._table = table_of(self.training_env if self._env is None else self._env)
+        self._grade()
+
+    def _on_step(self) -> bool:
+        if self.num_timesteps // self.eval_freq > self.history[-1].steps // self.eval_freq:
+            self._grade()
+        return True
+
+    def _on_training_end(self) -> None:
+        self._grade()
+
+    def _grade(self) -> None:
+        result = evaluate(self.model, self._table)
+        steps = self.model.num_timesteps
+        if self._folder and all(result.value > point.value for point in self.history):
+            zipped = io.BytesIO()
+            self.model.save(zipped)
+            write_atomically(Path(self._folder, BEST_MODEL), zipped.getvalue())
+        if self.history and self.history[-1].steps == steps:
+            self.history.pop()  # the last update came after it
+        self.history.append(Point(steps, result.value, result.regret))
+        self.logger.record("eval/value", result.value)
+        self.logger.record("eval/regret", result.regret)
+        self.logger.dump(steps)
+        if self.verbose:
+            print(f"{steps:,} steps: regret {units_of(self._table.game).gap(result.regret)}")

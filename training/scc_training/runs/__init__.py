@@ -1,0 +1,1 @@
+"""Runs: their plans, their folders, and seeing them through."""
