@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import numpy as np
@@ -8,25 +7,32 @@ from gymnasium.wrappers import HumanRendering, RecordVideo
 from scc_env import multiagent
 from scc_env.render.text import printable
 
-TRANSCRIPTS = Path(__file__).parents[1] / "fixtures" / "transcripts"
+CREW, BUST = [6, 5, 4], [1] * 15
+NINE, TWELVE = [*CREW, 5, 4], [*CREW, 6, 6]
+SCREENS = Path(__file__).parents[1] / "fixtures" / "screens"
 
 
-@pytest.mark.parametrize("game", ["pot", "solo", "match"])
-def test_the_transcript_has_not_drifted(make, game):
-    """A change here needs a new env version. UPDATE_TRANSCRIPTS=1 rewrites the files."""
-    env = make(game, render_mode="ansi")
-    lines = []
-    for seed in range(1 if game == "match" else 6):
-        observation, over = env.reset(seed=seed)[0], False
-        lines.append(f"reset(seed={seed}) -> {observation.tolist()}\n{env.render()}")
-        while not over:
-            action = int(observation[2] >= 8)
-            observation, reward, over, *_ = env.step(action)
-            lines.append(f"step({action}) -> {observation.tolist()}, {reward}\n{env.render()}")
-    path = TRANSCRIPTS / f"{env.spec.id}.txt"
-    if os.environ.get("UPDATE_TRANSCRIPTS"):
-        path.write_text("\n".join(lines))
-    assert "\n".join(lines) == path.read_text()
+@pytest.mark.parametrize(
+    ("game", "settings", "dice", "actions"),
+    [
+        (
+            "pot",  # a tie at 9, which rides, and then a win
+            {"players": 3, "seat": 1},
+            [*NINE, 6, 3, 3, 2, 1, 5, 4, 6, 3, *BUST, *BUST, *TWELVE, *BUST],
+            [0, 1, 1],
+        ),
+        ("solo", {}, [4, 4, 3, 3, 2, 6, 5, 5, 2, 1, 6, 3, 2], [0, 0]),
+        ("match", {"rounds": 2, "seat": 1}, [*NINE, *CREW, 2, 1, *BUST, *TWELVE], [1, 1]),
+    ],
+)
+def test_the_text_of_a_scripted_game(make, game, settings, dice, actions):
+    env = make(game, render_mode="ansi", **settings)
+    env.reset(options={"dice": dice})
+    screens = [env.render()]
+    for action in actions:
+        env.step(action)
+        screens.append(env.render())
+    assert "\n".join(screens) == (SCREENS / f"{game}.txt").read_text()
 
 
 @pytest.mark.parametrize("mode", ["ansi", "rgb_array"])

@@ -1,0 +1,239 @@
+"""The names, signatures, env ids, flags and JSON keys of 1.0.0 are all still there.
+
+`interface.toml` is what this file printed when it was run against that release. Things may be
+added to the product, but nothing in that record may go or change.
+"""
+
+import argparse
+import contextlib
+import inspect
+import io
+import json
+import pkgutil
+import runpy
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+from unittest import mock
+
+import gymnasium
+import pytest
+
+import scc_agents
+import scc_env
+
+RECORD = Path(__file__).with_name("interface.toml")
+RELEASED = tomllib.loads(RECORD.read_text()) if __name__ != "__main__" else {}
+ROOT = Path(scc_env.__file__).parents[1]
+COMMANDS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
+RUNS = {
+    "exact": "scc-evaluate bar --players 2 --episodes 100 --out exact",
+    "simulated": "scc-evaluate bar --env match --players 3 --rounds 1 --episodes 100 --out dice",
+    "trained": "scc-train --algo q --players 2 --ties split -n 200 --out run",
+    "nights": "scc-simulate --nights 2 --json",
+}
+
+
+def released(section):
+    return pytest.mark.parametrize(("name", "old"), RELEASED.get(section, {}).items(), ids=label)
+
+
+def label(value):
+    return value if isinstance(value, str) else ""
+
+
+def parameters(name):
+    """Such as ["policy", "seed=0", "*, verbose=False"]."""
+    signature = inspect.signature(pkgutil.resolve_name(name))
+    marks = {inspect.Parameter.KEYWORD_ONLY: "*, {}", inspect.Parameter.POSITIONAL_ONLY: "{}, /"}
+    return [
+        marks.get(p.kind, "{}").format(p.replace(annotation=p.empty))
+        for p in signature.parameters.values()
+    ]
+
+
+def results():
+    """One of each thing that the public functions hand back."""
+    env = gymnasium.make("ShipCaptainCrew-v0", players=2)
+    evaluation = scc_agents.evaluate("bar", env)
+    return {
+        "Bot": scc_env.bots.bar,
+        "Equilibrium": scc_agents.equilibrium(2),
+        "Estimate": scc_agents.simulate("bar", env, episodes=100),
+        "Evaluation": evaluation,
+        "Mistake": evaluation.mistakes[0],
+        "Seat": evaluation.seats[0],
+        "Solution": scc_agents.solve(env),
+        "Tabular": scc_env.tabular(env),
+    }
+
+
+def flags(command):
+    """Each flag, with the words that it takes: "" for none, "X" for one and "X ..." for many."""
+    shown = mock.patch.object(argparse.ArgumentParser, "print_help", autospec=True)
+    with shown as print_help, contextlib.suppress(SystemExit):
+        pkgutil.resolve_name(COMMANDS[command])(["--help"])
+    words = {0: "", None: " X", 1: " X", "?": " X"}
+    return [
+        flag + words.get(action.nargs, " X ...")
+        for action in print_help.call_args.args[0]._actions
+        for flag in action.option_strings
+    ]
+
+
+def keys(data, path=""):
+    """Every key in some JSON, such as "policies[].seats[].win"."""
+    if isinstance(data, list):
+        return set().union(*(keys(each, f"{path}[]") for each in data))
+    if not isinstance(data, dict):
+        return set()
+    inner = {f"{path}.{key}".lstrip("."): value for key, value in data.items()}
+    return set(inner).union(*(keys(value, name) for name, value in inner.items()))
+
+
+def written_keys():
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for line in RUNS.values():
+            command, *words = line.split()
+            with contextlib.redirect_stdout(io.StringIO()) as printed:
+                assert pkgutil.resolve_name(COMMANDS[command])(words) == 0
+        found = {"scc-simulate --json": keys(json.loads(printed.getvalue()))}
+        for name in "report.json", "run.json":
+            found[name] = set().union(
+                *(keys(json.loads(path.read_text())) for path in Path().glob(f"*/{name}"))
+            )
+    return found
+
+
+@released("exports")
+def test_a_module_exports_what_it_did(name, old):
+    module = pkgutil.resolve_name(name)
+    assert set(old) <= set(module.__all__)
+    assert [each for each in old if not hasattr(module, each)] == []
+
+
+@released("signatures")
+def test_old_parameters_stay_and_new_ones_are_optional(name, old):
+    new = parameters(name)
+    positional = [each for each in old if not each.startswith("*")]
+    assert new[: len(positional)] == positional
+    assert set(old) <= set(new)
+    assert [p for p in new if p not in old and "=" not in p and not p.startswith("**")] == []
+
+
+@released("tuples")
+def test_a_named_tuple_unpacks_as_it_did(name, old):
+    assert list(pkgutil.resolve_name(name)._fields) == old
+
+
+def test_results_keep_their_attributes():
+    for name, result in results().items():
+        assert [each for each in RELEASED["attributes"][name] if not hasattr(result, each)] == []
+        home = next(m for m in (scc_agents, scc_env, scc_env.bots) if name in m.__all__)
+        assert isinstance(result, getattr(home, name))
+
+
+def test_constants_and_errors():
+    assert [(action.name, action) for action in scc_env.Action] == [("ROLL", 0), ("KEEP", 1)]
+    characters = ["random", "bar", "steady", "cautious", "bold", "sharp"]
+    assert [bot.name for bot in scc_env.bots.CHARACTERS][:6] == characters
+    assert {*characters, *(f"threshold-{n}" for n in range(2, 13))} <= set(scc_env.bots.NAMES)
+    assert isinstance(scc_env.__version__, str)
+    for name in "NoExactModel", "PolicyError":
+        assert getattr(scc_agents, name) is getattr(scc_env, name)
+        assert issubclass(getattr(scc_env, name), ValueError)
+
+
+@released("envs")
+def test_an_env_is_registered_as_it_was(name, old):
+    spec, env = gymnasium.spec(name), gymnasium.make(name)
+    assert [spec.entry_point, spec.vector_entry_point] == old[:2]
+    assert [str(env.observation_space), str(env.action_space)] == old[2:]
+    assert spec.max_episode_steps is None
+    assert env.metadata["render_modes"][:3] == RELEASED["other"]["render_modes"]
+    # Datasets store the spec, and make their env from it.
+    stored = gymnasium.envs.registration.EnvSpec.from_json(env.spec.to_json())
+    assert gymnasium.make(stored).observation_space == env.observation_space
+    envs = pkgutil.resolve_name(old[1])(num_envs=2, autoreset_mode="SameStep", luck=0.5)
+    assert envs.reset(seed=0)[0].shape == (2, *env.observation_space.shape)
+
+
+@released("flags")
+def test_a_command_takes_the_flags_that_it_did(name, old):
+    new = flags(name)
+    assert [flag for flag in old if flag not in new and f"{flag} ..." not in new] == []
+
+
+@pytest.mark.parametrize("script", ["evaluate", "train_ppo", "train_dqn", "train_q"])
+def test_a_script_runs_its_command(script, monkeypatch, capsys):
+    path = str(ROOT / "training" / f"{script}.py")
+    monkeypatch.setattr(sys, "argv", [path, "--help"])
+    with pytest.raises(SystemExit) as stop:
+        runpy.run_path(path, run_name="__main__")
+    command, _, algo = script.partition("_")
+    shown = " ".join(capsys.readouterr().out.split())
+    assert stop.value.code == 0 and shown.startswith(f"usage: scc-{command}")
+    assert not algo or f"(default: {algo})" in shown
+
+
+def test_the_rl_zoo_config_covers_the_released_ids():
+    config = pkgutil.resolve_name("scc_training.rl_zoo:hyperparams")
+    extractor = pkgutil.resolve_name("scc_agents.features:ThermometerExtractor")
+    assert extractor.__module__ == "scc_agents.features"  # as it is written into saved models
+    for env_id in RELEASED["envs"]:
+        assert config[env_id]["policy_kwargs"]["features_extractor_class"] is extractor
+
+
+def test_json_keeps_its_keys():
+    for name, new in written_keys().items():
+        assert set(RELEASED["keys"][name]) - new == set(), name
+
+
+def record():
+    modules = "scc_env scc_env.bots scc_env.multiagent scc_agents scc_agents.features scc_training"
+    exports = {name: pkgutil.resolve_name(name).__all__ for name in modules.split()}
+    things = {
+        f"{module}:{name}": pkgutil.resolve_name(f"{module}:{name}")
+        for module, names in exports.items()
+        for name in names
+    }
+    specs = [spec for name, spec in gymnasium.registry.items() if name.startswith("Ship")]
+    called = [name for name, thing in things.items() if inspect.isfunction(thing)]
+    called += ["scc_env.bots:Bot", "scc_env.multiagent:raw_env", "scc_training:RegretCallback"]
+    called += ["scc_agents.features:ThermometerExtractor"]
+    called += ["scc_agents:Evaluation.costliest", "scc_agents:Solution.q"]
+    envs = {spec: gymnasium.make(spec) for spec in (each.id for each in specs)}
+    unpinned = ["action_values", *dir(tuple)]  # the first is of an internal type
+    return {
+        "exports": exports,
+        "signatures": {n: parameters(n) for n in called + [spec.entry_point for spec in specs]},
+        "tuples": {name: x._fields for name, x in things.items() if hasattr(x, "_fields")},
+        "attributes": {
+            name: [each for each in dir(result) if each[0] != "_" and each not in unpinned]
+            for name, result in results().items()
+        },
+        "envs": {
+            spec.id: [
+                *(spec.entry_point, spec.vector_entry_point),
+                *(str(envs[spec.id].observation_space), str(envs[spec.id].action_space)),
+            ]
+            for spec in specs
+        },
+        "other": {"render_modes": envs[specs[0].id].metadata["render_modes"]},
+        "flags": {command: flags(command) for command in COMMANDS},
+        "keys": {name: sorted(found) for name, found in written_keys().items()},
+    }
+
+
+if __name__ == "__main__":
+    print("# Release 1.0.0, as test_interface.py records it. Never record it from a later one.")
+    for section, entries in record().items():
+        print(f"\n[{section}]")
+        for name, words in entries.items():
+            rows = [f'"{name}" = [']
+            for word in map(json.dumps, words):
+                if len(rows[-1]) + len(word) > 97:
+                    rows.append("    ")
+                rows[-1] += f"{word}, "
+            print("\n".join(map(str.rstrip, rows)).removesuffix(",") + "]")
