@@ -70,13 +70,19 @@ def test_the_window_shows_the_picture(make):
 
 
 def test_record_video(make, tmp_path):
-    env = RecordVideo(make(render_mode="rgb_array"), str(tmp_path / "videos"))
-    env.reset(seed=0)
-    while not env.step(1)[2]:
-        pass
+    from moviepy import VideoFileClip
+
+    env = RecordVideo(make(seat=0, render_mode="rgb_array"), str(tmp_path / "videos"))
+    env.reset(options={"dice": [*NINE, *BUST * 3]})
+    frames = [env.render()]
+    env.step(1)
+    frames.append(env.render())
     env.close()
     [video] = (tmp_path / "videos").glob("*.mp4")
-    assert video.stat().st_size > 1000
+    with VideoFileClip(video) as clip:
+        first = clip.get_frame(0).astype(int)
+    errors = [np.abs(first - frame).mean() for frame in frames]
+    assert errors[0] < min(errors[1], 3)  # of 255: the video is lossy
 
 
 def test_the_multiagent_env_renders():

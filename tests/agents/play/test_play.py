@@ -39,8 +39,9 @@ def test_it_asks_until_it_understands(play):
 
 @pytest.mark.parametrize("typed", ["", "2\n", "\n" * 12, "\n" * 8 + "q\n"])
 def test_the_end_of_input_leaves_cleanly(play, typed):
-    code, _, err = play(typed)
+    code, out, err = play(typed)
     assert (code, err) == (0, "")
+    assert ("No game, then." in out) == ("At the table" not in out) == (len(typed) < 8)
 
 
 def test_ctrl_c_leaves_cleanly(play, monkeypatch):

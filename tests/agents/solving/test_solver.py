@@ -159,8 +159,16 @@ def test_tables_with_no_exact_model_can_still_be_simulated(make, settings, messa
     for grade in (solve, lambda env: evaluate("bar", env)):
         with pytest.raises(NoExactModel, match=message):
             grade(env)
-    value, low, high = simulate("steady", env, episodes=300)
-    assert 0.15 < low < value < high < 0.65
+    value, low, high = simulate("steady", env, episodes=1500)
+    # Like players share evenly, and a playoff is worth about what a split is.
+    like = 1 / settings.get("players", 2)
+    near = (
+        like
+        if "game" in settings
+        else evaluate("steady", make(**settings | {"ties": "split"})).value
+    )
+    assert abs(value - near) < high - low  # four standard errors
+    assert high - low == pytest.approx(2 * 1.96 * (value * (1 - value) / 1500) ** 0.5, rel=0.05)
 
 
 def test_opponents_who_play_alike_have_an_exact_playoff(make):

@@ -59,18 +59,36 @@ def test_a_turn_only_gains_dice_and_scores_only_with_a_crew(throws):
         turn = after
 
 
-@given(scores, st.sampled_from(rules.TIE_RULES))
-def test_a_round_is_settled_by_its_best_score(scores, ties):
-    order = rules.ring(len(scores), 2)
-    best = tuple(p for p, score in zip(order, scores, strict=True) if score == max(scores))
+@pytest.mark.parametrize(
+    ("scores", "ties", "shares", "next_order", "standing"),
+    [  # scores are in throwing order, which is players 2, 3, 0, 1; shares are by player
+        ((7, 9, 0, 8), "ride", [0, 0, 0, 1], None, (9, 1)),
+        ((0, 0, 0, 2), "playoff", [0, 1, 0, 0], None, (2, 1)),
+        ((8, 8, 12, 3), "split", [1, 0, 0, 0], None, (12, 1)),
+        ((9, 4, 9, 9), "split", [1 / 3, 1 / 3, 1 / 3, 0], None, (9, 3)),
+        ((0, 0, 0, 0), "split", [1 / 4] * 4, None, (0, 0)),
+        ((9, 4, 9, 0), "ride", [0] * 4, (2, 3, 0, 1), (9, 2)),
+        ((9, 4, 9, 0), "playoff", [0] * 4, (2, 0), (9, 2)),
+        ((0, 0, 0, 0), "playoff", [0] * 4, (2, 3, 0, 1), (0, 0)),
+    ],
+)
+def test_a_round_is_settled_by_its_best_score(scores, ties, shares, next_order, standing):
+    order = rules.ring(4, 2)
     pot = Pot(order, ties).after_round(scores)
-    if len(best) == 1 or ties == "split":
-        assert pot.winners == best
-        assert sum(rules.share(pot.winners, player) for player in order) == pytest.approx(1)
-    else:
-        assert pot == Pot(best if ties == "playoff" else order, ties)
-    assert Round(order, scores).leaders == (best if max(scores) else ())
-    assert Round(order, scores).standing == (max(scores), len(best) if max(scores) else 0)
+    assert [rules.share(pot.winners, player) for player in range(4)] == shares
+    assert (None if pot.winners else pot.order) == next_order
+    assert Round(order, scores).standing == standing
+
+
+@given(scores)
+def test_leaders_beat_all_the_others_and_busts_lead_nothing(scores):
+    leaders = Round(tuple(range(len(scores))), scores).leaders
+    assert bool(leaders) == any(scores)
+    for leader in leaders:
+        assert all(
+            (s == scores[leader]) if p in leaders else (s < scores[leader])
+            for p, s in enumerate(scores)
+        )
 
 
 @given(st.floats(-1, 1))
@@ -88,14 +106,14 @@ def test_a_match_goes_to_the_best_total():
 
 
 @pytest.mark.parametrize(
-    "move",
+    ("move", "message"),
     [
-        lambda: rules.keep(Turn(2, 1, 0)),
-        lambda: rules.throw(Turn(3, 0, 8), (1, 1)),
-        lambda: rules.throw(Turn(3, 1, 8), (1,)),
-        lambda: rules.throw(Turn(3, 1, 8), (1, 7)),
+        (lambda: rules.keep(Turn(2, 1, 0)), "full crew"),
+        (lambda: rules.throw(Turn(3, 0, 8), (1, 1)), "turn is over"),
+        (lambda: rules.throw(Turn(3, 1, 8), (1,)), "takes 2 faces"),
+        (lambda: rules.throw(Turn(3, 1, 8), (1, 7)), "from 1 to 6"),
     ],
 )
-def test_illegal_moves_raise(move):
-    with pytest.raises(ValueError):
+def test_illegal_moves_raise(move, message):
+    with pytest.raises(ValueError, match=message):
         move()

@@ -1,4 +1,6 @@
+import hashlib
 import json
+import math
 import re
 import shutil
 from html.parser import HTMLParser
@@ -96,23 +98,38 @@ def test_a_planted_mistake_is_listed_in_words_and_marked_on_the_chart(grade):
 def test_the_same_inputs_give_the_same_files(grade):
     def contents():
         grade("random", RUN)
-        return {path.name: path.read_bytes() for path in Path("out").iterdir()}
+        written = {path.name: path.read_bytes() for path in Path("out").iterdir()}
+        shutil.rmtree("out")
+        return written
 
-    assert contents() == contents()
+    first = contents()
+    assert first == contents() and len(first) == 3
+    other = grade("random", "--seed", 1)[1]["policies"][0]
+    assert other["simulated"] != json.loads(first["report.json"])["policies"][0]["simulated"]
 
 
 def test_every_policy_faces_the_same_dice(grade):
-    _, report = grade("steady", "threshold-8")
-    first, second = report["policies"][:2]
-    assert first["simulated"] == second["simulated"]
+    def width(figure):
+        low, high = figure["interval"]
+        return high - low
+
+    # Equal policies would agree on any dice from one seed. Unlike ones must stay in step too.
+    _, report = grade("steady", "threshold-8", "bar", "--ties", "split")
+    steady, twin, bar = report["policies"][:3]
+    assert steady["simulated"] == twin["simulated"] != bar["simulated"]
+    unpaired = math.hypot(width(steady["simulated"]), width(bar["simulated"]))
+    assert 0 < width(steady["over_bar"]) < 0.6 * unpaired
 
 
 def test_a_run_has_its_curve_its_hash_and_a_warning_at_another_table(grade):
     outcome, report = grade(RUN, "--players", 3)
     assert "differs from the one it was trained at" in outcome.out
-    assert len(report["policies"][0]["sha256"]) == 64
+    digest = hashlib.sha256((RUN / "model.zip").read_bytes()).hexdigest()
+    assert report["policies"][0]["sha256"] == digest
     assert report["policies"][1]["name"].endswith("(sampled)")
-    assert report["curves"][0]["steps"][0] == 0
+    curve = json.loads((RUN / "run.json").read_text())["curve"]
+    assert report["curves"][0]["steps"] == [point["steps"] for point in curve]
+    assert report["curves"][0]["median"] == [point["regret"] for point in curve]
     assert "--players 3" in report["command"] and "torch" in report["versions"]
     assert not grade(RUN)[1]["warnings"]
 

@@ -6,7 +6,11 @@ import pytest
 from PIL import Image
 
 from scc_agents import evaluate
+from scc_env import bots
+from scc_env.game.money import House
+from scc_env.night import Regular
 from scc_training.commands.simulate import main
+from scc_training.report.nights import simulate_nights
 
 
 def test_nights_agree_with_the_exact_model(command, make):
@@ -24,11 +28,14 @@ def test_nights_agree_with_the_exact_model(command, make):
 
 
 def test_the_intervals_hold_the_truth_about_95_times_in_100(command):
-    words = ["bar", "bar", "--nights", "20", "--pots", "6", "--start", "rotate", "--json", "--seed"]
+    table = (["bar"] * 2, [Regular(bots.bar)] * 2, House(start="rotate"))
     wins = [
-        json.loads(command(main, *words, seed).out)["players"][0]["wins"] for seed in range(200)
+        simulate_nights(*table, bankroll=50, nights=20, pots=6, seed=seed).players[0].wins
+        for seed in range(200)
     ]
-    assert 180 <= sum(each["low"] <= 0.5 <= each["high"] for each in wins) <= 198
+    assert 180 <= sum(each.low <= 0.5 <= each.high for each in wins) <= 198
+    words = "bar bar --nights 20 --pots 6 --start rotate --json --seed 7"
+    assert json.loads(command(main, *words.split()).out)["players"][0]["wins"] == wins[7]._asdict()
 
 
 def test_the_table_and_the_plot(command):
@@ -36,7 +43,9 @@ def test_the_table_and_the_plot(command):
     words = ["[b]$x^.py:play", "NASH", "--players", 5, "--nights", 20, "--bankroll", 3]
     code, out, _ = command(main, *words, "--plot", "pictures/nights.png")
     assert code == 0 and "1. [b]$x^.py:play" in out and "5. bar" in out and "95%" in out
-    assert Image.open("pictures/nights.png").width > 1000
+    picture = Image.open("pictures/nights.png").convert("RGB")
+    assert picture.width > 1000
+    assert (np.ptp(np.asarray(picture), axis=2) > 50).mean() > 0.005  # axes alone are all grey
     assert out == command(main, *words).out
 
 

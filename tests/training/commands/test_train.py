@@ -1,15 +1,17 @@
 import json
 import re
+import sys
 import zipfile
 from base64 import b64decode
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 import torch
 from stable_baselines3 import PPO
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from scc_agents import evaluate, exploitability, load
-from scc_agents.solving import solver
 from scc_training.commands import train
 from scc_training.commands.train import main
 from scc_training.learners import hyperparams, make_learner
@@ -22,6 +24,24 @@ FILES = {"model.zip", "best_model.zip", "run.json", "report.html", "report.md", 
 
 def read(path):
     return json.loads(Path(path).read_text())
+
+
+@contextmanager
+def calls_to_the_solver():
+    """Note each function that runs in solving/ or grading/, by whatever name it was imported."""
+    calls = set()
+
+    def watch(frame, event, _):
+        if frame.f_globals.get("__name__", "").startswith(
+            ("scc_agents.solving", "scc_agents.grading")
+        ):
+            calls.add(frame.f_code.co_name)
+
+    sys.setprofile(watch)
+    try:
+        yield calls
+    finally:
+        sys.setprofile(None)
 
 
 @pytest.fixture
@@ -57,13 +77,17 @@ def test_the_other_learners_learn(command, make, no_report, algo, steps):
 
 
 @pytest.mark.parametrize("algo", list(hyperparams.ALGORITHMS))
-def test_learners_never_consult_the_solver(make, monkeypatch, algo):
-    for name in ("_policy_iteration", "Chain", "_action_values"):
-        monkeypatch.setattr(solver, name, lambda *_: pytest.fail("a learner used the solver"))
-    settings = hyperparams.planned(algo, {"n_timesteps": 300}, 1, exact=True)
-    learner = make_learner(settings, Arena([make().unwrapped.table], settings.n_envs), 0, "cpu")
-    learner.learn(300, lambda: True)
-    assert 300 <= learner.steps < 330
+def test_learners_never_consult_the_solver(make, algo):
+    settings = hyperparams.planned(algo, {"n_timesteps": 100}, 1, exact=True)
+    arena = Arena([make().unwrapped.table], settings.n_envs)
+    make_learner(settings, arena, 0, "cpu")  # so that imports are over before the watch begins
+    with calls_to_the_solver() as calls:
+        learner = make_learner(settings, arena, 0, "cpu")
+        learner.learn(100, lambda: True)
+    assert not calls and learner.steps >= 100
+    with calls_to_the_solver() as calls:
+        evaluate("bar", make())
+    assert calls
 
 
 def test_self_play_grows_less_exploitable(command):
@@ -80,21 +104,37 @@ def test_one_model_for_a_range_of_tables(command, make, no_report):
 
 
 @pytest.mark.parametrize(
-    ("words", "exact"),
+    ("words", "table", "exact"),
     [
-        ("--env ShipCaptainCrewSolo-v0", True),
-        ("--env ShipCaptainCrewMatch-v0 --env-kwargs rounds:2 luck:-0.5", True),
-        ("--ties playoff --opponents bar bold", False),
+        ("--env ShipCaptainCrewSolo-v0", {"game": "solo"}, True),
+        (
+            "--env ShipCaptainCrewMatch-v0 --env-kwargs rounds:2 luck:-0.5",
+            {"game": "match", "rounds": 2, "luck": -0.5},
+            True,
+        ),
+        (
+            "--ties playoff --opponents bar bold",
+            {"ties": "playoff", "opponents": ["bar", "bold"]},
+            False,
+        ),
     ],
 )
-def test_other_tables(command, words, exact):
+def test_other_tables(command, make, words, table, exact):
     assert command(main, "-n", 500, "--out", "run", "-tb", "board", *words.split()).code == 0
     report = read("run/report.json")
     assert (report["optimal"] is not None) == (report["policies"][0]["regret"] is not None) == exact
-    assert read("run/run.json")["timesteps"] < 600
+    run, env = read("run/run.json"), make(**table)
+    assert run["env"] == report["env"] == env.spec.id
+    assert run["tables"] == [report["table"]] == [env.unwrapped.table.settings()]
+    assert 500 <= run["timesteps"] < 600
     [curve] = report["curves"]
     assert (curve["low"][-1] < curve["median"][-1] < curve["high"][-1]) != exact  # its interval
-    assert list(Path("board").rglob("events.*"))
+    [events] = Path("board").rglob("events.*")
+    logged = EventAccumulator(str(events)).Reload().Scalars("eval/value")[-1]
+    assert (logged.step, logged.value) == (
+        run["timesteps"],
+        pytest.approx(run["curve"][-1]["value"]),
+    )
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])

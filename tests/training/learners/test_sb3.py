@@ -39,6 +39,7 @@ def test_stock_learners_train(make, algorithm, source):
     before = model.policy.parameters_to_vector()
     after = model.learn(64).policy.parameters_to_vector()
     assert np.isfinite(after).all() and not np.array_equal(before, after)
+    assert {0, 1} <= {episode["r"] for episode in model.ep_info_buffer} <= {0, 0.5, 1}
 
 
 @pytest.mark.parametrize("settings", [{}, NO_MODEL])
@@ -62,9 +63,10 @@ def test_the_adapter_keeps_sb3s_conventions(settings):
 
 
 def test_the_adapter_renders():
-    env = make_sb3_vec_env(POT, 2, render_mode="rgb_array")
+    env = make_sb3_vec_env(POT, 2, seed=0, render_mode="rgb_array")
     env.reset()
-    assert env.render().shape == (800, 640, 3)
+    top, bottom = env.render().reshape(2, 400, 640, 3)
+    assert top.std() > 0 and bottom.std() > 0 and not np.array_equal(top, bottom)
 
 
 def test_the_callback_counts_timesteps_and_reaches_tensorboard(make, tmp_path):

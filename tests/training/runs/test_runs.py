@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -30,6 +31,7 @@ def stopped(folder, number, script, *words):
         assert "steps" in process.stderr.readline()
         while not any(Run.open(run).timesteps for run in run_folders(folder)):
             assert process.poll() is None
+            time.sleep(0.02)  # polling flat out would take a core from the run
         process.send_signal(number)
         out, err = process.communicate()
     assert "Traceback" not in err
@@ -58,11 +60,13 @@ def test_a_stopped_run_loads_and_resumes(command, make, tmp_path, number, code, 
     assert Run.open(Path("run")) == before
 
 
-def test_stopping_a_group_stops_and_saves_every_seed(tmp_path):
+def test_stopping_a_group_stops_and_saves_every_seed(make, tmp_path):
     code, _ = stopped(tmp_path, signal.SIGTERM, "train_q.py", "--seeds", "3")
     assert code == 143
-    for folder in run_folders(tmp_path):
-        assert Run.open(folder).status == "interrupted" and load(folder)
+    for seed in range(3):
+        run, model = Run.open(tmp_path / f"seed_{seed}"), load(tmp_path / f"seed_{seed}")
+        assert (run.seed, run.status) == (seed, "interrupted")
+        assert run.curve[-1].regret == evaluate(model, make()).regret
 
 
 def test_a_resumed_run_finishes_its_plan(command):
