@@ -35,7 +35,10 @@ def policy(o):
 
 
 def vector_episodes(env, episodes_each):
-    """The rewards and final observations of each env's first episodes."""
+    """The rewards and final observations of each env's first episodes.
+
+    All envs step until the slowest is done, so few envs with many episodes waste least.
+    """
     observations, _ = env.reset(seed=0)
     played = np.zeros(env.num_envs, dtype=int)
     rewards, finals = [], []
@@ -51,7 +54,7 @@ def vector_episodes(env, episodes_each):
 
 @pytest.mark.parametrize("settings", TABLES)
 def test_the_real_dice_env_and_the_vector_env_meet_the_exact_value(make, make_vec, settings):
-    env = make(**settings)
+    env = make(**settings).unwrapped
     exact = evaluate(policy, env).value
     rewards, finals = [], []
     env.reset(seed=0)
@@ -64,7 +67,7 @@ def test_the_real_dice_env_and_the_vector_env_meet_the_exact_value(make, make_ve
         finals.append(observation)
     assert close(rewards, exact)
 
-    sampled, sampled_finals = vector_episodes(make_vec(100_000, **settings), 5)
+    sampled, sampled_finals = vector_episodes(make_vec(5000, **settings), 100)
     assert close(sampled, exact)
     for field, mean in zip(np.transpose(finals), sampled_finals.mean(axis=0), strict=True):
         assert close(field, mean)
@@ -74,8 +77,8 @@ def test_the_real_dice_env_and_the_vector_env_meet_the_exact_value(make, make_ve
 @pytest.mark.parametrize("most_direct", [0, 10_000])
 def test_both_samplers_in_both_autoreset_modes(make_vec, monkeypatch, mode, most_direct):
     monkeypatch.setattr(sampler, "MOST_DIRECT_SITUATIONS", most_direct)
-    env = make_vec(100_000, ties="playoff", luck=0.2, autoreset_mode=mode)
-    assert close(vector_episodes(env, 8)[0], evaluate(policy, env).value)
+    env = make_vec(5000, ties="playoff", luck=0.2, autoreset_mode=mode)
+    assert close(vector_episodes(env, 160)[0], evaluate(policy, env).value)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +110,9 @@ def test_plain_value_iteration_on_the_tabular_form_finds_the_optimum(make, setti
     values = np.zeros(len(mdp.observations))
     for _ in range(100):
         q = mdp.rewards + np.stack([matrix @ values for matrix in mdp.transitions], axis=1)
-        values = q.max(axis=1)
+        before, values = values, q.max(axis=1)
+        if np.abs(values - before).max() < 1e-13:
+            break
     assert mdp.start @ values == pytest.approx(best.value, abs=1e-10)
     np.testing.assert_allclose(q[::13], [best.q(o) for o in mdp.observations[::13]], atol=1e-10)
 

@@ -18,8 +18,11 @@ from scc_training.learners import hyperparams, make_learner
 from scc_training.learners.arena import Arena
 from scc_training.report import publish
 from scc_training.report.build import build_report
+from scc_training.runs import training
 
 FILES = {"model.zip", "best_model.zip", "run.json", "report.html", "report.md", "report.json"}
+USUAL_GRADINGS = training.GRADINGS
+pytestmark = pytest.mark.usefixtures("light_runs")
 
 
 def read(path):
@@ -90,7 +93,8 @@ def test_learners_never_consult_the_solver(make, algo):
     assert calls
 
 
-def test_self_play_grows_less_exploitable(command):
+def test_self_play_grows_less_exploitable(command, monkeypatch):
+    monkeypatch.setattr(training, "GRADINGS", 12)  # each one seats a new snapshot
     assert command(main, "--self-play", "--algo", "q", "-n", "2e6", "--out", "run").code == 0
     curve = read("run/run.json")["curve"]
     assert curve[-1]["exploitability"] == exploitability(load("run")) < 0.002
@@ -146,6 +150,7 @@ def test_the_same_seed_gives_the_same_weights(command, no_report, algo):
 
 
 def test_seeds_run_in_parallel_and_are_reported_together(command, no_report, monkeypatch):
+    monkeypatch.setattr(training, "GRADINGS", USUAL_GRADINGS)  # as in the workers
     command(main, "--algo", "q", "-n", 20_000, "--seed", 2, "--out", "alone")
     monkeypatch.setattr(train, "build_report", build_report)
     monkeypatch.setattr(train, "publish", publish)

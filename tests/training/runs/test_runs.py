@@ -21,6 +21,7 @@ from scc_training.runs.record import Run, run_folders
 
 ROOT = Path(__file__).parents[3]
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format_1"
+pytestmark = pytest.mark.usefixtures("light_runs")
 
 
 def stopped(folder, number, script, *words):
