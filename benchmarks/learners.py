@@ -4,7 +4,6 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measuring import command, show, spread
-from scc_agents.text.units import units_of
 from scc_env import bots
 from scc_training.runs.record import Run, run_folders, tables_for
 from scc_training.runs.training import grade
@@ -29,7 +28,7 @@ def measure(flags: str, goal: float | str | None) -> None:
         command("scc-train", *flags.split(), "--seeds", "5", "--out", scratch)
         runs = [Run.open(folder) for folder in run_folders(Path(scratch))]
     tables = tables_for(runs[0].env, runs[0].env_kwargs)
-    units = units_of(tables[0].game)
+    units = tables[0].variant.units
     points = [grade(bots.steady, tables, 0, runs[0].self_play), *(run.curve[-1] for run in runs)]
     steady, *regrets = (units.scale * point.regret for point in points if point.regret is not None)
     seconds = spread([run.seconds for run in runs], ".0f")

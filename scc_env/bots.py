@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from scc_env.checks import whole_number
+from scc_env.checks import InputError, whole_number
 from scc_env.game.rules import CARGOES
 from scc_env.observation import AnyObservation
 
@@ -28,17 +28,23 @@ class Bot:
 
     name: str
     description: str = field(repr=False)
-    rule: Callable[[AnyObservation], float] = field(repr=False, compare=False)
+    rule: Callable[[AnyObservation], float] = field(repr=False)
 
     def __call__(self, observation: AnyObservation) -> float:
         return self.rule(observation)
 
-    def __reduce__(self) -> tuple[Callable[[str], "Bot"], tuple[str]]:
-        return get, (self.name,)
+    def __reduce__(self) -> tuple[Callable[..., "Bot"], tuple[object, ...]]:
+        if is_built_in(self):  # by name, since a lambda cannot be pickled
+            return get, (self.name,)
+        return type(self), (self.name, self.description, self.rule)
 
 
 def threshold(least: int) -> Bot:
-    least = whole_number("a threshold", least, min(CARGOES), max(CARGOES))
+    """The bot that keeps a cargo of `least` or more."""
+    return get(f"threshold-{whole_number('a threshold', least, min(CARGOES), max(CARGOES))}")
+
+
+def _threshold(least: int) -> Bot:
     return Bot(f"threshold-{least}", f"Keeps {least} or more.", lambda o: o.cargo >= least)
 
 
@@ -46,7 +52,7 @@ def _sharp(o: AnyObservation) -> bool:
     if o.cargo < o.point:
         return False
     target = 10 if o.cargo == o.point else min(7 + o.after, 9) if o.after else 0
-    return o.cargo >= target - (o.rolls_left == 1)
+    return bool(o.cargo >= target - (o.rolls_left == 1))
 
 
 random = Bot("random", "Flips a coin.", lambda o: 0.5)
@@ -70,9 +76,14 @@ sharp = Bot(
 )
 
 CHARACTERS = (random, bar, steady, cautious, bold, sharp)
-_BY_NAME = {bot.name: bot for bot in (*CHARACTERS, *map(threshold, CARGOES))}
+_BY_NAME = {bot.name: bot for bot in (*CHARACTERS, *map(_threshold, CARGOES))}
 NAMES = tuple(_BY_NAME)
 SUMMARY = f"{', '.join(bot.name for bot in CHARACTERS)}, threshold-2 to threshold-12"
+
+
+def is_built_in(policy: object) -> bool:
+    """Ours are known to be pure, and to see no more than the round at hand."""
+    return isinstance(policy, Bot) and _BY_NAME.get(policy.name) is policy
 
 
 def get(name: str) -> Bot:
@@ -80,4 +91,4 @@ def get(name: str) -> Bot:
     try:
         return _BY_NAME[name.strip().lower()]
     except KeyError:
-        raise ValueError(f"unknown bot {name!r}: the bots are {SUMMARY}") from None
+        raise InputError(f"unknown bot {name!r}: the bots are {SUMMARY}") from None

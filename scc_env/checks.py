@@ -7,19 +7,23 @@ from typing import TypeVar
 Name = TypeVar("Name", bound=str)
 
 
+class InputError(ValueError):
+    """The user's mistake. Commands show it in one line; any other exception is a bug of ours."""
+
+
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool):
         number = int(value)
         if low <= number and (high is None or number <= high):
             return number
     allowed = f"of at least {low}" if high is None else f"from {low} to {high}"
-    raise ValueError(f"{name} must be a whole number {allowed}, not {value!r}")
+    raise InputError(f"{name} must be a whole number {allowed}, not {value!r}")
 
 
 def real_number(name: str, value: object, low: float, high: float) -> float:
     if isinstance(value, Real) and not isinstance(value, bool) and low <= float(value) <= high:
         return float(value)
-    raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+    raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
 
 
 def luck_score(name: str, value: object) -> float:
@@ -31,4 +35,4 @@ def one_of(name: str, value: object, allowed: Sequence[Name]) -> Name:
     for candidate in allowed:
         if isinstance(value, str) and value.strip().lower() == candidate.lower():
             return candidate
-    raise ValueError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
+    raise InputError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scc_env.arrays import Floats
-from scc_env.checks import whole_number
+from scc_env.checks import InputError, whole_number
 from scc_env.game.rules import FACES, Faces, face_chances
 
 # A call to NumPy costs more than a whole turn, so throws are drawn in blocks. The blocks start
@@ -36,7 +36,7 @@ def _every_throw(count: int, sort: bool) -> NDArray[np.object_]:
 
 def checked_script(script: Iterable[int]) -> deque[int]:
     if isinstance(script, str | bytes) or not isinstance(script, Iterable):
-        raise ValueError(f"scripted dice must be a list of faces from 1 to 6, not {script!r}")
+        raise InputError(f"scripted dice must be a list of faces from 1 to 6, not {script!r}")
     return deque(whole_number("a scripted die", face, 1, 6) for face in script)
 
 

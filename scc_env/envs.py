@@ -1,5 +1,6 @@
-"""The Gymnasium environments: thin adapters over `Episode`."""
+"""The Gymnasium environments: one thin adapter over the dealer, and a class for each variant."""
 
+from inspect import Parameter, Signature
 from typing import Any
 
 import gymnasium
@@ -8,12 +9,15 @@ from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Discrete, MultiDiscrete
 
 from scc_env.arrays import Ints
+from scc_env.dealer import Dealer
 from scc_env.dice import Dice, checked_script
-from scc_env.episode import Episode
-from scc_env.observation import Action, action_mask, encode, is_keep, observation_space
+from scc_env.observation import action_mask, read_move
+from scc_env.policy import name_of
 from scc_env.render import FPS, RENDER_MODES, Renderer
-from scc_env.render.scene import episode_scene
-from scc_env.table import Lucks, Opponents, Table, match_table, pot_table, solo_table
+from scc_env.render.scene import make_scene
+from scc_env.settings import HOUSE_RULES
+from scc_env.table import AGENT, Table, make_table
+from scc_env.variants import VARIANTS, Variant
 
 Info = dict[str, Any]
 
@@ -27,18 +31,20 @@ class TableEnv(gymnasium.Env[Ints, Any]):
     def __init__(self, table: Table, render_mode: str | None = None) -> None:
         self.table = table
         self.metadata = dict(self.metadata)  # SyncVectorEnv writes its autoreset mode here
-        self.observation_space = observation_space(table.players, table.rounds)
-        self.action_space = Discrete(len(Action))
+        self.observation_space = table.layout.space()
+        self.action_space = Discrete(table.layout.moves)
+        self._moves, self._shifted = table.layout.moves, table.layout.lows.any()
         self._renderer = Renderer(render_mode)
         self.render_mode = self._renderer.mode
         self._dice: Dice | None = None
-        self._episode: Episode | None = None
+        self._dealer: Dealer | None = None
+        self._paid = 0.0
 
     @property
-    def episode(self) -> Episode:
-        if self._episode is None:
+    def dealer(self) -> Dealer:
+        if self._dealer is None:
             raise ResetNeeded("the game has not started: call reset() first")
-        return self._episode
+        return self._dealer
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Ints, Info]:
         """Start a game. `options={"dice": [...]}` scripts its faces, in throwing order."""
@@ -51,73 +57,63 @@ class TableEnv(gymnasium.Env[Ints, Any]):
             dice.script = script
         elif dice.script:
             dice.script.clear()
-        episode = self._episode = Episode(self.table, dice)
-        return self._observe(episode)
+        self._dealer, self._paid = self.table.deal(dice), 0.0
+        return self._observe(self._dealer)
 
     def step(self, action: Any) -> tuple[Ints, float, bool, bool, Info]:
-        episode = self.episode
-        if episode.over:
+        """Make one move, and play on until the agent must act again or the game is over."""
+        dealer = self.dealer
+        if dealer.stage.player is None:
             raise ResetNeeded("the game is over: call reset() to start another")
-        episode.act(is_keep(action))
-        observation, info = self._observe(episode)
-        return observation, episode.reward, episode.over, False, info
+        dealer.act(read_move(action, self._moves))
+        dealer.play_on()
+        worth = dealer.stage.game.contest.worth(AGENT)
+        reward, self._paid = worth - self._paid, worth
+        observation, info = self._observe(dealer)
+        return observation, reward, dealer.stage.player is None, False, info
 
     def action_masks(self) -> Ints:
         """1 for each action that means what it says, as MaskablePPO expects."""
-        return action_mask(self.episode.turn.has_choice)
+        return action_mask(self.dealer.view(AGENT)[1], self._moves).copy()
 
     def render(self) -> Any:
-        return self._renderer.render(episode_scene(self.episode))
+        opponents = enumerate(self.table.opponents, 1)
+        names = ["Agent", *(f"{name_of(policy)} {number}" for number, policy in opponents)]
+        return self._renderer.render(make_scene(self.table.variant, names, self.dealer, AGENT))
 
     def close(self) -> None:
         self._renderer.close()
 
-    def _observe(self, episode: Episode) -> tuple[Ints, Info]:
+    def _observe(self, dealer: Dealer) -> tuple[Ints, Info]:
         if self.render_mode == "human":
             self.render()
-        observation: Ints = np.array(episode.turn + episode.situation, np.int64)
-        if self.table.rounds:
-            observation = encode(observation, self.observation_space.nvec)
-        mask = action_mask(episode.turn.has_choice)
-        return observation, {"action_mask": mask, "dice": episode.faces}
+        row, moves, throw = dealer.view(AGENT)
+        observation = self.table.layout.encode(row) if self._shifted else np.array(row, np.int64)
+        return observation, {
+            "action_mask": action_mask(moves, self._moves).copy(),
+            "dice": throw.faces,
+        }
 
 
-class ShipCaptainCrewEnv(TableEnv):
-    """One pot, through any ties. The reward is the agent's share of it."""
+def _env_class(variant: Variant) -> type[TableEnv]:
+    """The env whose arguments are the variant's settings, the render mode and the house rules."""
+    ordered = [*((each.name, each.default) for each in variant.settings), ("render_mode", None)]
+    signature = Signature(
+        [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=usual) for name, usual in ordered]
+        + [
+            Parameter(each.name, Parameter.KEYWORD_ONLY, default=each.default)
+            for each in HOUSE_RULES
+        ]
+    )
 
-    def __init__(
-        self,
-        players: int | None = None,
-        seat: int | None = None,
-        opponents: Opponents = "bar",
-        ties: str = "ride",
-        luck: float = 0.0,
-        opponent_luck: Lucks = 0.0,
-        render_mode: str | None = None,
-    ) -> None:
-        table = pot_table(players, seat, opponents, ties, luck, opponent_luck)
-        super().__init__(table, render_mode)
+    def __init__(self: TableEnv, *args: Any, **kwargs: Any) -> None:
+        settings = signature.bind(*args, **kwargs).arguments
+        render_mode = settings.pop("render_mode", None)
+        TableEnv.__init__(self, make_table(variant, **settings), render_mode)
 
-
-class SoloEnv(TableEnv):
-    """One turn alone. The reward is the score."""
-
-    def __init__(self, luck: float = 0.0, render_mode: str | None = None) -> None:
-        super().__init__(solo_table(luck), render_mode)
+    members = {"__init__": __init__, "__signature__": signature, "__doc__": variant.__doc__}
+    return type(variant.env_class, (TableEnv,), {**members, "__module__": __name__})
 
 
-class MatchEnv(TableEnv):
-    """Rounds whose scores add up. The reward is 1 for the best total, shared on a tie."""
-
-    def __init__(
-        self,
-        rounds: int = 5,
-        players: int | None = None,
-        seat: int | None = None,
-        opponents: Opponents = "steady",
-        luck: float = 0.0,
-        opponent_luck: Lucks = 0.0,
-        render_mode: str | None = None,
-    ) -> None:
-        table = match_table(rounds, players, seat, opponents, luck, opponent_luck)
-        super().__init__(table, render_mode)
+ENV_CLASSES = {name: _env_class(variant) for name, variant in VARIANTS.items()}
+globals().update({each.__name__: each for each in ENV_CLASSES.values()})  # the entry points

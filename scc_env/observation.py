@@ -1,28 +1,36 @@
-"""What a player sees and does, as named fields and as Gymnasium arrays.
+"""What a player sees and does, as named fields, as flat rows and as Gymnasium arrays.
 
-An observation is a turn followed by a *situation*: everything that stays fixed during the turn.
+A *row* is the player's dice (`captured`, `rolls_left`, `cargo`), then their situation, then the
+higher cargo die if the house lets one be held. An env's array is a row shifted to start at 0.
 """
 
+from collections import namedtuple
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import MultiDiscrete
 
 from scc_env.arrays import Ints
-from scc_env.game.rules import BEST_SCORE, FULL_CREW, THROWS, Contest, Match, Round
+from scc_env.checks import InputError
+from scc_env.game.rules import BEST_SCORE, FACES, FULL_CREW, House, Move, Turn
 
 MAX_PLAYERS = 20
 
 
 class Action(IntEnum):
+    """The two moves of the plain game. `Move` has them all."""
+
     ROLL = 0
     KEEP = 1
 
 
 class Observation(NamedTuple):
+    """What a policy sees in a pot or alone. Every other table's observation starts with these."""
+
     captured: int  # 0 none, 1 ship, 2 ship and captain, 3 full crew
     rolls_left: int
     cargo: int  # 0 without a full crew
@@ -32,103 +40,139 @@ class Observation(NamedTuple):
     after: int  # players still to throw
 
 
-class MatchObservation(NamedTuple):
-    captured: int
-    rolls_left: int
-    cargo: int
-    point: int
-    leaders: int
-    before: int
-    after: int
-    rounds_left: int  # after this one
-    leads: tuple[int, ...]  # over each opponent, going round the table; negative when behind
-
-
-AnyObservation = Observation | MatchObservation
-Situation = tuple[int, ...]
+AnyObservation = Any  # a named tuple whose class depends on the table
+Row = tuple[int, ...]
 
 FIELDS = len(Observation._fields)
 TURN_FIELDS = 3
-FIRST_LEAD = FIELDS + 1
-SIZES = (
-    *(FULL_CREW + 1, THROWS, BEST_SCORE + 1),
-    *(BEST_SCORE + 1, MAX_PLAYERS + 1, MAX_PLAYERS, MAX_PLAYERS),
-)
 
 
-@lru_cache(maxsize=2**14)
-def situation_of(contest: Contest, round_: Round) -> Situation:
-    """What the next player to throw faces."""
-    order, scores = round_
-    before = len(scores)
-    point, leaders = round_.standing
-    situation = (point, leaders, before, len(order) - before - 1)
-    if not isinstance(contest, Match):
-        return situation
-    totals = contest.running_totals(scores)
-    others = totals[before + 1 :] + totals[:before]
-    return (*situation, contest.rounds_left, *(totals[before] - total for total in others))
+class Field(NamedTuple):
+    """A field that a variant adds. Its last may be a tuple, of `length` numbers."""
+
+    size: int
+    low: int = 0
+    length: int | None = None
 
 
-def named(fields: Sequence[int]) -> AnyObservation:
-    """Name the fields of a turn and its situation."""
-    if len(fields) == FIELDS:
-        return tuple.__new__(Observation, fields)
-    return tuple.__new__(MatchObservation, (*fields[:FIRST_LEAD], tuple(fields[FIRST_LEAD:])))
+def turn_fields(turn: Turn, house: House) -> tuple[Row, Row]:
+    """What a row shows of a turn: before the situation, and after it."""
+    high = (max(turn.loose) if turn.cargo else 0,)
+    return (turn.captured, turn.rolls_left, turn.cargo), high if house.reroll == "either" else ()
 
 
-def flat(observation: AnyObservation | Sequence[int]) -> tuple[int, ...]:
-    """The reverse of `named`."""
-    if isinstance(observation, Observation):
-        return observation
-    if isinstance(observation, MatchObservation):
-        return (*observation[:8], *observation.leads)
-    return tuple(int(field) for field in observation)
+@cache
+def _with_high(kind: Any) -> Any:
+    either: Any = namedtuple(f"Either{kind.__name__}", (*kind._fields, "high"))  # type: ignore[misc]
+    members = {"__slots__": (), "__reduce__": lambda self: (_unpickled, (kind, tuple(self)))}
+    return type(either.__name__, (either,), members)
 
 
-def this_round(observation: AnyObservation) -> Observation:
-    """An observation without what a match adds to it."""
+def _unpickled(kind: Any, fields: tuple[Any, ...]) -> AnyObservation:
+    return _with_high(kind)(*fields)
+
+
+def flat(observation: AnyObservation) -> Row:
+    """A named observation as a row."""
+    return tuple(x for each in observation for x in (each if type(each) is tuple else [each]))
+
+
+def this_round(observation: AnyObservation) -> AnyObservation:
+    """An observation without what its variant adds."""
+    if hasattr(observation, "high"):
+        return _with_high(Observation)(*observation[:FIELDS], observation.high)
     return Observation._make(observation[:FIELDS])
 
 
-def observation_space(players: int = 0, rounds: int | None = None) -> MultiDiscrete:
-    """One space serves every pot. A match adds fields that depend on its size."""
-    if rounds is None:
-        return MultiDiscrete(list(SIZES))
-    return MultiDiscrete([*SIZES, rounds, *[2 * BEST_SCORE * rounds + 1] * (players - 1)])
+@dataclass(frozen=True)
+class Layout:
+    """The form of one table's observations and moves."""
+
+    house: House
+    kind: Any = Observation  # the named tuple, but for `high`
+    added: tuple[Field, ...] = ()
+    asks: bool = False  # whether players are asked to stay in, before their first throw
+
+    @cached_property
+    def has_high(self) -> bool:
+        return self.house.reroll == "either"
+
+    @cached_property
+    def moves(self) -> int:
+        return 1 + (Move.SIT_OUT if self.asks else Move.ROLL_LOW if self.has_high else Move.KEEP)
+
+    @cached_property
+    def columns(self) -> tuple[Field, ...]:
+        """One entry for each number of a row."""
+        turn = (FULL_CREW + 1, self.house.throws + self.asks, BEST_SCORE + 1)
+        round_ = (BEST_SCORE + 1, MAX_PLAYERS + 1, MAX_PLAYERS, MAX_PLAYERS)
+        added = (
+            field
+            for field in self.added
+            for _ in range(1 if field.length is None else field.length)
+        )
+        return (*map(Field, turn + round_), *added, *[Field(max(FACES) + 1)] * self.has_high)
+
+    @cached_property
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(column.size for column in self.columns)
+
+    @cached_property
+    def lows(self) -> Ints:
+        """What `encode` takes off: Stable-Baselines3 cannot take a space that starts below 0."""
+        return np.array([column.low for column in self.columns])
+
+    def space(self) -> MultiDiscrete:
+        return MultiDiscrete(list(self.sizes))
+
+    def named(self, row: Sequence[int]) -> AnyObservation:
+        kind = _with_high(self.kind) if self.has_high else self.kind
+        if not self.added or (count := self.added[-1].length) is None:
+            return tuple.__new__(kind, row)
+        end = len(row) - self.has_high
+        return tuple.__new__(kind, (*row[: end - count], tuple(row[end - count : end]), *row[end:]))
+
+    def encode(self, rows: Ints | Row) -> Ints:
+        return np.asarray(rows - self.lows, dtype=np.int64)
+
+    def rows(self, observations: Any) -> Ints:
+        """One row or several, from named observations or from the arrays that an env gives."""
+        is_named = hasattr(observations, "_fields")
+        if isinstance(observations, list) and observations and hasattr(observations[0], "_fields"):
+            return np.array([self.rows(each) for each in observations])
+        given = np.asarray(flat(observations) if is_named else observations)
+        if (
+            given.shape[-1:] != self.lows.shape
+            or given.dtype.kind not in "biuf"
+            or (given % 1).any()
+        ):
+            raise InputError(
+                f"an observation of this table is {len(self.sizes)} whole numbers, and has shape "
+                f"{self.lows.shape}, not {given.shape} of {given.dtype}"
+            )
+        return given.astype(np.int64) + (0 if is_named else self.lows)
 
 
-def encode(rows: Ints, sizes: Ints) -> Ints:
-    """Shift leads up to start at 0: Stable-Baselines3 cannot take a space that starts lower."""
-    shifted = np.array(rows, dtype=np.int64)
-    shifted[..., FIRST_LEAD:] += sizes[FIRST_LEAD:] // 2
-    return shifted
-
-
-def decode(array: Sequence[int] | Ints, space: MultiDiscrete) -> AnyObservation:
-    """Turn an environment's array into what a policy takes."""
-    row = np.array(array, dtype=np.int64)
-    if row.shape != space.shape:
-        raise ValueError(f"an observation of this space has shape {space.shape}, not {row.shape}")
-    row[FIRST_LEAD:] -= space.nvec[FIRST_LEAD:] // 2
-    return named(row.tolist())
-
-
+_MOVES = tuple(Move)
 _ARRAYS = (np.ndarray, np.bool_)
 _INTEGERS = (int, np.integer)
 
 
-def is_keep(action: object) -> bool:
-    """Read an action: 0 or 1 as an integer, a bool or a 0-d array of either."""
+def spell_moves(count: int) -> str:
+    *others, last = (f"{move:d} ({move.name})" for move in _MOVES[:count])
+    return f"{', '.join(others)} or {last}"
+
+
+def read_move(action: object, count: int) -> Move:
+    """An action, as an integer, a bool or a 0-d array of either."""
     if isinstance(action, _ARRAYS):
         action = action.item() if action.ndim == 0 else action.tolist()
-    if isinstance(action, _INTEGERS) and action in (0, 1):
-        return bool(action)
-    raise ValueError(f"the action must be 0 (ROLL) or 1 (KEEP), not {action!r}")
+    if isinstance(action, _INTEGERS) and 0 <= action < count:
+        return _MOVES[action]
+    raise InputError(f"the action must be {spell_moves(count)}, not {action!r}")
 
 
-_MASKS = (np.array([1, 0], dtype=np.int8), np.array([1, 1], dtype=np.int8))
-
-
-def action_mask(has_choice: bool) -> Ints:
-    return _MASKS[has_choice].copy()
+@cache
+def action_mask(moves: tuple[Move, ...], count: int) -> Ints:
+    """1 for each move on offer, and always for ROLL. Callers copy it before they hand it out."""
+    return np.array([move in (Move.ROLL, *moves) for move in range(count)], dtype=np.int8)

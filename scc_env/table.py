@@ -1,190 +1,214 @@
-"""The settings of an environment, checked once and shared by all that play or solve it."""
+"""A table: the settings of an env, checked once and shared by all that play or solve it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from gymnasium.spaces import MultiDiscrete
 
 from scc_env import bots
-from scc_env.checks import luck_score, one_of, whole_number
-from scc_env.game.rules import TIE_RULES, Contest, Pot, Ties, new_match, ring
-from scc_env.observation import MAX_PLAYERS, observation_space
-from scc_env.policy import Policy, PolicyFunction, as_function, keep_array, name_of, tabulate
-from scc_env.situations import match_tree, opening_round, places, pot_situations
+from scc_env.checks import InputError, luck_score, whole_number
+from scc_env.dealer import Dealer, Seated
+from scc_env.dice import Dice
+from scc_env.exact.model import ExactModel, NoExactModel
+from scc_env.game.rules import SCORES, House, ring
+from scc_env.game.state import Game, new_game
+from scc_env.observation import MAX_PLAYERS, Layout
+from scc_env.players import Computer
+from scc_env.policy import ImpurePolicy, Policy, name_of
+from scc_env.settings import HOUSE_RULES, is_list, one_each
+from scc_env.shortcuts import Stage, stage_of
+from scc_env.states import States
+from scc_env.tabulated import Tabulated, chances_of
+
+if TYPE_CHECKING:
+    from scc_env.variants.base import Variant
 
 AGENT = 0  # opponents are 1, 2, ... going round the table
-MAX_ROUNDS = 100
-MAX_EXACT_ROUNDS = 20
-
-Game = Literal["pot", "solo", "match"]
-ENV_IDS: dict[Game, str] = {
-    "pot": "ShipCaptainCrew-v0",
-    "solo": "ShipCaptainCrewSolo-v0",
-    "match": "ShipCaptainCrewMatch-v0",
-}
-
-Opponents = str | Policy | Sequence[str | Policy]
-Lucks = float | Sequence[float]
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Make one with `pot_table`, `solo_table` or `match_table`, which check their arguments."""
+    """Make one with `make_table`, which checks the settings. `table["rounds"]` reads any one."""
 
-    game: Game
-    players: int
-    seat: int | None
-    opponents: tuple[PolicyFunction, ...]
-    ties: Ties
-    luck: float
-    opponent_luck: tuple[float, ...]
-    rounds: int | None = None
-    given_opponents: tuple[Policy, ...] = ()  # as they came, to seat at a table of another size
+    variant: "Variant"
+    values: Mapping[str, Any]  # each setting, with one opponent and one luck for each seat
+    opponents: tuple[Policy, ...] = ()  # ready to play: tabulated where they can be
+    impurity: str = field(default="", repr=False)  # why an opponent could not be
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values[name]
 
     def __getstate__(self) -> dict[str, Any]:
-        # A lambda cannot be pickled, but the table of its answers can.
-        return {**self.__dict__, "given_opponents": self.opponents}
+        # A lambda cannot be pickled, but its tabulated answers can.
+        seated = {"opponents": self.opponents} if self.opponents else {}
+        state = {each.name: getattr(self, each.name) for each in fields(self)}
+        return state | {"values": {**self.values, **seated}}
+
+    @property
+    def players(self) -> int:
+        return int(self.values.get("players", 1))
 
     @property
     def seats(self) -> tuple[int, ...]:
         """The seats that the agent can get."""
-        return tuple(range(self.players)) if self.seat is None else (self.seat,)
-
-    @property
-    def is_large_match(self) -> bool:
-        return self.rounds is not None and (self.players > 2 or self.rounds > MAX_EXACT_ROUNDS)
+        return tuple(range(self.players)) if self.values.get("seat") is None else (self["seat"],)
 
     @cached_property
-    def space(self) -> MultiDiscrete:
-        return observation_space(self.players, self.rounds)
+    def house(self) -> House:
+        return House(*(self[setting.name] for setting in HOUSE_RULES))
 
     @cached_property
-    def contests(self) -> tuple[Contest, ...]:
-        """How the game starts, for each of `seats`."""
-        orders = [ring(self.players, -seat) for seat in self.seats]
-        if self.rounds is None:
-            return tuple(Pot(order, self.ties) for order in orders)
-        return tuple(new_match(order, self.rounds) for order in orders)
-
-    def prepare(self, policy: Policy, seats: Sequence[int]) -> PolicyFunction:
-        """Ask a policy now about its choices in these seats, so that a broken one fails at once."""
-        if self.rounds is None:
-            situations = pot_situations(places(self.players, seats, self.ties))
-        elif self.is_large_match:  # too many situations to write out, so try a few
-            for seat in seats:
-                keep_array(policy, opening_round(self.players, seat, self.rounds), self.space)
-            return as_function(policy, self.space)
-        else:
-            situations = np.vstack([match_tree(self.rounds).situations[seat] for seat in seats])
-        return tabulate(policy, situations, self.space)
+    def layout(self) -> Layout:
+        variant = self.variant
+        return Layout(self.house, variant.observation, variant.fields(self), variant.asks)
 
     def settings(self) -> dict[str, Any]:
-        """The arguments of this table as plain data, with policies by name."""
-        if self.game == "solo":
-            return {"luck": self.luck}
-        return {
-            "players": self.players,
-            "seat": self.seat,
-            "opponents": [name_of(opponent) for opponent in self.opponents],
-            **({"ties": self.ties} if self.rounds is None else {"rounds": self.rounds}),
-            "luck": self.luck,
-            "opponent_luck": list(self.opponent_luck),
-        }
+        """The settings as plain data, with policies by name. Usual house rules are left out."""
+        usual = {setting.name for setting in HOUSE_RULES if self[setting.name] == setting.default}
+        data = {name: value for name, value in self.values.items() if name not in usual}
+        if self.opponents:
+            data["opponents"] = [name_of(opponent) for opponent in self.opponents]
+            data["opponent_luck"] = list(self["opponent_luck"])
+        return data
 
+    def but(self, **changes: Any) -> "Table":
+        """A table like this one, with some settings changed."""
+        return make_table(self.variant, **{**self.values, **changes})
 
-def solo_table(luck: float = 0.0) -> Table:
-    return Table("solo", 1, 0, (), "split", luck_score("luck", luck), ())
+    def full_of(self, opponent: Policy | str) -> "Table":
+        """This table with fair dice, a drawn seat, and one policy in every other."""
+        return self.but(seat=None, opponents=opponent, luck=0, opponent_luck=0)
 
-
-def pot_table(
-    players: int | None = None,
-    seat: int | None = None,
-    opponents: Opponents = "bar",
-    ties: str = "ride",
-    luck: float = 0.0,
-    opponent_luck: Lucks = 0.0,
-) -> Table:
-    table = _empty_table(players, 4, seat, opponents, luck, opponent_luck)
-    return _seated(replace(table, ties=one_of("ties", ties, TIE_RULES)), opponents)
-
-
-def match_table(
-    rounds: int = 5,
-    players: int | None = None,
-    seat: int | None = None,
-    opponents: Opponents = "steady",
-    luck: float = 0.0,
-    opponent_luck: Lucks = 0.0,
-) -> Table:
-    rounds = whole_number("rounds", rounds, 1, MAX_ROUNDS)
-    table = _empty_table(players, 2, seat, opponents, luck, opponent_luck)
-    return _seated(replace(table, game="match", rounds=rounds), opponents)
-
-
-TABLE_MAKERS: dict[Game, Callable[..., Table]] = {
-    "pot": pot_table,
-    "solo": solo_table,
-    "match": match_table,
-}
-
-
-def _is_list(value: object) -> bool:
-    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
-
-
-def one_each(name: str, value: Any, count: int, whom: str = "opponents") -> list[Any]:
-    """A list as it is, or a single value repeated."""
-    if not _is_list(value):
-        return [value] * count
-    if len(value) != count:
-        raise ValueError(
-            f"{name} lists {len(value)}, but the table has {count} {whom}: "
-            "give one for each, or a single value for all"
+    def same_as(self, other: "Table") -> bool:
+        """Whether the settings are equal, and the opponents play alike whatever their names."""
+        mine, theirs = ((t.variant.name, t.settings() | {"opponents": ()}) for t in (self, other))
+        return mine == theirs and all(
+            np.array_equal(one.array, two.array)
+            if isinstance(one, Tabulated) and isinstance(two, Tabulated)
+            else one == two
+            for one, two in zip(self.opponents, other.opponents, strict=True)
         )
-    return list(value)
+
+    @cached_property
+    def exact_model(self) -> ExactModel:
+        """Built on first use. Raises `NoExactModel` if there is none."""
+        if reason := self.variant.too_large(self):
+            raise NoExactModel(f"{reason}. Simulate it instead, with scc-evaluate or simulate()")
+        if self.impurity:
+            raise NoExactModel(
+                f"an opponent plays live, so this table is not exact: {self.impurity}"
+            )
+        return self.variant.exact_model(self)
+
+    @cached_property
+    def is_exact(self) -> bool:
+        try:
+            return self.exact_model is not None
+        except NoExactModel:
+            return False
+
+    def prepare(self, policy: Policy) -> Policy:
+        """Ask a policy now about the agent's choices, so that a broken one fails at once.
+
+        It comes back tabulated, or as it was if it is impure or the choices are too many.
+        """
+        try:
+            return self._tabulated(policy, self.seats, is_agent=True)
+        except ImpurePolicy:
+            return policy
+
+    def _tabulated(self, policy: Policy, seats: Sequence[int], is_agent: bool = False) -> Policy:
+        if bots.is_built_in(policy):
+            return policy
+        if not self.variant.too_large(self):
+            states = self.variant.states(self, seats, is_agent)
+            return Tabulated(name_of(policy), states, chances_of(policy, states))
+        # Try a few: the first round, with at most the starter on the board.
+        heads = dict.fromkeys((score, *[0] * seat)[:seat] for seat in seats for score in SCORES)
+        situations = np.array([self.game(0, head).situation for head in heads])
+        chances_of(policy, States(self.layout, situations))
+        return policy
+
+    def game(self, seat: int, scores: tuple[int, ...] = ()) -> Game:
+        """How play starts with the agent in this seat, or stands after the first few turns."""
+        return new_game(self.house, self.variant.contest(self, ring(self.players, -seat)), scores)
+
+    def deal(self, dice: Dice, agent: Computer | None = None) -> Dealer:
+        """Draw the agent's seat, and play until it must act. A computer plays to the end."""
+        starts, players = self._starts, self._seated
+        if agent is not None:
+            players = [Seated(agent, self["luck"]), *players[1:]]
+        if self.impurity or agent is not None:  # what a model remembers is for one game and seat
+            players = [
+                Seated(Computer(c.policy, c.layout) if c is not None and c.watches else c, luck)
+                for c, luck in players
+            ]
+        start = starts[int(dice.fraction() * len(starts)) if len(starts) > 1 else 0]
+        dealer = Dealer(start, players, dice)
+        dealer.play_on()
+        return dealer
+
+    @cached_property
+    def _starts(self) -> list[Stage]:
+        return [stage_of(self.game(seat)) for seat in self.seats]
+
+    @cached_property
+    def _seated(self) -> list[Seated]:
+        computers = {id(policy): Computer(policy, self.layout) for policy in self.opponents}
+        others = zip(self.opponents, self.values.get("opponent_luck", ()), strict=True)
+        return [Seated(None, self["luck"]), *(Seated(computers[id(p)], x) for p, x in others)]
 
 
-def _empty_table(
-    players: int | None, usual: int, seat: int | None, opponents: Any, luck: float, lucks: Lucks
-) -> Table:
-    if players is None and _is_list(opponents):
+def make_table(variant: "Variant", **given: Any) -> Table:
+    """Check a variant's settings, fill in the defaults, and seat the opponents."""
+    settings = {setting.name: setting for setting in (*variant.settings, *HOUSE_RULES)}
+    for name in given.keys() - settings:
+        raise InputError(f"{variant.env_id} takes {', '.join(settings)}, but not {name!r}")
+    values = {
+        name: each.check(name, given.get(name, each.default)) for name, each in settings.items()
+    }
+    if "opponents" not in values:
+        return Table(variant, values)
+
+    players, opponents = values["players"], values["opponents"]
+    if players is None and is_list(opponents):
         players = 1 + whole_number("the number of opponents", len(opponents), 1, MAX_PLAYERS - 1)
-    players = whole_number("players", usual if players is None else players, 2, MAX_PLAYERS)
-    if seat is not None:
-        seat = whole_number(f"seat, at a table of {players},", seat, 0, players - 1)
-    others = (luck_score("opponent_luck", x) for x in one_each("opponent_luck", lucks, players - 1))
-    return Table("pot", players, seat, (), "split", luck_score("luck", luck), tuple(others))
+    players = variant.usual_players if players is None else players
+    values["players"] = players = whole_number("players", players, 2, MAX_PLAYERS)
+    if (seat := values["seat"]) is not None:
+        values["seat"] = whole_number(f"seat, at a table of {players},", seat, 0, players - 1)
+    lucks = one_each("opponent_luck", values["opponent_luck"], players - 1)
+    values["opponent_luck"] = tuple(luck_score("opponent_luck", luck) for luck in lucks)
+    values["opponents"] = tuple(map(_policy, one_each("opponents", opponents, players - 1)))
+    return _with_opponents(Table(variant, values))
 
 
 def refuse_optimal(name: str) -> None:
     if name.strip().lower() == "optimal":
-        raise ValueError(
+        raise InputError(
             "'optimal' cannot be an opponent, since it is defined by its opponents: use 'nash'"
         )
 
 
-def _named_bot(name: str) -> bots.Bot:
-    refuse_optimal(name)
-    if name.strip().lower() == "nash":
-        raise ValueError("'nash' must be solved first: pass scc_agents.load('nash', env)")
-    return bots.get(name)
+def _policy(given: Policy | str) -> Policy:
+    if not isinstance(given, str):
+        return given
+    refuse_optimal(given)
+    if given.strip().lower() == "nash":
+        raise InputError("'nash' must be solved first: pass scc_agents.load('nash', env)")
+    return bots.get(given)
 
 
-def _seated(table: Table, opponents: Opponents) -> Table:
-    given = one_each("opponents", opponents, table.players - 1)
-    policies = [_named_bot(each) if isinstance(each, str) else each for each in given]
-    seats: dict[int, set[int]] = {}
-    for player, policy in enumerate(policies, 1):
-        sits = {(seat + player) % table.players for seat in table.seats}
-        anywhere = table.ties == "playoff"
-        seats.setdefault(id(policy), set()).update(range(table.players) if anywhere else sits)
-    distinct = {id(policy): policy for policy in policies}
-    ready = {
-        key: policy if isinstance(policy, bots.Bot) else table.prepare(policy, sorted(seats[key]))
-        for key, policy in distinct.items()
-    }
-    seated = tuple(ready[id(policy)] for policy in policies)
-    return replace(table, opponents=seated, given_opponents=tuple(policies))
+def _with_opponents(table: Table) -> Table:
+    """Ask each distinct opponent about the seats that it can get."""
+    given, ready, impurity = table["opponents"], {}, ""
+    for key, policy in {id(policy): policy for policy in given}.items():
+        chairs = [player for player, other in enumerate(given, 1) if other is policy]
+        seats = {(seat + chair) % table.players for seat in table.seats for chair in chairs}
+        try:
+            ready[key] = table._tabulated(policy, sorted(seats))
+        except ImpurePolicy as error:
+            ready[key], impurity = policy, str(error)
+    return replace(table, opponents=tuple(ready[id(p)] for p in given), impurity=impurity)

@@ -1,6 +1,6 @@
 """The vector environments. The native one samples the exact model, and throws no dice."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,10 +11,9 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from scc_env.arrays import Bools, Floats, Ints
-from scc_env.checks import one_of, whole_number
-from scc_env.envs import Info, MatchEnv, ShipCaptainCrewEnv, SoloEnv, TableEnv
-from scc_env.exact import has_model, model_of
-from scc_env.observation import Action, observation_space
+from scc_env.checks import InputError, one_of, whole_number
+from scc_env.envs import ENV_CLASSES, Info, TableEnv
+from scc_env.observation import spell_moves
 from scc_env.sampling.sampler import sampler_for
 from scc_env.table import Table
 
@@ -29,8 +28,8 @@ class NativeVectorEnv(AnyVectorEnv):
         self.num_envs = num_envs
         self.autoreset_mode = autoreset_mode
         self.metadata = {"render_modes": [], "autoreset_mode": autoreset_mode}
-        self.single_observation_space = observation_space(table.players, table.rounds)
-        self.single_action_space = Discrete(len(Action))
+        self.single_observation_space = table.layout.space()
+        self.single_action_space = Discrete(table.layout.moves)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._states: Ints | None = None
@@ -39,7 +38,7 @@ class NativeVectorEnv(AnyVectorEnv):
     def move_to(self, table: Table) -> None:
         """Go on at a table that differs only in how its opponents play."""
         self.table = table
-        self._sampler = sampler_for(model_of(table), table.space)
+        self._sampler = sampler_for(table.exact_model)
 
     @property
     def states(self) -> Ints:
@@ -51,7 +50,7 @@ class NativeVectorEnv(AnyVectorEnv):
         """Start every game, or those in `options["reset_mask"]`. A list of seeds acts as one."""
         options = options or {}
         if "dice" in options:
-            raise ValueError(
+            raise InputError(
                 "the native vector env throws no dice, so they cannot be scripted: "
                 "use gymnasium.make, or make_vec with vectorization_mode='sync'"
             )
@@ -59,7 +58,7 @@ class NativeVectorEnv(AnyVectorEnv):
         if "reset_mask" in options:
             chosen = np.array(options["reset_mask"])
             if chosen.dtype != bool or chosen.shape != (self.num_envs,):
-                raise ValueError(f"reset_mask must be {self.num_envs} bools, not {chosen!r}")
+                raise InputError(f"reset_mask must be {self.num_envs} bools, not {chosen!r}")
         states = np.zeros(self.num_envs, dtype=np.int64) if chosen.all() else self.states
         super().reset(seed=_one_seed(seed, self.num_envs))
         states[chosen] = self._sampler.start(int(chosen.sum()), self.np_random)
@@ -69,7 +68,7 @@ class NativeVectorEnv(AnyVectorEnv):
 
     def step(self, actions: Any) -> tuple[Ints, Floats, Bools, Bools, Info]:
         states, sampler = self.states, self._sampler
-        actions = _checked(actions, self.num_envs)
+        actions = _checked(actions, self.num_envs, self.table.layout.moves)
         if self.autoreset_mode is AutoresetMode.DISABLED and sampler.over(states).any():
             raise ResetNeeded("some games are over: reset them with options={'reset_mask': ...}")
         states, rewards = sampler.step(states, actions, self.np_random)
@@ -115,22 +114,24 @@ class SteppedVectorEnv(SyncVectorEnv):
         return super().reset(seed=seeds, options=options and dict(options))
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
-        return super().step(_checked(actions, self.num_envs))  # all, before any env moves
+        return super().step(
+            _checked(actions, self.num_envs, self.table.layout.moves)
+        )  # all, before any env moves
 
     def action_masks(self) -> Ints:
         return np.stack(self.call("action_masks"))
 
 
-def _checked(actions: Any, num_envs: int) -> Ints:
+def _checked(actions: Any, num_envs: int, moves: int) -> Ints:
     array = np.asarray(actions)
     if array.shape != (num_envs,):
-        raise ValueError(f"expected {num_envs} actions, not an array of {array.shape}")
+        raise InputError(f"expected {num_envs} actions, not an array of {array.shape}")
     if array.dtype.kind not in "biu":
-        raise ValueError(f"actions must be the integers 0 (ROLL) or 1 (KEEP), not {array!r}")
+        raise InputError(f"actions must be the integers {spell_moves(moves)}, not {array!r}")
     array = array.astype(np.int64, copy=False)
-    if np.bitwise_or.reduce(array) & ~1:
-        wrong = array[array & ~1 != 0][0]
-        raise ValueError(f"actions must be 0 (ROLL) or 1 (KEEP), not {wrong}")
+    if array.view(np.uint64).max() >= moves:  # unsigned, a negative action is a large one
+        wrong = array[(array < 0) | (array >= moves)][0]
+        raise InputError(f"actions must be {spell_moves(moves)}, not {wrong}")
     return array
 
 
@@ -144,7 +145,7 @@ def _checked_seeds(seed: Seeds, num_envs: int) -> int | list[int | None] | None:
     if seed is None or not isinstance(seed, Sequence | np.ndarray):
         return None if seed is None else whole_number("seed", seed, 0)
     if len(seed) != num_envs:
-        raise ValueError(f"expected one seed or a list of {num_envs}, not a list of {len(seed)}")
+        raise InputError(f"expected one seed or a list of {num_envs}, not a list of {len(seed)}")
     return [None if each is None else whole_number("seed", each, 0) for each in seed]
 
 
@@ -166,13 +167,13 @@ def vector_env(
     if not isinstance(autoreset_mode, AutoresetMode):
         modes = [str(mode.value) for mode in AutoresetMode]
         autoreset_mode = AutoresetMode(one_of("autoreset_mode", autoreset_mode, modes))
-    if render_mode is None and has_model(table):
+    if render_mode is None and table.is_exact:
         return NativeVectorEnv(table, num_envs, autoreset_mode)
     return SteppedVectorEnv(table, num_envs, autoreset_mode, render_mode)
 
 
 def _entry_point(
-    single: type[TableEnv],
+    single: Callable[..., TableEnv],
     num_envs: int = 1,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     render_mode: str | None = None,
@@ -181,6 +182,4 @@ def _entry_point(
     return vector_env(single(**settings).table, num_envs, autoreset_mode, render_mode)
 
 
-make_pot = partial(_entry_point, ShipCaptainCrewEnv)
-make_solo = partial(_entry_point, SoloEnv)
-make_match = partial(_entry_point, MatchEnv)
+globals().update({f"make_{name}": partial(_entry_point, env) for name, env in ENV_CLASSES.items()})

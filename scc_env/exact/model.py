@@ -1,51 +1,78 @@
-"""The form that every exact model takes."""
+"""The form that every exact model takes. docs/architecture.md works through a small one."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array, kron
+from scipy import sparse
+from scipy.sparse import csr_array
 
 from scc_env.arrays import Floats, Ints
-from scc_env.exact.turn import LIVE_TURNS
+from scc_env.checks import InputError
+from scc_env.exact.turn import Throws
+from scc_env.game.rules import SCORES, Move
+from scc_env.states import States
+
+END = -1  # where an outcome leads if the episode is over
 
 
-class NoExactModel(ValueError):
+class NoExactModel(InputError):
     """This table can be played and simulated, but not valued exactly."""
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    """An episode as a chain of the agent's turns, joined by two kinds of chance node.
+class ExactModel:
+    """An episode as a chain of the agent's turns, joined by chance.
 
     An *opening* is the start of a round. It leads to the situation that the agent faces. The
-    agent's turn, which follows `roll` whatever the situation, ends in a score. From there the
-    round ends in another opening or in a payout. Passing through these nodes keeps the model
-    small: no row joins the end of one turn to all the ways that the next can start.
+    agent's turn, which follows `throws` whatever the situation, ends in a score. From there the
+    round ends in an *outcome*: a reward, and the *node* that comes next. The nodes are the
+    openings and then the questions, whose answers lead to outcomes too. Passing through them keeps
+    the model small: no row joins the end of one turn to all the ways that the next can start.
     """
 
-    situations: Ints  # one row each: an observation without its first three fields
-    roll: Floats  # see `roll_matrix`
-    openings: csr_array  # opening -> situation
-    endings: csr_array  # situation and score -> the openings, then the payouts
-    payouts: Floats
-    starts: dict[int, int]  # the opening of an episode, by seat
-    tied: Floats  # by situation and score, the chance of sharing first place in what this decides
+    states: States
+    throws: Throws
+    openings: csr_array  # (openings, situations)
+    endings: csr_array  # (situations × SCORES, then questions × (stay, sit out); outcomes)
+    rewards: Floats  # (outcomes,)
+    leads_to: Ints  # (outcomes,): a node, or END
+    starts: dict[int, int]  # the first opening of an episode, by seat
+    firsts: Floats  # (situations, SCORES, 2): the chance of coming first alone, and of sharing it
+
+    @property
+    def nodes(self) -> int:
+        return int(self.openings.shape[0]) + len(self.states.questions)
 
     @property
     def start(self) -> Floats:
-        """The chance that an episode starts at each opening."""
-        chances = np.zeros(self.openings.shape[0])
+        """(nodes,): the chance that an episode starts there."""
+        chances = np.zeros(self.nodes)
         chances[list(self.starts.values())] = 1 / len(self.starts)
         return chances
 
+    @property
+    def onward(self) -> csr_array:
+        """(outcomes, nodes): 1 where each leads."""
+        return scattered(1.0 * (self.leads_to != END)[:, None], self.leads_to[:, None], self.nodes)
+
+    @property
+    def answer_rows(self) -> Ints:
+        """(questions, moves): the row of `endings` that each move leads to."""
+        first = len(self.states.situations) * len(SCORES)
+        sits_out = np.arange(self.states.layout.moves) == Move.SIT_OUT
+        return np.asarray(first + 2 * np.arange(len(self.states.questions))[:, None] + sits_out)
+
     def in_each_situation(self, matrix: Floats) -> csr_array:
         """Repeat a matrix over turns down the diagonal, once for each situation."""
-        return kron(eye_array(len(self.situations)), csr_array(matrix), format="csr")
+        identity = sparse.eye_array(len(self.states.situations))
+        return sparse.kron(identity, csr_array(matrix), format="csr")
 
-    def opening_states(self) -> csr_array:
-        """From each opening, through the agent's first throw, to each situation and live turn."""
-        first_throw = np.pad(self.roll[:1], ((0, 0), (0, LIVE_TURNS - len(self.roll))))
-        return kron(self.openings, csr_array(first_throw), format="csr")
+    def first_states(self) -> csr_array:
+        """(nodes, states): an opening leads through the first throw, and a question to itself."""
+        first = np.pad(self.throws.first, (0, len(self.states.turns) - len(self.throws.first)))
+        thrown = sparse.kron(self.openings, csr_array(first[None]), format="csr")
+        asked = csr_array(np.eye(len(self.states.questions)))
+        return csr_array(sparse.block_diag([thrown, asked], format="csr"))
 
 
 def scattered(chances: Floats, columns: Ints, width: int) -> csr_array:
@@ -53,3 +80,11 @@ def scattered(chances: Floats, columns: Ints, width: int) -> csr_array:
     rows, entries = np.nonzero(chances)
     where = (rows, columns[rows, entries])
     return csr_array((chances[rows, entries], where), shape=(len(chances), width))
+
+
+def stacked(blocks: list[csr_array]) -> csr_array:
+    return csr_array(sparse.vstack(blocks, format="csr"))
+
+
+def diagonal(blocks: list[csr_array]) -> csr_array:
+    return csr_array(sparse.block_diag(blocks, format="csr"))

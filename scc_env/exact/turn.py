@@ -1,8 +1,4 @@
-"""One turn as a small Markov chain, found by running the rules over every throw.
-
-A *hand* is what lies on the table after a throw: nothing, a ship, a ship and captain, or a full
-crew with one of eleven cargoes.
-"""
+"""One turn as a small Markov chain, found by running the rules over every throw."""
 
 from collections import Counter
 from functools import cache, lru_cache
@@ -12,67 +8,71 @@ from typing import NamedTuple
 import numpy as np
 
 from scc_env.arrays import Floats, Ints
-from scc_env.game import rules
-from scc_env.game.rules import CARGOES, FACES, FULL_CREW, SCORES, Faces, Turn
-from scc_env.policy import ROLLS_LEFT
+from scc_env.game.rules import FACES, SCORES, Faces, House, Move, face_chances
+from scc_env.observation import Layout, turn_fields
+from scc_env.states import hands
 
-HANDS = (*((held, 0) for held in range(FULL_CREW)), *((FULL_CREW, cargo) for cargo in CARGOES))
-CREWED = slice(FULL_CREW, None)  # the hands that can be kept
-HAND_SCORE: Ints = np.array([SCORES.index(cargo) for _, cargo in HANDS])
 
-# Every turn that an agent can see: the hands with two rolls left, with one, and finished.
-TURNS: Ints = np.array(
-    [(held, rolls, cargo) for rolls in (*ROLLS_LEFT, 0) for held, cargo in HANDS]
-)
-LIVE_TURNS = len(ROLLS_LEFT) * len(HANDS)
+class Throws(NamedTuple):
+    """What the dice do for one player, whatever the situation."""
+
+    first: Floats  # (hands,): the chance of each after the first throw
+    after: Floats  # (moves, hands, hands): from hand to hand. A row is 0 where the move keeps.
+    keeps: Floats  # (hands, moves): 1 where it does
+    scores: Ints  # (hands,): the place in SCORES of what each is worth
 
 
 @cache
-def _throws(dice: int) -> Counter[Faces]:
+def _every_throw(dice: int) -> Counter[Faces]:
     """Each distinct throw, with the number of orders in which it can fall."""
     return Counter(tuple(sorted(faces)) for faces in product(FACES, repeat=dice))
 
 
+def throws_of(layout: Layout, luck: float) -> Throws:
+    return _throws(layout.house, layout.moves, luck)
+
+
 @lru_cache(maxsize=256)
-def roll_matrix(luck: float) -> Floats:
-    """The chance of each hand after throwing from each hand. Row 0 is also the first throw."""
-    chances = np.array(rules.face_chances(luck))
-    matrix = np.zeros((len(HANDS), len(HANDS)))
-    for row, (captured, cargo) in enumerate(HANDS):
-        turn = Turn(captured, 1, cargo)
-        throws = _throws(turn.dice_in_hand)
-        weights = chances[np.array(list(throws)) - 1].prod(axis=1) * list(throws.values())
-        results = [rules.throw(turn, faces) for faces in throws]
-        np.add.at(matrix[row], [HANDS.index((r.captured, r.cargo)) for r in results], weights)
-    matrix.flags.writeable = False
-    return matrix
+def _throws(house: House, moves: int, luck: float) -> Throws:
+    every, chances = hands(house), np.array(face_chances(luck))
+    numbers = {turn_fields(hand, house): number for number, hand in enumerate(every)}
+    after = np.zeros((moves, len(every), len(every)))
+    for move, (number, hand) in product(range(moves), enumerate(every)):
+        turn = hand._replace(rolls_left=1)
+        turn = turn.after_move(Move(move if move in turn.moves(house) else Move.ROLL), house)
+        if turn.rolls_left:
+            throws = _every_throw(turn.dice_in_hand)
+            weights = chances[np.array(list(throws)) - 1].prod(axis=1) * list(throws.values())
+            results = [numbers[turn_fields(turn.after_throw(faces), house)] for faces in throws]
+            np.add.at(after[move, number], results, weights)
+    scores = np.array([SCORES.index(hand.cargo) for hand in every])
+    # With nothing aboard, a ROLL throws all five dice, as the first throw does.
+    return Throws(after[Move.ROLL, 0], after, 1.0 * (after.sum(axis=2) == 0).T, scores)
 
 
-def move_matrices(roll: Floats) -> Floats:
-    """The chance of each of `TURNS`, by action and live turn."""
-    hands = np.arange(len(HANDS))
-    moves = np.zeros((2, len(ROLLS_LEFT), len(HANDS), len(ROLLS_LEFT) + 1, len(HANDS)))
-    for throw in range(len(ROLLS_LEFT)):
-        moves[:, throw, :, throw + 1] = roll
-        moves[1, throw, CREWED] = 0
-        moves[1, throw, hands[CREWED], -1, hands[CREWED]] = 1
-    return moves.reshape(2, LIVE_TURNS, len(TURNS))
+def move_matrices(throws: Throws, house: House) -> Floats:
+    """(moves, unfinished turns, all turns), numbered as in `states.turns`."""
+    stages = house.throws
+    onward, finish = np.eye(stages - 1, stages, k=1), np.eye(stages)[[-1] * (stages - 1)]
+    pairs = zip(throws.after, throws.keeps.T, strict=True)
+    return np.array([np.kron(onward, to) + np.kron(finish, np.diag(kept)) for to, kept in pairs])
 
 
 class TurnOdds(NamedTuple):
-    choices: Floats  # the chance of meeting each choice, shaped like a keep array
-    scores: Floats  # the chance of each of SCORES, by situation
+    """A step's chance is discounted by `gamma` for each step of the turn before it."""
+
+    visits: Floats  # (situations, throws - 1, hands): the chance of acting there
+    scores: Floats  # (situations, SCORES): the chance of the step that ends the turn so
 
 
-def turn_odds(roll: Floats, keep: Floats) -> TurnOdds:
-    """Follow a keep array through one turn in each of its situations."""
-    hands = np.tile(roll[0], (len(keep), 1))
-    kept = np.zeros_like(hands)
-    choices = np.empty(keep.shape)
-    for throw in range(len(ROLLS_LEFT)):
-        choices[:, throw] = hands[:, CREWED]
-        stopping = hands[:, CREWED] * keep[:, throw]
-        kept[:, CREWED] += stopping
-        hands[:, CREWED] -= stopping
-        hands = hands @ roll
-    return TurnOdds(choices, (kept + hands) @ np.eye(len(SCORES))[HAND_SCORE])
+def turn_odds(throws: Throws, chances: Floats, gamma: float = 1.0) -> TurnOdds:
+    """Follow chances, (situations, throws - 1, hands, moves), through a turn in each situation."""
+    visits = np.empty(chances.shape[:-1])
+    lying = np.tile(throws.first, (len(chances), 1))  # (situations, hands)
+    ended = np.zeros_like(lying)
+    for step in range(chances.shape[1]):
+        visits[:, step] = lying = lying * (gamma if step else 1)
+        flows = [lying * chances[:, step, :, move] for move in range(len(throws.after))]
+        ended += flows[Move.KEEP] * throws.keeps[:, Move.KEEP]
+        lying = sum(map(np.matmul, flows, throws.after), np.zeros_like(lying))
+    return TurnOdds(visits, (ended + lying) @ np.eye(len(SCORES))[throws.scores])

@@ -1,4 +1,4 @@
-"""The money rules of a night at the bar: pure functions, over whole chips that are never lost.
+"""The money rules of a night at the bar, over whole chips that are never lost.
 
 The corners:
 
@@ -11,19 +11,16 @@ The corners:
 - Under `winner`, the earliest thrower among those who share a pot starts the next.
 """
 
-from collections.abc import Collection
-from typing import Literal, NamedTuple, get_args
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self
 
-from scc_env.game.rules import Players, Pot, Ties, highest, ring
-
-Start = Literal["winner", "rotate"]
-START_RULES: tuple[Start, ...] = get_args(Start)
+from scc_env.game.rules import Contest, Players, Pot, Scores, Ties, highest, ring
 
 
-class House(NamedTuple):
+class Stakes(NamedTuple):
     ante: int = 1
     ties: Ties = "ride"
-    start: Start = "winner"
+    start: Literal["winner", "rotate"] = "winner"
 
 
 class Payout(NamedTuple):
@@ -31,70 +28,92 @@ class Payout(NamedTuple):
     chips: tuple[int, ...]
 
 
-class Night(NamedTuple):
-    """Between pots, `order` is empty. While a pot rides, `tied` is not."""
+@dataclass(frozen=True, kw_only=True)
+class Night(Contest):
+    """Pot after pot. `settled` and `resumed` are the two halves of `after_round`.
 
-    house: House
+    Between them, `order` is empty if the pot has been paid, and `tied` is not if it rides.
+    A new night has an empty `order` too, and `resumed` starts its first pot.
+    """
+
+    stakes: Stakes
     bankrolls: tuple[int, ...]
+    pots_left: int  # that have yet to start
+    choosers: Players = ()  # those who are asked whether they stay in. The rest always do.
+    most_rides: int | None = None  # after which a tie shares the pot
     starter: int = 0
-    pot: int = 0
-    order: Players = ()  # who throws in the round at hand
+    chips: int = 0  # in the pot
+    rides: int = 0
     tied: Players = ()
-    payout: Payout | None = None  # of the pot that has just been won
+    answers: tuple[bool, ...] = ()  # so far, to whether the choosers stay in
+    payout: Payout | None = None  # of the pot that was won last
 
     def can_pay(self, player: int) -> bool:
-        return self.bankrolls[player] >= self.house.ante
+        return self.bankrolls[player] >= self.stakes.ante
 
     @property
-    def invited(self) -> Players:
-        """Those who may ante for the next round, in throwing order."""
-        present = self.order or ring(len(self.bankrolls), self.starter)
-        return tuple(filter(self.can_pay, present))
+    def asked(self) -> Players:
+        """Those who have a say about the pot that rides, in throwing order."""
+        return tuple(p for p in self.order if self.tied and p in self.choosers and self.can_pay(p))
 
     @property
-    def over(self) -> bool:
-        return not self.order and len(self.invited) < 2
+    def asking(self) -> int | None:
+        return next(iter(self.asked[len(self.answers) :]), None) if self.tied else None
 
+    def after_round(self, scores: Scores) -> Self:
+        return self.settled(scores).resumed()
 
-def open_pot(night: Night) -> Night:
-    if night.order or night.over:
-        raise ValueError("a pot opens only when the last is won and two players can pay")
-    return _collect_antes(night._replace(starter=night.invited[0]), night.invited)
+    def after_answer(self, stays: bool) -> Self:
+        return self.answered(stays).resumed()
 
+    def answered(self, stays: bool) -> Self:
+        return replace(self, answers=(*self.answers, stays))
 
-def after_round(night: Night, scores: tuple[int, ...]) -> Night:
-    """Pay the pot out, narrow it to a playoff, or leave it riding."""
-    result = Pot(night.order, night.house.ties).after_round(scores)
-    if result.winners:
-        return _pay(night, result.winners)
-    if night.house.ties == "playoff":
-        return night._replace(order=result.order)
-    return night._replace(tied=highest(night.order, scores))
+    def settled(self, scores: Scores) -> Self:
+        """Pay the pot out, narrow it to a playoff, or leave it riding."""
+        ties = "split" if self.rides == self.most_rides else self.stakes.ties
+        pot = Pot(self.order, ties=ties).after_round(scores)
+        if pot.winners:
+            return self._paid(pot.winners)
+        if ties == "playoff":
+            return replace(self, order=pot.order)
+        return replace(self, tied=highest(self.order, scores), rides=self.rides + 1)
 
+    def ridden(self) -> Self:
+        """Once all have answered, those who stay in a riding pot and can pay ante again."""
+        if not self.tied or self.asking is not None:
+            return self
+        out = {p for p, stays in zip(self.asked, self.answers, strict=True) if not stays}
+        order = tuple(p for p in self.order if p not in out and self.can_pay(p))
+        return self._anted(order) if order[1:] else self._paid(order or self.tied)
 
-def ride(night: Night, staying: Collection[int]) -> Night:
-    """Those who stay in a riding pot, and can pay, ante again. The rest sit out until it is won."""
-    if not night.tied:
-        raise ValueError("no pot is riding")
-    order = tuple(player for player in night.invited if player in staying)
-    return _collect_antes(night, order) if len(order) > 1 else _pay(night, order or night.tied)
+    def resumed(self) -> Self:
+        """Go on to a question, to the next round of this pot or the next, or to the end."""
+        night = self.ridden()
+        return night if night.order else night._opened()
 
+    def _opened(self) -> Self:
+        order = tuple(filter(self.can_pay, ring(len(self.bankrolls), self.starter)))
+        if not self.pots_left or not order[1:]:
+            return self.closed()
+        return replace(self, starter=order[0], pots_left=self.pots_left - 1)._anted(order)
 
-def close(night: Night) -> Night:
-    """End the night. A pot that is cut short in mid-round is shared by all who are in it."""
-    return _pay(night, night.tied or night.order) if night.order else night
+    def closed(self) -> Self:
+        """End the night. A pot that is cut short in mid-round is shared by all who are in it."""
+        night = self._paid(self.tied or self.order) if self.order else self
+        return replace(night, winners=highest(ring(len(self.bankrolls), 0), night.bankrolls))
 
+    def _anted(self, order: Players) -> Self:
+        ante = self.stakes.ante
+        bankrolls = tuple(chips - ante * (p in order) for p, chips in enumerate(self.bankrolls))
+        chips = self.chips + ante * len(order)
+        return replace(self, order=order, bankrolls=bankrolls, chips=chips, tied=(), answers=())
 
-def _collect_antes(night: Night, order: Players) -> Night:
-    ante, paying = night.house.ante, set(order)
-    bankrolls = tuple(chips - ante * (i in paying) for i, chips in enumerate(night.bankrolls))
-    return Night(night.house, bankrolls, night.starter, night.pot + ante * len(order), order)
-
-
-def _pay(night: Night, winners: Players) -> Night:
-    each, odd = divmod(night.pot, len(winners))
-    shares = {winner: each + (place < odd) for place, winner in enumerate(winners)}
-    bankrolls = tuple(chips + shares.get(i, 0) for i, chips in enumerate(night.bankrolls))
-    rotated = (night.starter + 1) % len(bankrolls)
-    starter = winners[0] if night.house.start == "winner" else rotated
-    return Night(night.house, bankrolls, starter, payout=Payout(winners, tuple(shares.values())))
+    def _paid(self, winners: Players) -> Self:
+        each, odd = divmod(self.chips, len(winners))
+        shares = {winner: each + (place < odd) for place, winner in enumerate(winners)}
+        bankrolls = tuple(chips + shares.get(p, 0) for p, chips in enumerate(self.bankrolls))
+        rotated = (self.starter + 1) % len(bankrolls)
+        starter = winners[0] if self.stakes.start == "winner" else rotated
+        paid = replace(self, bankrolls=bankrolls, payout=Payout(winners, tuple(shares.values())))
+        return replace(paid, order=(), starter=starter, chips=0, rides=0, tied=(), answers=())

@@ -4,11 +4,11 @@ Nothing here draws a die. Callers hand in the faces, so the same code plays a re
 over every possible throw, yields the exact model. Players are integers, any number of them.
 """
 
-from functools import cache
-from typing import Literal, NamedTuple, get_args
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Literal, NamedTuple, Self
 
 DICE = 5
-THROWS = 3
 FACES = (1, 2, 3, 4, 5, 6)
 CREW = (6, 5, 4)  # ship, captain, crew: the order in which they come aboard
 FULL_CREW = len(CREW)
@@ -16,11 +16,26 @@ CARGOES = tuple(range(2, 13))
 SCORES = (0, *CARGOES)
 BEST_SCORE = max(SCORES)
 
-Ties = Literal["ride", "playoff", "split"]
-TIE_RULES: tuple[Ties, ...] = get_args(Ties)
-
 Faces = tuple[int, ...]
 Players = tuple[int, ...]
+Scores = tuple[int, ...]
+Ties = Literal["ride", "playoff", "split"]
+
+
+class Move(IntEnum):
+    """What a player can do. A move that is not on offer is played as ROLL."""
+
+    ROLL = 0  # throw every die that is not set aside, or ante again in a pot that rides
+    KEEP = 1  # end the turn on the cargo
+    ROLL_LOW = 2  # hold the higher cargo die, and throw the lower
+    SIT_OUT = 3  # leave a pot that rides to the others
+
+
+class House(NamedTuple):
+    """The rules that differ from bar to bar."""
+
+    throws: int = 3
+    reroll: Literal["both", "either"] = "both"
 
 
 def face_chances(luck: float) -> tuple[float, ...]:
@@ -31,85 +46,75 @@ def face_chances(luck: float) -> tuple[float, ...]:
 class Turn(NamedTuple):
     """One player's go. It is over when no rolls are left, and then its cargo is its score."""
 
-    captured: int = 0
-    rolls_left: int = THROWS
-    cargo: int = 0
+    rolls_left: int
+    captured: int = 0  # how many of ship, captain and crew are set aside
+    loose: Faces = ()  # the other dice on the table
 
     @property
     def dice_in_hand(self) -> int:
-        return DICE - self.captured
+        """Those that are picked up, and about to be thrown."""
+        return DICE - self.captured - len(self.loose)
 
     @property
-    def has_choice(self) -> bool:
+    def faces(self) -> Faces:
+        return CREW[: self.captured] + self.loose
+
+    @property
+    def cargo(self) -> int:
+        return sum(self.loose) if self.captured == FULL_CREW and not self.dice_in_hand else 0
+
+    def moves(self, house: House) -> tuple[Move, ...]:
         """Without a full crew there is nothing to keep, and the player must throw."""
-        return self.captured == FULL_CREW and self.rolls_left > 0
+        if self.dice_in_hand or not self.rolls_left:
+            return ()
+        if not self.cargo:
+            return (Move.ROLL,)
+        return (Move.ROLL, Move.KEEP, *[Move.ROLL_LOW] * (house.reroll == "either"))
+
+    def after_move(self, move: Move, house: House) -> "Turn":
+        """End the turn, or pick dice up. The new cargo will replace the old."""
+        if move not in self.moves(house):
+            raise ValueError(f"{move!r} is not on offer in {self}")
+        if move == Move.KEEP:
+            return self._replace(rolls_left=0)
+        return self._replace(loose=(max(self.loose),) if move == Move.ROLL_LOW else ())
+
+    def after_throw(self, faces: Faces) -> "Turn":
+        """Set ship, captain and crew aside, in that order, as far as the dice allow."""
+        if not self.rolls_left or not 0 < len(faces) == self.dice_in_hand or {*faces} - {*FACES}:
+            raise ValueError(f"{faces} cannot be thrown in {self}")
+        captured, loose = self.captured, [*self.loose, *faces]
+        while captured < FULL_CREW and CREW[captured] in loose:
+            loose.remove(CREW[captured])
+            captured += 1
+        return Turn(self.rolls_left - 1, captured, tuple(loose))
 
 
-_shared_turn = cache(Turn)  # equal turns are then one object, which the caches match at once
-
-
-@cache
-def set_aside(captured: int, faces: Faces) -> tuple[int, Faces]:
-    """Take ship, captain and crew from a throw, in that order. Give the count and the rest."""
-    loose = list(faces)
-    while captured < FULL_CREW and CREW[captured] in loose:
-        loose.remove(CREW[captured])
-        captured += 1
-    return captured, tuple(loose)
-
-
-@cache
-def throw(turn: Turn, faces: Faces) -> Turn:
-    """The turn after every die in hand is thrown. A new cargo replaces the old."""
-    if not turn.rolls_left:
-        raise ValueError("the turn is over: no throws are left")
-    if len(faces) != turn.dice_in_hand or not set(faces) <= set(FACES):
-        raise ValueError(f"this throw takes {turn.dice_in_hand} faces from 1 to 6, not {faces}")
-    captured, loose = set_aside(turn.captured, faces)
-    return _shared_turn(captured, turn.rolls_left - 1, sum(loose) if captured == FULL_CREW else 0)
-
-
-@cache
-def keep(turn: Turn) -> Turn:
-    """End the turn on the cargo that it holds."""
-    if not turn.has_choice:
-        raise ValueError("keeping takes a full crew and a throw to spare")
-    return turn._replace(rolls_left=0)
-
-
-@cache
-def showing(captured: int, faces: Faces) -> Faces:
-    """All five dice after a throw: those set aside, then the rest."""
-    captured, loose = set_aside(captured, faces)
-    return CREW[:captured] + loose
-
-
-def highest(players: Players, scores: tuple[int, ...]) -> Players:
+def highest(players: Players, scores: Scores) -> Players:
     """Those with the best score, in their order. If all bust, that is all of them."""
     best = max(scores)
-    if scores.count(best) == 1:
-        return (players[scores.index(best)],)
     return tuple(player for player, score in zip(players, scores, strict=False) if score == best)
+
+
+def ring(players: int, starter: int) -> Players:
+    """Everyone at the table, going round from the starter."""
+    return tuple((starter + step) % players for step in range(players))
 
 
 class Round(NamedTuple):
     """One turn each. `scores` holds the finished turns, in throwing order."""
 
     order: Players
-    scores: tuple[int, ...] = ()
+    scores: Scores = ()
 
     @property
     def over(self) -> bool:
         return len(self.scores) == len(self.order)
 
     @property
-    def thrower(self) -> int:
-        return self.order[len(self.scores)]
-
-    @property
     def standing(self) -> tuple[int, int]:
         """The point, and how many leaders hold it. Busts hold nothing."""
-        point = max(self.scores) if self.scores else 0
+        point = max(self.scores, default=0)
         return point, self.scores.count(point) if point else 0
 
     @property
@@ -117,59 +122,68 @@ class Round(NamedTuple):
         return highest(self.order, self.scores) if any(self.scores) else ()
 
     def after_turn(self, score: int) -> "Round":
-        # As Round(...), without the Python call that a NamedTuple would add to every turn.
-        return tuple.__new__(Round, (self.order, (*self.scores, score)))
+        return Round(self.order, (*self.scores, score))
 
 
-class Pot(NamedTuple):
-    """Rounds until there are `winners`. `order` is who throws in the round at hand."""
+@dataclass(frozen=True)
+class Contest:
+    """What rounds are played for: a pot, a match, a night. It is over once it has winners."""
 
-    order: Players
+    order: Players  # who throws in the round at hand
+    winners: Players = field(default=(), kw_only=True)
+
+    def after_round(self, scores: Scores) -> Self:
+        raise NotImplementedError
+
+    @property
+    def asking(self) -> int | None:
+        """Who must say whether they stay in, before the next round can start."""
+        return None
+
+    def after_answer(self, stays: bool) -> Self:
+        raise NotImplementedError
+
+    def shown(self, round_: Round) -> tuple[int, ...]:
+        """What the next player can see of it, beyond the round at hand."""
+        return ()
+
+    def worth(self, player: int) -> float:
+        """All that it has paid this player so far. Winners share equally."""
+        return 1 / len(self.winners) if player in self.winners else 0.0
+
+
+@dataclass(frozen=True)
+class Pot(Contest):
+    """Rounds until one player is best, or the best may share."""
+
     ties: Ties = "ride"
-    winners: Players = ()
 
-    def after_round(self, scores: tuple[int, ...]) -> "Pot":
+    def after_round(self, scores: Scores) -> Self:
         best = highest(self.order, scores)
         if len(best) == 1 or self.ties == "split":
-            return Pot(self.order, self.ties, best)
-        if self.ties == "playoff":
-            return Pot(best, self.ties)
-        return self
+            return replace(self, winners=best)
+        return replace(self, order=best) if self.ties == "playoff" else self
 
 
-class Match(NamedTuple):
-    """A fixed number of rounds whose scores add up. `totals` is in throwing order."""
+@dataclass(frozen=True)
+class Tally(Contest):
+    """Rounds whose scores add up. The highest total wins."""
 
-    order: Players
-    rounds_left: int  # after the one at hand
-    totals: tuple[int, ...]
-    winners: Players = ()
+    totals: Scores = ()  # in throwing order, as the round at hand began
 
-    def running_totals(self, scores: tuple[int, ...]) -> tuple[int, ...]:
+    def after_round(self, scores: Scores) -> Self:
+        return self.with_totals(self.running_totals(scores))
+
+    def with_totals(self, totals: Scores) -> Self:
+        """The contest after a round that leaves these totals."""
+        raise NotImplementedError
+
+    def running_totals(self, scores: Scores) -> Scores:
         """The totals with the finished turns of the round at hand."""
         added = (total + score for total, score in zip(self.totals, scores, strict=False))
         return (*added, *self.totals[len(scores) :])
 
-    def after_round(self, scores: tuple[int, ...]) -> "Match":
-        totals = self.running_totals(scores)
-        if self.rounds_left:
-            return Match(self.order, self.rounds_left - 1, totals)
-        return Match(self.order, 0, totals, highest(self.order, totals))
-
-
-Contest = Pot | Match
-
-
-def new_match(order: Players, rounds: int) -> Match:
-    return Match(order, rounds - 1, (0,) * len(order))
-
-
-def share(winners: Players, player: int) -> float:
-    """Winners share equally."""
-    return 1 / len(winners) if player in winners else 0.0
-
-
-@cache
-def ring(players: int, starter: int) -> Players:
-    """Everyone at the table, going round from the starter."""
-    return tuple((starter + step) % players for step in range(players))
+    def totals_from_thrower(self, round_: Round) -> Scores:
+        """The running totals, going round the table from whoever throws next."""
+        totals, before = self.running_totals(round_.scores), len(round_.scores)
+        return totals[before:] + totals[:before]

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scc_env.episode import Episode
-from scc_env.game.rules import FULL_CREW, Contest, Faces, Match, Round, Turn, highest
-from scc_env.policy import name_of
-from scc_env.table import AGENT
+from scc_env.dealer import Dealer
+from scc_env.game.rules import FULL_CREW, Faces, Turn
+from scc_env.variants import Variant
+from scc_env.words import count
 
 ROLES = ("ship", "captain", "crew")
 
@@ -35,10 +35,6 @@ class Scene(NamedTuple):
     outcome: str
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def describe_turn(turn: Turn) -> str:
     crewed = turn.captured == FULL_CREW
     if not turn.rolls_left:
@@ -47,46 +43,21 @@ def describe_turn(turn: Turn) -> str:
     return f"{has}, {count(turn.rolls_left, 'roll')} left"
 
 
-def make_scene(
-    names: Sequence[str],
-    contest: Contest,
-    round_: Round,
-    finished_rounds: Sequence[Round],
-    player: int,
-    turn: Turn,
-    faces: Faces,
-) -> Scene:
-    """The table while `player` holds `turn`."""
-    title = f"Point {round_.standing[0]}" if round_.leaders else "No point yet"
-    totals = [""] * len(round_.order)
-    if isinstance(contest, Match):
-        sums = contest.totals if contest.winners else contest.running_totals(round_.scores)
-        totals = [f"total {total}" for total in sums]
-        left = contest.rounds_left
-        title += f", {count(left, 'round')} to follow" if left else ", last round"
-    elif earlier := finished_rounds[: -1 if contest.winners else None]:
-        tied = len(highest(*earlier[-1]))
-        title += f", {'playoff' if contest.ties == 'playoff' else 'riding'} after {tied} tied"
+def make_scene(variant: Variant, names: Sequence[str], dealer: Dealer, player: int) -> Scene:
+    """The table with this player's dice. A game that is over shows its last round."""
+    game, earlier, turn = dealer.game, dealer.rounds, dealer.view(player)[2].turn
+    contest, winners = game.contest, game.contest.winners if len(names) > 1 else ()
+    round_ = earlier.pop() if contest.winners else game.round
     scores = [str(score or "bust") for score in round_.scores] + ["-"] * len(round_.order)
-    thrower = None if round_.over else round_.thrower
-    leaders = contest.winners if contest.winners and len(names) > 1 else round_.leaders
     rows = [
-        Row(names[each], score, total, each in leaders, each == thrower)
-        for each, score, total in zip(round_.order, scores, totals, strict=False)
+        Row(names[each], score, margin, each in (winners or round_.leaders), each == game.player)
+        for each, score, margin in zip(
+            round_.order, scores, variant.margins(contest, round_), strict=False
+        )
     ]
-    outcome = ""
-    if len(names) == 1:
-        title = "Solo"
-    elif len(contest.winners) == 1:
-        outcome = f"{names[contest.winners[0]]} wins"
-    elif contest.winners:
-        outcome = f"{len(contest.winners)} players share the win"
-    status = f"{names[player]} {describe_turn(turn)}"
-    return Scene(title, rows, faces, turn.captured, status, outcome)
-
-
-def episode_scene(episode: Episode) -> Scene:
-    opponents = enumerate(episode.table.opponents, 1)
-    names = ["Agent", *(f"{name_of(policy)} {number}" for number, policy in opponents)]
-    state = (episode.contest, episode.round, episode.finished_rounds)
-    return make_scene(names, *state, AGENT, episode.turn, episode.faces)
+    outcome = f"{len(winners)} players share the win" if winners else ""
+    outcome = f"{names[winners[0]]} wins" if len(winners) == 1 else outcome
+    asked = "is asked to stay in" if contest.asking == player else "sits out"
+    status = f"{names[player]} {describe_turn(turn) if turn.faces else asked}"
+    title = variant.heading(contest, round_, earlier)
+    return Scene(title, rows, turn.faces, turn.captured, status, outcome)

@@ -3,40 +3,41 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
-from gymnasium.spaces import MultiDiscrete
 from numpy.random import Generator
 from scipy import sparse
 
 from scc_env.arrays import Bools, Floats, Ints
-from scc_env.exact.model import Model, scattered
-from scc_env.exact.turn import HAND_SCORE, HANDS, LIVE_TURNS, TURNS, move_matrices
+from scc_env.exact.model import END, ExactModel, scattered, stacked
+from scc_env.exact.turn import move_matrices
 from scc_env.game.rules import SCORES, Turn
-from scc_env.observation import TURN_FIELDS, action_mask, encode
 from scc_env.sampling.alias import AliasTable
+from scc_env.states import rows_of, turns
 
 # Up to this many situations (a pot among 7), multiplying the model out takes under 0.2 s.
 MOST_DIRECT_SITUATIONS = 250
 
-_MASKS = np.array([action_mask(Turn(*turn).has_choice) for turn in TURNS.tolist()])
-
 
 class Sampler(ABC):
-    """States are numbered: each situation's live turns, then the ways for an episode to end."""
+    """The model's states come first, and then the ways for an episode to end.
 
-    def __init__(self, model: Model, space: MultiDiscrete, finals: int, dtype: type) -> None:
-        """There are `finals` states for each situation and finished hand."""
-        count = len(model.situations)
-        self._live = count * LIVE_TURNS
-        self._openings = model.openings.shape[0]
+    Those are the *closes* (each situation's finished hands, then the questions), each repeated
+    `finals` times.
+    """
+
+    def __init__(self, model: ExactModel, finals: int, dtype: type) -> None:
+        states, layout = model.states, model.states.layout
+        self._live, self._moves = len(states), layout.moves
+        closes = rows_of(turns(layout.house)[len(states.turns) :], states.situations, layout.house)
+        if len(states.questions):
+            closes = np.vstack([closes, rows_of((Turn(0),), states.questions, layout.house)])
+        rows = np.vstack([states.rows(), closes.repeat(finals, axis=0)])
+        self._observations: Ints = np.subtract(rows, layout.lows, dtype=dtype)  # (all, fields)
+        self._masks = np.zeros((len(rows), layout.moves), dtype=np.int8)
+        self._masks[: self._live], self._masks[:, 0] = states.offered(), 1
         # The row of the model's endings that each situation and finished hand leads to.
-        self._ending_rows = (len(SCORES) * np.arange(count)[:, None] + HAND_SCORE).ravel()
-        each = [np.arange(LIVE_TURNS), np.arange(LIVE_TURNS, len(TURNS)).repeat(finals)]
-        self._turns = np.concatenate([np.tile(turns, count) for turns in each])
-        self._situations = np.concatenate([np.arange(count).repeat(len(turns)) for turns in each])
-        rows = encode(np.pad(model.situations, ((0, 0), (TURN_FIELDS, 0))), space.nvec)
-        self._observations: Ints = rows.astype(dtype)[self._situations]
-        self._observations[:, :TURN_FIELDS] = TURNS[self._turns]
-        self._masks: Ints = _MASKS[self._turns]
+        scored = len(SCORES) * np.arange(len(states.situations))[:, None] + model.throws.scores
+        self._ending_rows = scored.ravel()
+        self._matrices = move_matrices(model.throws, layout.house)
 
     @abstractmethod
     def start(self, count: int, generator: Generator) -> Ints:
@@ -57,88 +58,98 @@ class Sampler(ABC):
 
 
 class StagedSampler(Sampler):
-    """Draws the throw, the end of the round and the next situation in turn. Small at any size."""
+    """Draws the throw, the outcome and the next situation in turn. Small at any size."""
 
-    def __init__(self, model: Model, space: MultiDiscrete) -> None:
-        super().__init__(model, space, finals=1, dtype=np.int16)
-        self._rewards = np.concatenate([np.zeros(self._openings), model.payouts])
-        self._endings = AliasTable(model.endings, self._ending_rows)
-        start = sparse.csr_array(model.start[None] @ model.openings)
-        self._open_rounds = AliasTable(sparse.vstack([model.openings, start], format="csr"))
-        self._first_throw = AliasTable(sparse.csr_array(model.roll[:1]))
-        moves = move_matrices(model.roll).swapaxes(0, 1)
-        self._moves = AliasTable(sparse.csr_array(moves.reshape(-1, len(TURNS))))
+    def __init__(self, model: ExactModel) -> None:
+        super().__init__(model, finals=1, dtype=np.int16)
+        self._model, self._openings = model, model.openings.shape[0]
+        self._answer_rows, self._endings = model.answer_rows, AliasTable(model.endings)
+        start = sparse.csr_array(model.start[None, : self._openings] @ model.openings)
+        self._situations = AliasTable(stacked([model.openings, start]))
+        self._first_throw = AliasTable(sparse.csr_array(model.throws.first[None]))
+        by_turn = self._matrices.swapaxes(0, 1)  # (unfinished turns, moves, all turns)
+        self._throws = AliasTable(sparse.csr_array(by_turn.reshape(-1, by_turn.shape[2])))
+        self._turns, self._hands = len(by_turn), len(model.throws.first)
 
     def start(self, count: int, generator: Generator) -> Ints:
         return self._open(np.full(count, self._openings), generator)
 
     def step(self, states: Ints, actions: Ints, generator: Generator) -> tuple[Ints, Floats]:
-        fresh = self.over(states)
-        situations = self._situations[states]
-        turns = self._moves.draw(np.where(fresh, 0, 2 * self._turns[states] + actions), generator)
-        states = situations * LIVE_TURNS + turns
+        model, in_turns = self._model, self._model.states.in_turns
+        situations, turn = np.divmod(states, self._turns)
+        turn = self._throws.draw(turn * self._moves + actions, generator)
+        following, rewards = situations * self._turns + turn, np.zeros(len(states))
 
-        ended = (turns >= LIVE_TURNS).nonzero()[0]
-        finals = situations[ended] * len(HANDS) + turns[ended] - LIVE_TURNS
-        endings = self._endings.draw(finals, generator)
-        states[ended] = self._live + finals
-        rewards = np.zeros(len(states))
-        rewards[ended] = self._rewards[endings]
-
-        replays = (endings < self._openings).nonzero()[0]
-        states[ended[replays]] = self._open(endings[replays], generator)
-        states[fresh.nonzero()] = self.start(int(np.count_nonzero(fresh)), generator)
-        return states, rewards
+        ended = ((turn >= self._turns) & (states < in_turns)).nonzero()[0]
+        closes = situations[ended] * self._hands + turn[ended] - self._turns
+        rows = self._ending_rows[closes]
+        if in_turns < self._live:
+            asked = ((states >= in_turns) & (states < self._live)).nonzero()[0]
+            questions = states[asked] - in_turns
+            ended = np.concatenate([ended, asked])
+            closes = np.concatenate([closes, len(self._ending_rows) + questions])
+            rows = np.concatenate([rows, self._answer_rows[questions, actions[asked]]])
+        outcomes = self._endings.draw(rows, generator)
+        rewards[ended], nodes = model.rewards[outcomes], model.leads_to[outcomes]
+        # A node is a question unless it is an opening, which the next lines put right.
+        following[ended] = np.where(
+            nodes == END, self._live + closes, in_turns + nodes - self._openings
+        )
+        opens = ((nodes != END) & (nodes < self._openings)).nonzero()[0]
+        following[ended[opens]] = self._open(nodes[opens], generator)
+        fresh = self.over(states).nonzero()[0]
+        following[fresh] = self.start(len(fresh), generator)
+        return following, rewards
 
     def _open(self, openings: Ints, generator: Generator) -> Ints:
-        situations = self._open_rounds.draw(openings, generator)
-        return situations * LIVE_TURNS + self._first_throw.draw(0 * openings, generator)
+        situations = self._situations.draw(openings, generator)
+        return situations * self._turns + self._first_throw.draw(0 * openings, generator)
 
 
 class DirectSampler(Sampler):
-    """Multiplies the stages out, so that a step takes one draw and a replay one more."""
+    """Multiplies the stages out, so that a step takes one draw and a replay one more.
 
-    def __init__(self, model: Model, space: MultiDiscrete) -> None:
-        super().__init__(model, space, finals=len(model.payouts), dtype=np.int64)
-        live, self._states = self._live, len(self._turns)
-        self._rewards = np.concatenate(
-            [np.zeros(live), np.resize(model.payouts, self._states - live)]
-        )
+    It is for models without questions, which pay only at the end.
+    """
 
-        # From a finished hand, to the final state of each payout and then to the openings.
+    def __init__(self, model: ExactModel) -> None:
+        paying = model.leads_to == END
+        super().__init__(model, finals=int(paying.sum()), dtype=np.int64)
+        live, unfinished, self._states = self._live, len(model.states.turns), len(self._masks)
+        finals = np.resize(model.rewards[paying], self._states - live)
+        self._rewards = np.concatenate([np.zeros(live), finals])
+
+        # From a finished hand, to the final state of each reward and then to the nodes.
         endings = model.endings[self._ending_rows]
-        paid = endings[:, self._openings :].toarray()
-        finals = scattered(paid, np.arange(paid.size).reshape(paid.shape), paid.size)
-        finish = sparse.hstack([finals, endings[:, : self._openings]], format="csr")
-        by_action = [
-            sparse.hstack(
-                [
-                    model.in_each_situation(move[:, :LIVE_TURNS]),
-                    model.in_each_situation(move[:, LIVE_TURNS:]) @ finish,
-                ]
-            )
-            for move in move_matrices(model.roll)
+        paid = endings[:, paying.nonzero()[0]].toarray()
+        ends = scattered(paid, np.arange(paid.size).reshape(paid.shape), paid.size)
+        finish = sparse.hstack([ends, endings @ model.onward], format="csr")
+        each = model.in_each_situation
+        by_move = [
+            sparse.hstack([each(move[:, :unfinished]), each(move[:, unfinished:]) @ finish])
+            for move in self._matrices
         ]
-        opened = model.opening_states()
-        start = sparse.csr_array(model.start[None] @ opened)
-        start.resize(1, self._states + self._openings)
-        rows = np.full((self._states, 2), 2 * live)  # a final state takes the last row: a start
-        rows[:live] = np.arange(2 * live).reshape(2, live).T
-        self._moves = AliasTable(sparse.vstack([*by_action, start], format="csr"), rows.ravel())
-        self._replays = AliasTable(opened)
+        first_states = model.first_states()
+        start = sparse.csr_array(model.start[None] @ first_states)
+        start.resize(1, self._states + model.nodes)
+        rows = np.full((self._states, self._moves), self._moves * live)  # a final state: a start
+        rows[:live] = np.arange(self._moves * live).reshape(self._moves, live).T
+        self._steps = AliasTable(stacked([*by_move, start]), rows.ravel())
+        self._replays = AliasTable(first_states)
 
     def start(self, count: int, generator: Generator) -> Ints:
-        return self._moves.draw(np.full(count, 2 * self._live), generator)
+        return self._steps.draw(np.full(count, self._moves * self._live), generator)
 
     def step(self, states: Ints, actions: Ints, generator: Generator) -> tuple[Ints, Floats]:
-        rows = states + states
+        rows = states * self._moves
         rows += actions
-        states = self._moves.draw(rows, generator)
+        states = self._steps.draw(rows, generator)
         again = (states >= self._states).nonzero()[0]
         states[again] = self._replays.draw(states[again] - self._states, generator)
         return states, self._rewards[states]
 
 
-def sampler_for(model: Model, space: MultiDiscrete) -> Sampler:
-    small = len(model.situations) <= MOST_DIRECT_SITUATIONS
-    return DirectSampler(model, space) if small else StagedSampler(model, space)
+def sampler_for(model: ExactModel) -> Sampler:
+    plain = not len(model.states.questions) and not model.rewards[model.leads_to != END].any()
+    small = len(model.states.situations) <= MOST_DIRECT_SITUATIONS
+    return DirectSampler(model) if plain and small else StagedSampler(model)

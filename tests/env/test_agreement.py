@@ -7,7 +7,6 @@ import scc_env
 from scc_agents import evaluate, solve
 from scc_agents.grading.simulation import play_same_dice
 from scc_env import bots
-from scc_env.exact import model_of
 from scc_env.sampling import sampler
 
 UNLIKE = {"opponents": ["bold", "random", "cautious"], "opponent_luck": [0.8, 0, -0.8]}
@@ -98,8 +97,8 @@ def test_rates_and_chips_by_seat(make, settings):
 
 @pytest.mark.parametrize("settings", TABLES)
 def test_every_row_of_the_model_is_a_distribution(make, settings):
-    model = model_of(make(**settings).unwrapped.table)
-    for matrix in (model.roll, model.openings, model.endings):
+    model = make(**settings).unwrapped.table.exact_model
+    for matrix in (model.throws.after[0], model.openings, model.endings):
         np.testing.assert_allclose(matrix.sum(axis=1), 1, atol=1e-12)
 
 

@@ -5,10 +5,15 @@ import pytest
 from pettingzoo.test import api_test, seed_test
 
 from scc_env import Observation, bots, multiagent
+from scc_env.dealer import Dealer, Seated
 from scc_env.dice import Dice
-from scc_env.game.money import House, Night
-from scc_env.game.rules import TIE_RULES
-from scc_env.night import Regular, play_night
+from scc_env.game.money import Night, Stakes
+from scc_env.game.rules import House
+from scc_env.game.state import new_game
+from scc_env.observation import Layout
+from scc_env.players import Computer
+from scc_env.settings import TIE_RULES
+from scc_env.shortcuts import stage_of
 
 
 def play_pot(env, policies):
@@ -57,18 +62,20 @@ def test_the_same_dice_make_the_same_rounds_everywhere(make, ties):
             observation, reward, over, *_ = single.step(bots.bar(Observation(*observations[-1])))
             observations.append(observation.tolist())
 
-        dice = Dice(np.random.default_rng(), script)
-        [pot] = play_night(
-            Night(House(ties=ties), (99,) * 4), list(map(Regular, policies)), 1, dice
+        night = Night((), stakes=Stakes(ties=ties), bankrolls=(99,) * 4, pots_left=1).resumed()
+        players = [Seated(Computer(policy, Layout(House()))) for policy in policies]
+        bar = Dealer(
+            stage_of(new_game(House(), night)), players, Dice(np.random.default_rng(), script)
         )
+        bar.play_on()
+        winners = bar.game.contest.payout.winners
 
         assert observations == [fields for agent, fields in seen if agent == "player_1"]
         assert reward == shares[1]
-        assert pot.rounds == zoo.unwrapped.finished_rounds
-        assert pot.night.payout.winners == tuple(np.flatnonzero(shares))
-        scores = [each.scores for each in single.unwrapped.episode.finished_rounds]
-        assert scores == [each.scores for each in pot.rounds]
-        tied += len(pot.rounds) > 1 or len(pot.night.payout.winners) > 1
+        assert winners == tuple(np.flatnonzero(shares))
+        scores = [each.scores for each in single.unwrapped.dealer.rounds]
+        assert scores == [each.scores for each in bar.rounds]
+        tied += len(bar.rounds) > 1 or len(winners) > 1
     assert tied > 3
 
 

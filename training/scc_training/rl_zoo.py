@@ -3,10 +3,10 @@
 from torch import nn
 
 from scc_agents.features import ThermometerExtractor
-from scc_env.table import ENV_IDS
+from scc_env.variants import VARIANTS
 
 hyperparams = {
-    env_id: {
+    variant.env_id: {
         "policy": "MlpPolicy",
         "n_timesteps": 1_000_000,
         "n_envs": 64,
@@ -23,5 +23,5 @@ hyperparams = {
             "features_extractor_class": ThermometerExtractor,
         },
     }
-    for env_id in ENV_IDS.values()
+    for variant in VARIANTS.values()
 }

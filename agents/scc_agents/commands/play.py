@@ -14,15 +14,15 @@ import numpy as np
 
 from scc_agents.commands import cli
 from scc_agents.play import plain
-from scc_agents.play.game import Game
+from scc_agents.play.narrator import Narrator
 from scc_agents.play.setup import MODES, MOST_CHIPS, Interview, Options, interview
 from scc_agents.policies.loading import load
 from scc_agents.policies.seating import MAX_AT_THE_BAR
 from scc_env.checks import luck_score, one_of, whole_number
 from scc_env.dice import Dice
-from scc_env.game.money import START_RULES
-from scc_env.game.rules import TIE_RULES
-from scc_env.table import MAX_ROUNDS, refuse_optimal
+from scc_env.settings import START_RULES, TIE_RULES
+from scc_env.table import refuse_optimal
+from scc_env.variants.match import MAX_ROUNDS
 
 EXAMPLES = """\
   scc-play
@@ -109,7 +109,7 @@ def _play_plain(questions: Interview, dice: Dice) -> int:
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
     try:
-        plain.play(Game(plain.ask_setup(questions), dice))
+        plain.play(Narrator(plain.ask_setup(questions), dice))
     except EOFError:
         print("\nNo game, then. Goodbye.")
     except KeyboardInterrupt:

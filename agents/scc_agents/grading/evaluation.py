@@ -2,26 +2,34 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from scc_agents.solving.solver import Chain, solve
+from scc_agents.solving.chain import Chain
+from scc_agents.solving.solver import solve
 from scc_env import bots
 from scc_env.arrays import Floats
-from scc_env.exact import model_of
-from scc_env.observation import AnyObservation, named
-from scc_env.policy import CHOICES, Policy, keep_array
+from scc_env.game.rules import Move
+from scc_env.observation import AnyObservation
+from scc_env.policy import Policy
 from scc_env.table import Table
-from scc_env.unwrap import table_of
+from scc_env.tabulated import chances_of
+from scc_env.unwrap import AnyEnv, table_of
 
 
 @dataclass(frozen=True)
 class Mistake:
+    """A choice at which a policy gives value up."""
+
     observation: AnyObservation
     visits: float  # how often the policy meets this choice in an episode, replays included
     cost: float  # its part of the regret
     keep_chance: float  # what the policy does
     should_keep: bool
+    move: Move = Move.ROLL  # the wrong move, or the one that costs most
+    chance: float = 1.0  # that the policy makes it
+    best: Move = Move.KEEP
 
 
 @dataclass(frozen=True)
@@ -45,31 +53,33 @@ class Seat:
 class Evaluation:
     """Values are mean rewards for an episode, and `regret` is `optimal - value`."""
 
-    def __init__(self, table: Table, keep: Floats) -> None:
-        self._table = table
-        self._keep = keep
-        self._model = model_of(table)
-        self._best = solve(table)
-        self._chain = Chain(self._model, keep)
+    def __init__(self, table: Table, chances: Floats, gamma: float = 1.0) -> None:
+        self.table, self.chances, self.gamma = table, chances, gamma
+        self.optimal = solve(table, gamma).value
         self.value = self._chain.value
-        self.optimal = self._best.value
         self.regret = max(self.optimal - self.value, 0.0)
 
     def __repr__(self) -> str:
         figures = f"value={self.value:.6f}, optimal={self.optimal:.6f}, regret={self.regret:.6f}"
         return f"Evaluation({figures})"
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_chain"}
+
+    @cached_property
+    def _chain(self) -> Chain:  # it holds a factorised matrix, which cannot be pickled
+        return Chain(self.table.exact_model, self.chances, self.gamma)
+
     @cached_property
     def visits(self) -> Floats:
-        """How often each choice is met in an episode, shaped like a keep array."""
-        turns: Floats = self._chain.visits(self._model.start) @ self._model.openings
-        return turns[:, None, None] * self._chain.odds.choices
+        """How often each of the table's states is met in an episode."""
+        return self._chain.visits
 
     @cached_property
     def costs(self) -> Floats:
-        """What each choice adds to the regret, shaped like a keep array."""
-        gain = self._best.action_values.keep_gain
-        return self.visits * np.where(gain > 0, (1 - self._keep) * gain, self._keep * -gain)
+        """What each of the table's states adds to the regret."""
+        losses = solve(self.table, self.gamma).losses
+        return np.asarray(self.visits * np.einsum("sm,sm->s", self.chances, losses))
 
     @cached_property
     def mistakes(self) -> list[Mistake]:
@@ -77,49 +87,58 @@ class Evaluation:
         return self.costliest(None)
 
     def costliest(self, count: int | None) -> list[Mistake]:
-        costs = self.costs.ravel()
-        wrong = np.flatnonzero(costs > 0)
-        mistakes = []
-        for index in wrong[np.argsort(-costs[wrong], kind="stable")][:count].tolist():
-            situation, choice = divmod(index, len(CHOICES))
-            mistakes.append(
-                Mistake(
-                    named([*CHOICES[choice], *self._model.situations[situation].tolist()]),
-                    visits=float(self.visits.flat[index]),
-                    cost=float(costs[index]),
-                    keep_chance=float(self._keep.flat[index]),
-                    should_keep=bool(self._best.policy.keep.flat[index]),
-                )
+        """The first so many of `mistakes`, without the work of listing the rest."""
+        best, wrong = solve(self.table, self.gamma), np.flatnonzero(self.costs > 0)
+        wrong = wrong[np.argsort(-self.costs[wrong], kind="stable")][:count]
+        chances, right = self.chances[wrong], best.policy.array[wrong].argmax(axis=1)
+        made = (chances * best.losses[wrong]).argmax(axis=1)
+        columns = (
+            best.policy.states.rows()[wrong],
+            self.visits[wrong],
+            self.costs[wrong],
+            chances,
+            made,
+            right,
+        )
+        return [
+            Mistake(
+                *(self.table.layout.named(row), visits, cost, each[Move.KEEP], best == Move.KEEP),
+                *(Move(move), each[move], Move(best)),
             )
-        return mistakes
+            for row, visits, cost, each, move, best in zip(
+                *(c.tolist() for c in columns), strict=True
+            )
+        ]
 
     @cached_property
     def seats(self) -> list[Seat]:
         """One entry for each seat that the agent can get, in throwing order."""
-        return [self._seat(seat, opening) for seat, opening in self._model.starts.items()]
+        model = self.table.exact_model
+        counted = self._chain if self.gamma == 1 else Chain(model, self.chances)
+        return [self._seat(seat, opening, counted) for seat, opening in model.starts.items()]
 
-    def _seat(self, seat: int, opening: int) -> Seat:
-        table, model, chain = self._table, self._model, self._chain
-        start = np.zeros(model.openings.shape[0])
-        start[opening] = 1
-        visits = chain.visits(start)
-        rounds = visits if table.game == "match" else start
-        scores = (rounds @ model.openings)[:, None] * chain.odds.scores
-        value, optimal = float(chain.values[opening]), self._best.seat_values[seat]
-        win = tie = chips = None
-        if table.game != "solo":
-            win = float((rounds @ chain.payouts)[model.payouts == 1].sum())
-            tie = float((scores * model.tied).sum())
-        if table.game == "pot":
-            # Who wins a riding pot does not depend on how long it rode. Playoffs are free.
-            antes = float(visits.sum()) if table.ties == "ride" else 1.0
-            chips = antes * (table.players * value - 1)
+    def _seat(self, seat: int, opening: int, counted: Chain) -> Seat:
+        table, model = self.table, self.table.exact_model
+        start = 1.0 * (np.arange(model.nodes) == opening)
+        rounds, first = (x[: model.openings.shape[0]] for x in (counted.node_visits(start), start))
+        judged = rounds if table.variant.judged_whole else first
+        scores = (judged @ model.openings)[:, None] * counted.odds.scores  # (situations, SCORES)
+        win, tie = np.tensordot(scores, model.firsts).tolist() if table.opponents else (None, None)
+        value, optimal = (
+            float(self._chain.values[opening]),
+            solve(table, self.gamma).seat_values[seat],
+        )
+        chips = table.variant.chips(table, float(counted.values[opening]), float(rounds.sum()))
         bust = float(scores[:, 0].sum() / scores.sum())
         return Seat(seat, value, optimal, max(optimal - value, 0.0), bust, win, tie, chips)
 
 
-def evaluate(policy: Policy | str, env: object) -> Evaluation:
-    """Grade a policy, or a bot by name, exactly. Raises `NoExactModel` if that cannot be done."""
+def evaluate(policy: Policy | str, env: AnyEnv, gamma: float = 1.0) -> Evaluation:
+    """Grade a policy, or a bot by name, exactly. `gamma` discounts every step.
+
+    Raises `NoExactModel` for a table that cannot be solved, and `PolicyError` for a policy that
+    is broken, random or has memory. `simulate` serves where those cannot be helped.
+    """
     table = table_of(env)
     policy = bots.get(policy) if isinstance(policy, str) else policy
-    return Evaluation(table, keep_array(policy, model_of(table).situations, table.space))
+    return Evaluation(table, chances_of(policy, table.exact_model.states), gamma)

@@ -11,12 +11,11 @@ from scc_env import bots
 from scc_env.arrays import Floats
 from scc_env.checks import whole_number
 from scc_env.dice import Dice
-from scc_env.episode import Episode, keeps
-from scc_env.game.rules import Faces, Pot, Round, highest
-from scc_env.observation import named
-from scc_env.policy import Policy, PolicyError, PolicyFunction, as_function
+from scc_env.game.rules import Faces, highest
+from scc_env.players import Computer
+from scc_env.policy import Policy, PolicyError, is_function
 from scc_env.table import AGENT, Table
-from scc_env.unwrap import table_of
+from scc_env.unwrap import AnyEnv, table_of
 
 Z_95 = 1.959964
 
@@ -85,7 +84,7 @@ class Record:
 
 
 def play_same_dice(
-    policies: Sequence[PolicyFunction],
+    policies: Sequence[Policy],
     table: Table,
     episodes: int,
     seed: int,
@@ -94,14 +93,15 @@ def play_same_dice(
     """Given `failures`, a policy that fails is noted there by its index, and the rest play on."""
     tape = Tape(np.random.default_rng(seed))
     results = np.zeros((len(policies), episodes, 6))
+    computers = [Computer(policy, table.layout) for policy in policies]
     for episode in range(episodes):
         tape.erase()
-        for index, policy in enumerate(policies):
+        for index, computer in enumerate(computers):
             if failures and index in failures:
                 continue
             tape.rewind()
             try:
-                results[index, episode] = _play(policy, table, tape)
+                results[index, episode] = _play(computer, table, tape)
             except PolicyError as error:
                 if failures is None:
                     raise
@@ -109,25 +109,24 @@ def play_same_dice(
     return [Record(*each.T) for each in results]
 
 
-def _play(policy: PolicyFunction, table: Table, dice: Dice) -> tuple[float, ...]:
-    episode = Episode(table, dice)
-    while not episode.over:
-        turn = episode.turn
-        episode.act(turn.has_choice and keeps(policy(named(turn + episode.situation)), dice))
-    rounds: list[Round] = episode.finished_rounds
-    seat = rounds[0].order.index(AGENT)
-    is_pot = isinstance(episode.contest, Pot)
-    best = highest(*rounds[0]) if is_pot else episode.contest.winners
-    counted = rounds[:1] if is_pot else rounds
-    busts = sum(not each.scores[seat] for each in counted) / len(counted)
-    antes = len(rounds) if table.ties == "ride" else 1
-    chips = antes * (table.players * episode.reward - 1)
-    return episode.reward, seat, best == (AGENT,), AGENT in best and len(best) > 1, busts, chips
+def _play(computer: Computer, table: Table, dice: Dice) -> tuple[float, ...]:
+    dealer, variant = table.deal(dice, computer), table.variant
+    rounds, contest = dealer.rounds, dealer.stage.game.contest
+    seat, reward = rounds[0].order.index(AGENT), contest.worth(AGENT)
+    best, judged = (
+        (contest.winners, rounds) if variant.judged_whole else (highest(*rounds[0]), rounds[:1])
+    )
+    busts = sum(not each.scores[seat] for each in judged) / len(judged)
+    chips = variant.chips(table, reward, len(rounds)) or 0
+    return reward, seat, best == (AGENT,), AGENT in best and len(best) > 1, busts, chips
 
 
-def simulate(policy: Policy | str, env: object, episodes: int = 10_000, seed: int = 0) -> Estimate:
-    """A policy's mean reward over games with real dice. This works at every table."""
-    table = table_of(env)
-    function = as_function(bots.get(policy) if isinstance(policy, str) else policy, table.space)
+def simulate(policy: Policy | str, env: AnyEnv, episodes: int = 10_000, seed: int = 0) -> Estimate:
+    """A policy's mean reward over games with real dice, with its 95% interval.
+
+    This works at every table, and for policies that are random or have memory.
+    """
+    table, player = table_of(env), bots.get(policy) if isinstance(policy, str) else policy
     episodes, seed = whole_number("episodes", episodes, 2), whole_number("seed", seed, 0)
-    return estimate(play_same_dice([function], table, episodes, seed)[0].rewards)
+    player = player if is_function(player) else table.prepare(player)
+    return estimate(play_same_dice([player], table, episodes, seed)[0].rewards)

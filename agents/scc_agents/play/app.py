@@ -19,8 +19,9 @@ from textual.widgets import Input, Static
 
 from scc_agents.commands.cli import INTERRUPTED, one_line
 from scc_agents.play import drawing
-from scc_agents.play.game import Game, Kind, Moment, advance
+from scc_agents.play.narrator import Kind, Moment, Narrator, advance
 from scc_agents.play.setup import Interview, Setup
+from scc_env.checks import InputError
 from scc_env.dice import Dice
 from scc_env.game.rules import DICE, FACES
 
@@ -65,9 +66,9 @@ class PlayApp(App[None]):
         self.questions = questions
         self.dice = dice
         self.animated = animate
-        self.game: Game | None = None
+        self.narrator: Narrator | None = None
         self.result: list[str] = []
-        self.error: ValueError | None = None
+        self.error: InputError | None = None
 
     def on_mount(self) -> None:
         if not self.is_headless and sys.platform != "win32":  # leave the terminal as it was found
@@ -78,19 +79,19 @@ class PlayApp(App[None]):
         self.push_screen(QuestionScreen(self))
 
     def begin(self, setup: Setup) -> None:
-        self.game = Game(setup, self.dice)
-        self.switch_screen(TableScreen(self, self.game))
+        self.narrator = Narrator(setup, self.dice)
+        self.switch_screen(TableScreen(self, self.narrator))
 
     def end(self) -> None:
-        assert self.game
-        self.result = self.game.ending()
+        assert self.narrator
+        self.result = self.narrator.ending()
         self.switch_screen(ResultScreen(self.result))
 
     def attempt(self, step: Callable[[], Any]) -> None:
         """Leave in good order if a flag or a policy turns out to be wrong."""
         try:
             step()
-        except ValueError as error:
+        except InputError as error:
             self.error = error
             self.exit()
 
@@ -116,12 +117,12 @@ class QuestionScreen(Screen[None]):
         self.host.attempt(lambda: self._next(None))
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        if self.host.game:  # keys typed ahead can outlast the last question
+        if self.host.narrator:  # keys typed ahead can outlast the last question
             return
         event.input.clear()
         try:
             answer = self.question.answer(event.value)
-        except ValueError as error:
+        except InputError as error:
             self.query_one("#complaint", Static).update(Text(f"Sorry, {one_line(error)}."))
         else:
             self.host.attempt(lambda: self._next(answer))
@@ -149,11 +150,11 @@ class TableScreen(Screen[None]):
         Binding("enter,space", "press('Enter')"),
     ]
 
-    def __init__(self, host: PlayApp, game: Game) -> None:
+    def __init__(self, host: PlayApp, narrator: Narrator) -> None:
         super().__init__()
         self.host = host
-        self.game = game
-        self.moments = game.play()
+        self.narrator = narrator
+        self.moments = narrator.play()
         self.moment = Moment(Kind.NEWS, "")
         self.news: deque[str] = deque(maxlen=5)
         self.aside = ""  # what the coach said, or a question about quitting
@@ -193,7 +194,7 @@ class TableScreen(Screen[None]):
             self.host.animated = not self.host.animated
             self.aside = f"Animation is {'on' if self.host.animated else 'off'}."
         elif key == "C":
-            self.host.attempt(lambda: setattr(self, "aside", self.game.advice()))
+            self.host.attempt(lambda: setattr(self, "aside", self.narrator.advice()))
         elif self.frames_left:
             self.frames_left = 1
             self._tumble()
@@ -230,11 +231,11 @@ class TableScreen(Screen[None]):
         if kind in _LIVE_KEYS:
             return True
         self.news.append(text)
-        active = self.game.active
+        active = self.narrator.active
         own_throw = (
-            kind is Kind.THROWN and active is not None and not self.game.players[active].policy
+            kind is Kind.THROWN and active is not None and not self.narrator.players[active].policy
         )
-        if kind is Kind.PAUSE or own_throw or not (self.host.animated and self.game.faces):
+        if kind is Kind.PAUSE or own_throw or not (self.host.animated and self.narrator.turn.faces):
             return kind is Kind.PAUSE
         self._later(READING_SECONDS, lambda: self._advance(None))
         return True
@@ -252,19 +253,19 @@ class TableScreen(Screen[None]):
         self.host.attempt(self.host.end)
 
     def _draw(self) -> None:
-        game = self.game
-        faces, captured = game.faces, game.turn.captured
-        caption = f"cargo {game.turn.cargo}" if game.turn.cargo else ""
+        narrator = self.narrator
+        faces, captured = narrator.turn.faces, narrator.turn.captured
+        caption = f"cargo {narrator.turn.cargo}" if narrator.turn.cargo else ""
         if self.frames_left:
-            captured, caption = game.held, ""
+            captured, caption = narrator.held, ""
             faces = faces[:captured] + tuple(self._tumbler.choices(FACES, k=DICE - captured))
-        elif faces and not game.turn.rolls_left and not game.turn.cargo:
+        elif faces and not narrator.turn.rolls_left and not narrator.turn.cargo:
             caption = "bust"
         parts: dict[str, RenderableType] = {
-            "header": drawing.header(game),
+            "header": drawing.header(narrator),
             "dice": drawing.dice(faces, captured, caption),
-            "standing": drawing.standing(game),
-            "roster": drawing.roster(game, self.size.height - 14, self.size.width - 2),
+            "standing": drawing.standing(narrator),
+            "roster": drawing.roster(narrator, self.size.height - 14, self.size.width - 2),
             "news": self._news(),
             "keys": drawing.keys(self.live_keys, riding=self.moment.kind is Kind.STAY),
         }

@@ -3,9 +3,10 @@
 from rich.table import Table
 from rich.text import Text
 
-from scc_agents.play.game import Game
+from scc_agents.play.narrator import Narrator
 from scc_env.game.rules import FULL_CREW, Faces
-from scc_env.render.scene import PIPS, ROLES, count
+from scc_env.render.scene import PIPS, ROLES
+from scc_env.words import count
 
 GOLD, IVORY, DIM = "#f4c552", "#f7f2e4", "#8fb3a4"
 DIE_WIDTH = 9
@@ -38,18 +39,18 @@ def dice(faces: Faces, captured: int, caption: str) -> Text:
     return Text("\n", no_wrap=True).join([*lines, labels + gap + under])
 
 
-def header(game: Game) -> Table:
+def header(narrator: Narrator) -> Table:
     stakes = "best total wins"
-    if not game.match:
-        house = game.setup.house
-        stakes = f"{count(game.night.pot, 'chip')} · ante {house.ante} · ties: {house.ties}"
-    return _ends(Text("Ship, Captain, and Crew", "bold"), Text(f"{game.stage} · {stakes}"))
+    if not narrator.match:
+        money = narrator.setup.stakes
+        stakes = f"{count(narrator.night.chips, 'chip')} · ante {money.ante} · ties: {money.ties}"
+    return _ends(Text("Ship, Captain, and Crew", "bold"), Text(f"{narrator.stage} · {stakes}"))
 
 
-def standing(game: Game) -> Table:
-    thrower = "" if game.active is None else f"{game.players[game.active].name} · "
-    rolls = Text(f"{thrower}rolls left: {game.turn.rolls_left}", "bold")
-    return _ends(Text(game.standing(), f"bold {GOLD}"), rolls)
+def standing(narrator: Narrator) -> Table:
+    thrower = "" if narrator.active is None else f"{narrator.players[narrator.active].name} · "
+    rolls = Text(f"{thrower}rolls left: {narrator.turn.rolls_left}", "bold")
+    return _ends(Text(narrator.standing(), f"bold {GOLD}"), rolls)
 
 
 def _ends(left: Text, right: Text) -> Table:
@@ -60,20 +61,22 @@ def _ends(left: Text, right: Text) -> Table:
     return line
 
 
-def roster(game: Game, height: int, width: int) -> Table:
+def roster(narrator: Narrator, height: int, width: int) -> Table:
     """Everyone, in one column or several. If they do not fit, the page with the thrower."""
-    everyone = range(len(game.players))
+    everyone = range(len(narrator.players))
     rows = max(height - 1, 1)
     columns = min(-(-len(everyone) // rows), max(width // 38, 1))
     page = rows * columns
     if len(everyone) > page:
         rows = max(rows - 1, 1)  # make room to say so
         page = rows * columns
-    first = (game.round.order[0] if game.active is None else game.active) // page * page
+    first = (narrator.round.order[0] if narrator.active is None else narrator.active) // page * page
     shown = everyone[first : first + page]
     each = -(-len(shown) // columns)
     sheet = Table.grid(expand=True, padding=(0, 2))
-    parts = [_roster_column(game, shown[i : i + each], columns) for i in range(0, len(shown), each)]
+    parts = [
+        _roster_column(narrator, shown[i : i + each], columns) for i in range(0, len(shown), each)
+    ]
     for _ in parts:
         sheet.add_column(ratio=1)
     sheet.add_row(*parts)
@@ -82,29 +85,31 @@ def roster(game: Game, height: int, width: int) -> Table:
     return sheet
 
 
-def _roster_column(game: Game, players: range, columns: int) -> Table:
+def _roster_column(narrator: Narrator, players: range, columns: int) -> Table:
     table = Table(box=None, expand=True, padding=(0, 0, 0, 1), pad_edge=False, header_style=DIM)
     table.add_column("  player", no_wrap=True, overflow="ellipsis", ratio=4)
     table.add_column("style", no_wrap=True, overflow="ellipsis", ratio=3, min_width=8)
-    for title in ("luck", "total" if game.match else "chips", "score"):
+    for title in ("luck", "total" if narrator.match else "chips", "score"):
         table.add_column(title, justify="right", no_wrap=True, min_width=5 if columns > 1 else 7)
-    scores = dict(zip(*game.round, strict=False))
-    leaders, tallies = game.round.leaders, game.tallies
+    scores = dict(zip(*narrator.round, strict=False))
+    leaders, tallies = narrator.round.leaders, narrator.tallies
     for index in players:
-        player, playing = game.players[index], index in game.round.order
+        player, playing = narrator.players[index], index in narrator.round.order
         if index in scores:
             score = f"{'★' * (index in leaders)}{scores[index] or 'bust'}"
         else:
-            score = "" if playing else "out" if game.night.can_pay(index) else "broke"
+            score = "" if playing else "out" if narrator.night.can_pay(index) else "broke"
         style = GOLD if index in leaders else "" if playing else DIM
         cells = [
-            f"{'▶' if index == game.active else ' '} {player.name}",
+            f"{'▶' if index == narrator.active else ' '} {player.name}",
             player.style,
             f"{player.luck:+.2g}" if player.luck else "0",
             str(tallies[index]),
             score,
         ]
-        table.add_row(*map(Text, cells), style=f"{style} bold" if index == game.active else style)
+        table.add_row(
+            *map(Text, cells), style=f"{style} bold" if index == narrator.active else style
+        )
     return table
 
 

@@ -4,8 +4,9 @@ import sys
 from contextlib import suppress
 
 from scc_agents.commands.cli import one_line
-from scc_agents.play.game import Game, Kind, Moment, advance, introduce
+from scc_agents.play.narrator import Kind, Moment, Narrator, advance, introduce
 from scc_agents.play.setup import Interview, Setup
+from scc_env.checks import InputError
 
 ROLL, KEEP = ("z", "r", "roll"), ("x", "k", "keep")
 _KEYS = {
@@ -36,7 +37,7 @@ def ask_setup(questions: Interview) -> Setup:
         while True:
             try:
                 answer = question.answer(_read(f"{question.text} [{question.default}]"))
-            except ValueError as error:
+            except InputError as error:
                 print(f"Sorry, {one_line(error)}.")
             else:
                 question = questions.send(answer)
@@ -45,39 +46,43 @@ def ask_setup(questions: Interview) -> Setup:
         return setup
 
 
-def play(game: Game) -> None:
+def play(narrator: Narrator) -> None:
     """Play to the end, or until Q or the end of input, and print the result."""
-    print(f"At the table: {', '.join(map(introduce, game.players))}.")
+    print(f"At the table: {', '.join(map(introduce, narrator.players))}.")
     print("Type a letter, then Enter. S says how the table stands, and Q quits.")
-    moments = game.play()
+    moments = narrator.play()
     with suppress(EOFError):
         moment = advance(moments, None)
         while moment:
-            moment = advance(moments, _show(game, moment))
-    print("", *game.ending(), sep="\n")
+            moment = advance(moments, _show(narrator, moment))
+    print("", *narrator.ending(), sep="\n")
 
 
-def _status(game: Game) -> str:
-    tallies = ", ".join(f"{p.name} {n}" for p, n in zip(game.players, game.tallies, strict=True))
-    stakes = f"Totals: {tallies}" if game.match else f"Pot {game.night.pot}. Chips: {tallies}"
-    return f"{game.standing()}. {stakes}."
+def _status(narrator: Narrator) -> str:
+    tallies = ", ".join(
+        f"{p.name} {n}" for p, n in zip(narrator.players, narrator.tallies, strict=True)
+    )
+    stakes = (
+        f"Totals: {tallies}" if narrator.match else f"Pot {narrator.night.chips}. Chips: {tallies}"
+    )
+    return f"{narrator.standing()}. {stakes}."
 
 
-def _show(game: Game, moment: Moment) -> bool | None:
-    if moment.kind not in _KEYS or (moment.kind is Kind.PAUSE and not game.has_people):
+def _show(narrator: Narrator, moment: Moment) -> bool | None:
+    if moment.kind not in _KEYS or (moment.kind is Kind.PAUSE and not narrator.has_people):
         print(moment.text)
         return None
-    if moment.kind is Kind.ROLL and not game.faces:
-        print(_status(game))
+    if moment.kind is Kind.ROLL and not narrator.turn.faces:
+        print(_status(narrator))
     keys, answers = _KEYS[moment.kind]
     prompt = f"{moment.text} {keys}"
     while (typed := _read(prompt).lower()) not in answers:
         if typed in ("q", "quit"):
             raise EOFError
         if typed in ("c", "coach"):
-            print(game.advice())
+            print(narrator.advice())
         elif typed in ("s", "status"):
-            print(_status(game))
+            print(_status(narrator))
         else:
             prompt = keys
     return answers[typed]

@@ -9,12 +9,15 @@ import numpy as np
 
 from scc_agents.commands.cli import literal, one_or_list
 from scc_agents.policies.seating import MAX_AT_THE_BAR, seat_policy
-from scc_env.checks import luck_score, one_of, whole_number
-from scc_env.game.money import START_RULES, House
-from scc_env.game.rules import TIE_RULES
-from scc_env.policy import PolicyFunction
+from scc_env.checks import InputError, luck_score, one_of, whole_number
+from scc_env.game.money import Stakes
+from scc_env.game.rules import House
+from scc_env.observation import Layout
+from scc_env.policy import Policy
 from scc_env.render.text import printable
-from scc_env.table import MAX_ROUNDS, one_each
+from scc_env.settings import START_RULES, TIE_RULES, one_each
+from scc_env.table import Table
+from scc_env.variants.match import MATCH, MAX_ROUNDS
 
 MODES = ("night", "match")
 LONGEST_NAME = 40
@@ -30,16 +33,22 @@ class Player:
     name: str
     luck: float = 0.0
     style: str = "person"
-    policy: PolicyFunction | None = None  # a person has none
+    policy: Policy | None = None  # a person has none
 
 
 @dataclass(frozen=True)
 class Setup:
     players: tuple[Player, ...]
-    house: House
+    stakes: Stakes
     rounds: int | None = None  # of a match; a night has none
     pots: int = USUAL_POTS
     bankroll: int = USUAL_BANKROLL
+
+    @property
+    def layout(self) -> Layout:
+        """How the players see the game. The table is unchecked, since it may seat 100."""
+        settings = {"rounds": self.rounds, "players": len(self.players), **House()._asdict()}
+        return Table(MATCH, settings).layout if self.rounds else Layout(House())
 
 
 @dataclass(frozen=True)
@@ -94,9 +103,9 @@ def _choice(allowed: Sequence[str]) -> Callable[[str], str]:
 
 def _name(text: str, taken: Sequence[str]) -> str:
     if not 0 < len(text) <= LONGEST_NAME:
-        raise ValueError(f"a name takes 1 to {LONGEST_NAME} characters, not {text!r}")
+        raise InputError(f"a name takes 1 to {LONGEST_NAME} characters, not {text!r}")
     if printable(text) in taken:
-        raise ValueError(f"the name {text!r} is taken: each player needs their own")
+        raise InputError(f"the name {text!r} is taken: each player needs their own")
     return printable(text)
 
 
@@ -122,7 +131,7 @@ def interview(options: Options, generator: np.random.Generator) -> Interview:
     if computers is None and len(options.opponents) > 1:
         computers = len(options.opponents)
     if (computers or 0) > seats:
-        raise ValueError(f"--players is {seats}, but {computers} computers play")
+        raise InputError(f"--players is {seats}, but {computers} computers play")
     mode = _mode(options)
     people = options.people if options.people is not None else len(options.names) or None
     if people is None and options.players and computers is not None:
@@ -138,11 +147,11 @@ def interview(options: Options, generator: np.random.Generator) -> Interview:
     computers = yield from ask(computers, "How many computer players?", usual, read)
     total = whole_number("the number of players", people + computers, 1, MAX_AT_THE_BAR)
     if options.players not in (None, total):
-        raise ValueError(
+        raise InputError(
             f"--players is {seats}, but {people} people and {computers} computers play"
         )
     if len(options.names) > people:
-        raise ValueError(f"--names lists {len(options.names)}, but --people is {people}")
+        raise InputError(f"--names lists {len(options.names)}, but --people is {people}")
 
     names: list[str] = []
     for number in range(1, people + 1):
@@ -160,10 +169,10 @@ def interview(options: Options, generator: np.random.Generator) -> Interview:
         lucks.append((yield from ask(None, f"Luck for {name}, from -1 to 1?", 0, _luck)))
 
     if total == 1 and mode == "night":
-        raise ValueError("a night at the bar takes two players: one alone can play a match")
+        raise InputError("a night at the bar takes two players: one alone can play a match")
     mode = "match" if total == 1 else mode
     mode = yield from ask(mode, "A night at the bar, or a match?", "night", _choice(MODES))
-    house, rounds, pots, bankroll = House(), None, USUAL_POTS, USUAL_BANKROLL
+    stakes, rounds, pots, bankroll = Stakes(), None, USUAL_POTS, USUAL_BANKROLL
     if mode == "match":
         rounds = yield from ask(
             options.rounds, "How many rounds?", USUAL_ROUNDS, _number(1, MAX_ROUNDS)
@@ -179,12 +188,12 @@ def interview(options: Options, generator: np.random.Generator) -> Interview:
             _choice(START_RULES),
         )
         pots = yield from ask(options.pots, "How many pots?", pots, _number(1, MOST_CHIPS))
-        house = House(options.ante or 1, ties, start)
-        bankroll = options.bankroll or USUAL_BANKROLL * house.ante
+        stakes = Stakes(options.ante or 1, ties, start)
+        bankroll = options.bankroll or USUAL_BANKROLL * stakes.ante
 
     seated = [Player(name, luck) for name, luck in zip(names, lucks, strict=True)]
-    seated += _computers(options, computers, names, house, rounds, generator)
-    return Setup(tuple(seated), house, rounds, pots, bankroll)
+    seated += _computers(options, computers, names, stakes, rounds, generator)
+    return Setup(tuple(seated), stakes, rounds, pots, bankroll)
 
 
 def _mode(options: Options) -> str | None:
@@ -196,7 +205,7 @@ def _mode(options: Options) -> str | None:
         options.mode == "match"
     )
     if night and match:
-        raise ValueError(f"{night[0]} is for a night and {match[0]} for a match: choose one")
+        raise InputError(f"{night[0]} is for a night and {match[0]} for a match: choose one")
     return "night" if night else "match" if match else None
 
 
@@ -204,18 +213,18 @@ def _computers(
     options: Options,
     count: int,
     people: Sequence[str],
-    house: House,
+    stakes: Stakes,
     rounds: int | None,
     generator: np.random.Generator,
 ) -> list[Player]:
     if len(options.opponents) > count:
-        raise ValueError(f"--opponents lists {len(options.opponents)}, but {count} computers play")
+        raise InputError(f"--opponents lists {len(options.opponents)}, but {count} computers play")
     lucks = generator.choice(LUCKS, count).tolist()
     if options.opponent_luck:
         given = one_or_list(options.opponent_luck)
         lucks = one_each("--opponent-luck", given, count, "computer players")
     styles = options.opponents or STYLES
-    policies = {s: seat_policy(s, len(people) + count, house.ties, rounds) for s in styles}
+    policies = {s: seat_policy(s, len(people) + count, stakes.ties, rounds) for s in styles}
     names = (f"{name} {lap}" if lap > 1 else name for lap in range(1, 99) for name in NAMES)
     free = (name for name in names if name not in people)
     return [

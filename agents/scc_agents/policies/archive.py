@@ -10,6 +10,7 @@ import pickle
 import re
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ import numpy as np
 from gymnasium.spaces import MultiDiscrete
 
 from scc_agents.policies.learned import LearnedPolicy, QTable
-from scc_env.observation import FIELDS, SIZES
+from scc_env.checks import InputError
+from scc_env.spaces import layout_of
 
 FORMAT = 1  # of run folders, Q tables and reports
 Q_TABLE = "q_table.npz"
@@ -35,12 +37,12 @@ _THERMOMETER = "scc_agents.features.ThermometerExtractor"
 def require_format(document: Any, source: object) -> None:
     found = document.get("format") if isinstance(document, dict) else None
     if isinstance(found, int) and found > FORMAT:
-        raise ValueError(
+        raise InputError(
             f"{source} has format {found}, and this version reads up to format {FORMAT}: "
             "upgrade scc-env"
         )
     if found != FORMAT:
-        raise ValueError(f'{source} was not written by scc-env: it lacks "format": {FORMAT}')
+        raise InputError(f'{source} was not written by scc-env: it lacks "format": {FORMAT}')
 
 
 def read_members(path: Path) -> dict[str, bytes]:
@@ -50,28 +52,28 @@ def read_members(path: Path) -> dict[str, bytes]:
             if min((member.header_offset for member in archive.infolist()), default=0):
                 raise zipfile.BadZipFile
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise ValueError("it unpacks to more than 1 GiB, the limit for a model")
+                raise InputError("it unpacks to more than 1 GiB, the limit for a model")
             return {name: archive.read(name) for name in archive.namelist()}
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         with path.open("rb") as file:
             began_well = file.read(2) == b"PK"
         cause = "the zip is truncated or damaged" if began_well else "it is not a zip file"
-        raise ValueError(cause if path.stat().st_size else "the file is empty") from error
+        raise InputError(cause if path.stat().st_size else "the file is empty") from error
 
 
 def read_model(path: Path) -> LearnedPolicy:
     try:
         members = read_members(path)
         if "data" not in members or not members.keys() & {"policy.pth", Q_TABLE}:
-            raise ValueError("the zip is not a Stable-Baselines3 or scc-train model")
+            raise InputError("the zip is not a Stable-Baselines3 or scc-train model")
         data = json.loads(members["data"])
         return (
             _q_table(path, data, members) if Q_TABLE in members else _network(path, data, members)
         )
     except (ValueError, OSError) as error:
-        raise ValueError(f"cannot load {path}: {error}") from error
+        raise InputError(f"cannot load {path}: {error}") from error
     except (KeyError, TypeError, AttributeError, IndexError, zipfile.BadZipFile) as error:
-        raise ValueError(f"cannot load {path}: its contents are damaged ({error!r})") from error
+        raise InputError(f"cannot load {path}: its contents are damaged ({error!r})") from error
 
 
 def _q_table(path: Path, data: Any, members: dict[str, bytes]) -> QTable:
@@ -89,11 +91,11 @@ def _network(path: Path, data: Any, members: dict[str, bytes]) -> LearnedPolicy:
     _refuse_normalised(path, data)
     module = data["policy_class"].get("__module__")
     if module not in _POLICY_MODULES:
-        raise ValueError(f"its policy class from {module} is unknown: use PPO, A2C or DQN's own")
+        raise InputError(f"its policy class from {module} is unknown: use PPO, A2C or DQN's own")
     options = data.get("policy_kwargs") or {}
     extractor = _class_name(options.get("features_extractor_class", _FLATTEN))
     if extractor not in (_FLATTEN, _THERMOMETER):
-        raise ValueError(
+        raise InputError(
             f"its features extractor {extractor} is unknown: load the model yourself, "
             "and pass it to scc_agents.evaluate"
         )
@@ -102,11 +104,11 @@ def _network(path: Path, data: Any, members: dict[str, bytes]) -> LearnedPolicy:
         named = _class_name(options["activation_fn"])
         activation = named.removeprefix("torch.nn.modules.activation.")
         if activation not in ACTIVATIONS:
-            raise ValueError(f"its activation {named} is not one of {', '.join(ACTIVATIONS)}")
+            raise InputError(f"its activation {named} is not one of {', '.join(ACTIVATIONS)}")
     try:
         weights = torch.load(io.BytesIO(members["policy.pth"]), "cpu", weights_only=True)
     except (pickle.UnpicklingError, RuntimeError, EOFError) as error:
-        raise ValueError("policy.pth is damaged, or holds more than weights") from error
+        raise InputError("policy.pth is damaged, or holds more than weights") from error
     return network_from(weights, str(path), space, activation, extractor == _THERMOMETER)
 
 
@@ -117,13 +119,14 @@ def _class_name(text: str) -> str:
 def _space(data: Any) -> MultiDiscrete:
     observations, actions = data["observation_space"], data["action_space"]
     sizes = [int(size) for size in re.findall(r"\d+", str(observations.get("nvec", "")))]
-    if tuple(sizes[:FIELDS]) != SIZES or str(actions.get("n")) != "2":
-        kind = _class_name(observations[":type:"]).rpartition(".")[2]
-        raise ValueError(
-            f"it was trained on another env: its observations are {kind}"
-            f"{sizes or observations.get('_shape') or ''}, not those of Ship, Captain, and Crew"
-        )
-    return MultiDiscrete(sizes)
+    with suppress(InputError):
+        if str(actions.get("n")) == str(layout_of(tuple(sizes)).moves):
+            return MultiDiscrete(sizes)
+    kind = _class_name(observations[":type:"]).rpartition(".")[2]
+    raise InputError(
+        f"it was trained on another env: its observations are {kind}"
+        f"{sizes or observations.get('_shape') or ''}, not those of Ship, Captain, and Crew"
+    )
 
 
 def _refuse_normalised(path: Path, data: Any) -> None:
@@ -131,4 +134,4 @@ def _refuse_normalised(path: Path, data: Any) -> None:
     recorded = data.get("_last_original_obs") is not None and "buffer_size" not in data
     folders = (path.parent, path.with_suffix(""))  # the second is where RL Zoo keeps it
     if recorded or any((folder / "vecnormalize.pkl").exists() for folder in folders):
-        raise ValueError("it was trained under VecNormalize, whose statistics are a pickle")
+        raise InputError("it was trained under VecNormalize, whose statistics are a pickle")

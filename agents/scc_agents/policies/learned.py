@@ -7,7 +7,11 @@ import numpy as np
 from gymnasium.spaces import MultiDiscrete
 
 from scc_env.arrays import Floats, Ints
-from scc_env.observation import FIELDS, AnyObservation, encode, flat
+from scc_env.checks import InputError
+from scc_env.game.rules import Move
+from scc_env.observation import AnyObservation, Layout, this_round
+from scc_env.policy import Answer, as_answer
+from scc_env.spaces import layout_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,20 +24,24 @@ class LearnedPolicy(ABC):
 
     @abstractmethod
     def answer(self, observations: Ints) -> Floats:
-        """The chance of KEEP for observations as the environment gives them."""
+        """The chances, (observations, moves), for observations as the environment gives them."""
 
-    def keep_chances(self, rows: Ints) -> Floats:
-        sizes = self.observation_space.nvec
-        if len(sizes) == FIELDS:
-            rows = rows[:, :FIELDS]  # like a bot, it plays each round of a match for itself
-        if rows.shape[1] == len(sizes):
-            observations = encode(rows, sizes)
-            if ((observations >= 0) & (observations < sizes)).all():
+    @property
+    def layout(self) -> Layout:
+        return layout_of(tuple(self.observation_space.nvec.tolist()))
+
+    def chances(self, rows: Ints) -> Floats:
+        layout = self.layout
+        if rows.shape[1] == len(layout.sizes):
+            observations = layout.encode(rows)
+            if ((observations >= 0) & (observations < layout.sizes)).all():
                 return self.answer(observations)
-        raise ValueError(f"it was trained on another env, and takes only {self.observation_space}")
+        raise InputError(f"it was trained on another env, and takes only {self.observation_space}")
 
-    def __call__(self, observation: AnyObservation) -> float:
-        return float(self.keep_chances(np.array([flat(observation)]))[0])
+    def __call__(self, observation: AnyObservation) -> Answer:
+        if hasattr(observation, "_fields"):  # like a bot, it can play each round for itself
+            observation = this_round(observation) if not self.layout.added else observation
+        return as_answer(self.chances(self.layout.rows(observation)[None])[0].tolist())
 
 
 def observation_keys(observations: Ints, space: MultiDiscrete) -> Ints:
@@ -49,9 +57,12 @@ class QTable(LearnedPolicy):
     values: Floats  # by key and action
 
     def answer(self, observations: Ints) -> Floats:
-        if not len(self.keys):
-            return np.ones(len(observations))
-        keys = observation_keys(observations, self.observation_space)
-        rows = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
-        keep = (self.keys[rows] != keys) | (self.values[rows, 1] >= self.values[rows, 0])
-        return np.asarray(keep, dtype=np.float64)
+        moves, chosen = self.layout.moves, np.full(len(observations), Move.KEEP)
+        if len(self.keys):
+            keys = observation_keys(observations, self.observation_space)
+            rows = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
+            values = self.values[rows] * (self.keys[rows] == keys)[:, None]
+            chosen = np.where(
+                values[:, Move.KEEP] < values.max(axis=1), values.argmax(axis=1), chosen
+            )
+        return np.eye(moves).take(chosen, axis=0)

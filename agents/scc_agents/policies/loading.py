@@ -16,21 +16,25 @@ from scc_agents.policies.archive import read_model, require_format
 from scc_agents.solving.nash import equilibrium
 from scc_agents.solving.solver import solve
 from scc_env import bots
-from scc_env.policy import Policy, Predictor, require_space
-from scc_env.unwrap import table_of
+from scc_env.checks import InputError
+from scc_env.policy import Policy, Predictor, require_fit
+from scc_env.settings import is_list
+from scc_env.table import Table, make_table, refuse_optimal
+from scc_env.unwrap import AnyEnv, table_of
+from scc_env.variants import Variant
 
 MODEL = "model.zip"
 RUN_RECORD = "run.json"
 SOLVED = ("optimal", "nash")
 
 
-def load(source: str | os.PathLike[str], env: object = None) -> Policy:
+def load(source: str | os.PathLike[str], env: AnyEnv | None = None) -> Policy:
     """Tried in order: a bot, `optimal` or `nash`, a path, `file.py:name`, `module:name`.
 
     A model file runs no code. The last two forms do, as any import would.
     """
     if not isinstance(source, str | os.PathLike) or not str(source).strip():
-        raise ValueError(f"load takes a bot's name, a path or 'file.py:name', not {source!r}")
+        raise InputError(f"load takes a bot's name, a path or 'file.py:name', not {source!r}")
     text = os.fspath(source)
     if isinstance(source, str) and text.strip().lower() in bots.NAMES:
         return bots.get(text)
@@ -39,8 +43,25 @@ def load(source: str | os.PathLike[str], env: object = None) -> Policy:
     path = model_path(text)
     policy = read_model(path) if path else _from_code(text)
     if env is not None:
-        require_space(policy, table_of(env).space)
+        require_fit(policy, table_of(env).layout)
     return policy
+
+
+def load_table(variant: Variant, settings: dict[str, Any]) -> Table:
+    """A table from plain data. Its opponents may be policies, or anything that `load` takes."""
+    if "opponents" not in settings:
+        return make_table(variant, **settings)
+    given = settings["opponents"]
+    sources = list(given) if is_list(given) else [given]
+    bare = make_table(
+        variant, **settings | {"opponents": ["bar"] * len(given) if is_list(given) else "bar"}
+    )
+    loaded = {}
+    for source in dict.fromkeys(s for s in sources if isinstance(s, str | os.PathLike)):
+        refuse_optimal(str(source))
+        loaded[source] = load(source, bare)
+    policies = [loaded[s] if isinstance(s, str | os.PathLike) else s for s in sources]
+    return bare.but(opponents=policies if is_list(given) else policies[0])
 
 
 def model_path(source: str) -> Path | None:
@@ -56,7 +77,7 @@ def model_path(source: str) -> Path | None:
         if not found:
             seeds = sorted(record.parent for record in path.glob(f"*/{RUN_RECORD}"))
             hint = f": name one of its runs, such as {seeds[0]}" if seeds else ""
-            raise ValueError(f"the folder {source} holds no {MODEL}{hint}")
+            raise InputError(f"the folder {source} holds no {MODEL}{hint}")
         return found[0]
     if path.suffix.lower() == ".py":
         return None
@@ -69,20 +90,20 @@ def read_run_record(folder: Path) -> dict[str, Any]:
     try:
         record: dict[str, Any] = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
-        raise ValueError(f"cannot read {path}: {error}") from error
+        raise InputError(f"cannot read {path}: {error}") from error
     require_format(record, path)
     return record
 
 
-def _solved(name: str, env: object) -> Policy:
+def _solved(name: str, env: AnyEnv | None) -> Policy:
     if env is None:
-        raise ValueError(f"{name!r} depends on the table: call load({name!r}, env)")
+        raise InputError(f"{name!r} depends on the table: call load({name!r}, env)")
     table = table_of(env)
     if name == "optimal":
         return solve(table).policy
-    if table.game != "pot":
-        raise ValueError(f"'nash' is solved for a single pot, not for the {table.game} env")
-    result = equilibrium(table.players, table.ties)
+    if not table.variant.any_size:
+        raise InputError(f"'nash' is solved for a single pot, not for the {table.variant.name} env")
+    result = equilibrium(table.players, table["ties"], **table.house._asdict())
     if not result.converged:
         warnings.warn(str(result), stacklevel=3)
     return result.policy
@@ -91,30 +112,30 @@ def _solved(name: str, env: object) -> Policy:
 def _from_code(source: str) -> Policy:
     where, _, name = source.rpartition(":")
     if source.lower().endswith(".py"):
-        raise ValueError(f"name the function in the file too, as in {source}:play")
+        raise InputError(f"name the function in the file too, as in {source}:play")
     if not where or not name.isidentifier():
         if Path(source).suffix or Path(source).name != source:
-            raise ValueError(f"no such file or folder: {source}")
-        raise ValueError(
+            raise InputError(f"no such file or folder: {source}")
+        raise InputError(
             f"unknown policy {source!r}: give a bot ({bots.SUMMARY}), optimal, nash, "
             "a model or run folder, file.py:name or module:name"
         )
     file = Path(where).expanduser() if where.lower().endswith(".py") else None
     if file and not file.is_file():
-        raise ValueError(f"no such file: {where}")
+        raise InputError(f"no such file: {where}")
     try:
         with _importing_from(file.parent if file else Path.cwd()):
             module = _run_file(file) if file else importlib.import_module(where)
     except (Exception, SystemExit) as error:
-        raise ValueError(f"cannot import {where}: {type(error).__name__}: {error}") from error
+        raise InputError(f"cannot import {where}: {type(error).__name__}: {error}") from error
     if not hasattr(module, name):
         own = [
             k for k, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
         ]
-        raise ValueError(f"{where} has no {name!r}: it defines {', '.join(own) or 'no function'}")
+        raise InputError(f"{where} has no {name!r}: it defines {', '.join(own) or 'no function'}")
     policy: Policy = getattr(module, name)
     if not callable(policy) and not isinstance(policy, Predictor):
-        raise ValueError(f"{source} is {policy!r}, not a function or an object with predict()")
+        raise InputError(f"{source} is {policy!r}, not a function or an object with predict()")
     return policy
 
 
@@ -128,11 +149,17 @@ def _importing_from(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        sys.path.remove(str(folder))
+        own = []  # its modules, and its packages with all that is in them
         for name in set(sys.modules) - known:
-            file = getattr(sys.modules[name], "__file__", None)
-            if file and Path(file) == folder / f"{name}.py":
-                del sys.modules[name]
+            spec, home = getattr(sys.modules[name], "__spec__", None), folder / name.split(".")[0]
+            origins = [spec.origin, *(spec.submodule_search_locations or ())] if spec else []
+            if any(
+                home in (p, p.with_suffix(""), *p.parents) for p in map(Path, filter(None, origins))
+            ):
+                own.append(name)
+        for name in own:
+            del sys.modules[name]
+        sys.path.remove(str(folder))
 
 
 def _run_file(file: Path) -> ModuleType:

@@ -12,6 +12,8 @@ from torch import nn
 from scc_agents.policies.learned import LearnedPolicy
 from scc_agents.policies.thermometer import thermometer
 from scc_env.arrays import Floats, Ints
+from scc_env.checks import InputError
+from scc_env.spaces import layout_of
 
 ACTIVATIONS = (
     *("Tanh", "ReLU", "ReLU6", "LeakyReLU", "ELU", "SELU", "CELU", "GELU", "SiLU", "Mish"),
@@ -41,11 +43,11 @@ class Network(LearnedPolicy):
         starts = range(0, len(observations), _ROWS_AT_ONCE)
         scores = torch.cat([self._scores(observations[i : i + _ROWS_AT_ONCE]) for i in starts])
         if not scores.isfinite().all():
-            raise ValueError("the network gives NaN or infinity: its training diverged")
+            raise InputError("the network gives NaN or infinity: its training diverged")
         if self.is_actor:
             scores = scores.softmax(dim=1)
-        keep = scores[:, 1] > scores[:, 0] if self.greedy else scores[:, 1]
-        return keep.numpy().astype(np.float64)
+        chances = torch.eye(scores.shape[1])[scores.argmax(dim=1)] if self.greedy else scores
+        return (chances.double() / chances.double().sum(dim=1, keepdim=True)).numpy()
 
     def _scores(self, observations: Ints) -> torch.Tensor:
         sizes = self.observation_space.nvec
@@ -81,7 +83,7 @@ def network_from(
     inputs = len(thermometer(tuple(space.nvec))[1]) if uses_thermometer else int(space.nvec.sum())
     takes = [weight.shape[1] for weight, _ in layers]
     gives = [weight.shape[0] for weight, _ in layers]
-    if [inputs, *gives] != [*takes, 2]:
-        raise ValueError("its weights do not form a network from these observations to two actions")
+    if [inputs, *gives] != [*takes, layout_of(tuple(space.nvec.tolist())).moves]:
+        raise InputError("its weights do not form a network from these observations to its actions")
     activation = activation or ("Tanh" if is_actor else "ReLU")
     return Network(name, space, layers, activation, uses_thermometer, is_actor)

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from scc_env.arrays import Floats
-from scc_env.observation import FIELDS, FIRST_LEAD
+from scc_env.observation import FIELDS
 
 
 @lru_cache(maxsize=32)
@@ -41,7 +41,7 @@ def thermometer(sizes: tuple[int, ...]) -> tuple[Floats, Floats]:
     if len(sizes) > FIELDS:
         above(fields[FIELDS], range(3))
         above(fields[FIELDS], [3], width=6)
-        for lead, size in zip(fields[FIRST_LEAD:], sizes[FIRST_LEAD:], strict=True):
+        for lead, size in zip(fields[FIELDS + 1 :], sizes[FIELDS + 1 :], strict=True):
             level = size // 2
             above(lead, range(level - 24, level + 24, 8), width=8)
             above(lead + cargo, range(level - 24, level + 24, 4), width=4)

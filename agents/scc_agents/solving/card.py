@@ -6,15 +6,14 @@ import numpy as np
 
 from scc_agents.grading.evaluation import evaluate
 from scc_agents.solving.solver import solve
-from scc_agents.text.units import SHARES
 from scc_agents.text.words import describe_table
-from scc_env.exact import model_of
-from scc_env.game.rules import CARGOES
+from scc_env.game.rules import CARGOES, FULL_CREW, Move
 from scc_env.observation import Observation
-from scc_env.policy import ROLLS_LEFT
 from scc_env.table import Table
+from scc_env.words import SHARES
 
 ABOVE, LEVEL = 0, 1
+ROLLS_LEFT = (2, 1)
 
 
 @dataclass(frozen=True)
@@ -31,8 +30,9 @@ class Card:
 def make_card(table: Table) -> Card:
     """Each number is the one that gains most, over the positions that optimal play meets."""
     best = solve(table)
-    gains = evaluate(best.policy, table).visits * best.action_values.keep_gain
-    points, _, _, afters = model_of(table).situations.T
+    states, keep_gain = best.policy.states, best.losses[:, Move.ROLL] - best.losses[:, Move.KEEP]
+    gains = states.by_turn(evaluate(best.policy, table).visits * keep_gain)[:, :, FULL_CREW:]
+    points, _, _, afters = states.situations.T
     cargoes = np.array(CARGOES)
     standings = {ABOVE: cargoes > points[:, None], LEVEL: cargoes == points[:, None]}
     least = {}
@@ -63,7 +63,7 @@ def card_text(table: Table) -> str:
     return "\n".join(
         [
             "SHIP, CAPTAIN, AND CREW: RULE CARD",
-            describe_table(table.settings()),
+            describe_table(table.variant, table.settings()),
             "",
             "Below the point, roll. Otherwise keep a cargo of at least:",
             "",

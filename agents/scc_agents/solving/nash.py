@@ -1,14 +1,18 @@
 """The policy that is its own best reply, and how far any other is from being one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from scc_agents.grading.evaluation import evaluate
 from scc_agents.solving.solver import solve
 from scc_env import bots
-from scc_env.policy import Policy, Tabulated
-from scc_env.table import Table, pot_table
+from scc_env.game.rules import House
+from scc_env.policy import Policy
+from scc_env.table import Table, make_table
+from scc_env.tabulated import Tabulated
+from scc_env.variants.pot import POT
 
 TOLERANCE = 1e-9
 
@@ -26,6 +30,7 @@ class Equilibrium:
 
     @property
     def converged(self) -> bool:
+        """Whether no reply does better against it than it does itself."""
         return self.exploitability < TOLERANCE
 
     def __str__(self) -> str:
@@ -34,24 +39,36 @@ class Equilibrium:
         return f"{verdict}. Exploitability {self.exploitability:.2g}, values by seat {seats}."
 
 
-def exploitability(policy: Policy | str, players: int = 4, ties: str = "ride") -> float:
-    """What the best reply to a table full of `policy` wins, beyond its fair share of the pot."""
-    return best_reply_gain(pot_table(players, opponents=policy, ties=ties))
+def exploitability(
+    policy: Policy | str, players: int = 4, ties: str = "ride", **house: Any
+) -> float:
+    """What the best reply to a table full of `policy` wins, beyond its fair share of the pot.
+
+    `house` takes the house rules, `throws` and `reroll`.
+    """
+    return best_reply_gain(_pot(players, ties, house).full_of(policy))
+
+
+def _pot(players: int, ties: str, house: dict[str, Any]) -> Table:
+    return make_table(POT, players=players, ties=ties, **House(**house)._asdict())
 
 
 def best_reply_gain(table: Table) -> float:
-    """What the best play at a pot or a match wins, beyond a fair share."""
-    return max(solve(table).value - 1 / table.players, 0.0)
+    """What the best play at a table wins, beyond a fair share."""
+    return max(solve(table).value - table.variant.fair_value(table), 0.0)
 
 
-def equilibrium(players: int = 4, ties: str = "ride") -> Equilibrium:
-    """Reply to the last reply until one comes back: at once for an equilibrium, or in a cycle."""
-    reply = solve(pot_table(players, opponents=bots.sharp, ties=ties)).policy
+def equilibrium(players: int = 4, ties: str = "ride", **house: Any) -> Equilibrium:
+    """The policy for a pot that is its own best reply. `house` takes `throws` and `reroll`.
+
+    It replies to its last reply until one comes back: at once for an equilibrium, or in a cycle.
+    """
+    table = _pot(players, ties, house)
+    reply = solve(table.full_of(bots.sharp)).policy
     found: dict[bytes, Equilibrium] = {}
-    while (key := np.packbits(reply.keep > 0).tobytes()) not in found:
-        policy = Tabulated("nash", reply.situations, reply.keep)
-        table = pot_table(players, opponents=policy, ties=ties)
-        result = evaluate(policy, table)
+    while (key := np.packbits(reply.array > 0).tobytes()) not in found:
+        policy = replace(reply, name="nash")
+        result = evaluate(policy, table := table.full_of(policy))
         found[key] = Equilibrium(policy, tuple(seat.value for seat in result.seats), result.regret)
         reply = solve(table).policy
     if found[key].converged:

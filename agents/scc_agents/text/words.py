@@ -1,71 +1,43 @@
-"""Positions, mistakes and tables in plain words."""
+"""Mistakes and tables in plain words."""
 
 from typing import Any
 
 from scc_agents.grading.evaluation import Mistake
-from scc_env.observation import AnyObservation, MatchObservation
-from scc_env.table import Game
-
-_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_TIES = {"ride": "ties ride", "playoff": "ties go to a playoff", "split": "ties split the pot"}
-
-
-def spelled(number: int, noun: str) -> str:
-    word = _NUMBERS[number] if number < len(_NUMBERS) else str(number)
-    return f"{word} {noun}{'' if number == 1 else 's'}"
+from scc_env.game.rules import Move
+from scc_env.observation import AnyObservation
+from scc_env.settings import HOUSE_RULES
+from scc_env.table import Table
+from scc_env.variants import Variant
+from scc_env.words import spelled
 
 
 def throws_left(number: int) -> str:
     return f"{spelled(number, 'throw')} left"
 
 
-def describe_position(seen: AnyObservation, game: Game) -> str:
-    """All of an observation but the dice, so that no two positions at a table read alike."""
-    text = f"with {throws_left(seen.rolls_left)}"
-    if game == "solo":
-        return text
-    text += f" and {spelled(seen.after, 'player')} to come"
-    if seen.point:
-        text += f", against a point of {seen.point}"
-        if seen.before > 1:
-            text += f" held by {seen.leaders} of {seen.before}"
-    elif seen.before:
-        text += f", after {spelled(seen.before, 'bust')}"
-    if isinstance(seen, MatchObservation):
-        lead = min(seen.leads)
-        standing = f"{abs(lead)} {'ahead' if lead > 0 else 'behind'}" if lead else "level"
-        to_follow = f"with {spelled(seen.rounds_left, 'round')} to follow"
-        text += f", {standing} {to_follow if seen.rounds_left else 'in the last round'}"
-    return text
+def describe_move(move: Move, seen: AnyObservation) -> str:
+    """Such as "keeps 8", or "rerolls 7 (5 and 2)" where it matters how the dice lie."""
+    if not seen.cargo:
+        return "sits out" if move == Move.SIT_OUT else "stays in"
+    high = getattr(seen, "high", 0)
+    cargo = f"{seen.cargo} ({high} and {seen.cargo - high})" if high else seen.cargo
+    verbs = ("rerolls both dice of" if high else "rerolls", "keeps", "rerolls the lower die of")
+    return f"{verbs[move]} {cargo}"
 
 
-def describe_mistake(mistake: Mistake, game: Game) -> str:
-    move = "rerolls" if mistake.should_keep else "keeps"
-    chance = 1 - mistake.keep_chance if mistake.should_keep else mistake.keep_chance
-    often = f" ({chance:.0%} of the time)" if chance < 1 else ""
+def describe_mistake(mistake: Mistake, table: Table) -> str:
     seen = mistake.observation
-    return f"{move} {seen.cargo} {describe_position(seen, game)}{often}"
+    where = table.variant.position(seen, table.players)
+    often = f" ({mistake.chance:.0%} of the time)" if mistake.chance < 1 else ""
+    cure = ("reroll both", "keep", "reroll the lower", "")[mistake.best] * hasattr(seen, "high")
+    cure = f", where it should {cure}" if cure and seen.cargo else ""
+    return f"{describe_move(mistake.move, seen)} {where}{often}{cure}"
 
 
-def _each(values: list[Any]) -> str:
-    return str(values[0]) if len(set(values)) == 1 else " / ".join(map(str, values))
-
-
-def describe_table(settings: dict[str, Any]) -> str:
+def describe_table(variant: Variant, settings: dict[str, Any]) -> str:
     """The output of `Table.settings` as a phrase."""
-    if "players" not in settings:
-        parts = ["one turn alone"]
-    else:
-        seat, opponents = settings["seat"], settings["opponents"]
-        parts = [
-            f"{settings['players']} players",
-            "seat drawn" if seat is None else f"seat {seat}",
-            f"against {_each(opponents) if opponents else 'itself'}",
-            _TIES[settings["ties"]] if "ties" in settings else spelled(settings["rounds"], "round"),
-        ]
-    lucks = settings.get("opponent_luck", [])
-    if settings["luck"]:
-        parts.append(f"luck {settings['luck']:g}")
-    if any(lucks):
-        parts.append(f"opponents' luck {_each(lucks)}")
-    return ", ".join(parts if settings["luck"] or any(lucks) else [*parts, "fair dice"])
+    known = [each for each in (*variant.settings, *HOUSE_RULES) if each.name in settings]
+    parts = [] if "players" in settings else ["one turn alone"]
+    parts += [each.words(settings[each.name]) for each in known]
+    lucky = settings["luck"] or any(settings.get("opponent_luck", []))
+    return ", ".join(filter(None, parts if lucky else [*parts, "fair dice"]))

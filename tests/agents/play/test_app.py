@@ -7,7 +7,7 @@ import pytest
 
 from scc_agents.play import app as screens
 from scc_agents.play.app import PlayApp, ResultScreen
-from scc_agents.play.game import Kind
+from scc_agents.play.narrator import Kind
 from scc_agents.play.setup import Options, interview
 from scc_env.dice import Dice
 
@@ -69,7 +69,7 @@ def test_a_ride_with_a_player_sitting_out_and_one_going_broke():
         await pilot.press("q")
 
     app = drive(script, crews(9, 9, 4, 3, 10, 12, 5), names=["Ann", "Bo", "Cy"], bankroll=2)
-    assert (app.game.tallies, app.return_code) == ((0, 6, 0), 0)
+    assert (app.narrator.tallies, app.return_code) == ((0, 6, 0), 0)
 
 
 def test_a_playoff():
@@ -105,7 +105,7 @@ def test_the_animation_changes_no_die(monkeypatch):
         drive(script, animate=animate, people=1, opponents=["random"], rounds=2)
         for animate in (True, False)
     )
-    assert on.result == off.result and on.game.finished
+    assert on.result == off.result and on.narrator.finished
     assert on.dice.throw(5) == off.dice.throw(5)
 
 

@@ -8,12 +8,12 @@ import pytest
 from scc_agents import solve
 from scc_agents.commands.play import main
 from scc_agents.play import coach
-from scc_agents.play.game import Game, Kind, advance
+from scc_agents.play.narrator import Kind, Narrator, advance
 from scc_agents.play.setup import Player, Setup
 from scc_env import MatchObservation, Observation, bots
 from scc_env.dice import Dice
-from scc_env.game.money import House
-from scc_env.game.rules import TIE_RULES
+from scc_env.game.money import Stakes
+from scc_env.settings import TIE_RULES
 
 ANN, BO = Player("Ann", luck=0.2), Player("Bo")
 BOLD = Player("Bosun", -0.3, "bold", bots.bold)
@@ -96,39 +96,39 @@ def test_bad_flags(play, words, reason):
 @pytest.mark.parametrize("seed", range(8))
 def test_chips_are_conserved_wherever_the_game_is_left(seed, ties):
     generator = np.random.default_rng(seed)
-    game = Game(Setup((ANN, BO, BOLD), House(ties=ties), pots=30, bankroll=3), Dice(generator))
+    game = Narrator(Setup((ANN, BO, BOLD), Stakes(ties=ties), pots=30, bankroll=3), Dice(generator))
     moments, answer = game.play(), None
     for _ in range(40 * seed + 5):
         if not (moment := advance(moments, answer)):
             break
         answer = bool(generator.integers(2)) if moment.kind in (Kind.CHOOSE, Kind.STAY) else None
-        assert sum(game.tallies) + game.night.pot == 9
+        assert sum(game.tallies) + game.night.chips == 9
     game.ending()
     assert sum(game.tallies) == 9
 
 
 def test_the_coach_solves_the_table_as_it_is_seated(make):
     seen = Observation(3, 1, 8, 7, 1, 1, 1)
-    advice = coach.advise(Setup((ANN, BO, BOLD), House()), (2, 0, 1), seen)
+    advice = coach.advise(Setup((ANN, BO, BOLD), Stakes()), (2, 0, 1), seen)
     env = make(opponents=["bar", "bold"], opponent_luck=[0, -0.3], luck=0.2)
-    assert advice[:2] == pytest.approx(solve(env).q(seen))
+    assert advice.worth == pytest.approx(solve(env).q(seen))
     assert "like the bar bot" in str(advice) and "everyone stays in" in str(advice)
 
 
 def test_the_coach_in_a_match(make):
     seen = MatchObservation(3, 1, 9, 5, 1, 1, 0, 0, (-11,))
-    advice = coach.advise(Setup((BOLD, BO), House(), rounds=2), (0, 1), seen)
-    assert advice[:2] == pytest.approx((1 / 36 + 0.5 * 2 / 36, 0))
+    advice = coach.advise(Setup((BOLD, BO), Stakes(), rounds=2), (0, 1), seen)
+    assert advice.worth == pytest.approx((1 / 36 + 0.5 * 2 / 36, 0))
 
 
 def test_the_coach_says_when_it_must_simplify():
-    playoff = Setup((ANN, BO, BOLD), House(ties="playoff"))
+    playoff = Setup((ANN, BO, BOLD), Stakes(ties="playoff"))
     assert "fair dice" in str(coach.advise(playoff, (0, 1, 2), Observation(3, 1, 8, 0, 0, 0, 2)))
     seen = MatchObservation(3, 1, 8, 0, 0, 0, 2, 1, (0, 0))
     assert "plays for points" in str(
-        coach.advise(Setup((ANN, BO, BOLD), House(), 2), (0, 1, 2), seen)
+        coach.advise(Setup((ANN, BO, BOLD), Stakes(), 2), (0, 1, 2), seen)
     )
-    crowd = Setup((BO,) * 21, House())
+    crowd = Setup((BO,) * 21, Stakes())
     assert coach.advise(crowd, tuple(range(21)), Observation(3, 1, 8, 0, 0, 0, 20)) is None
 
 
@@ -136,6 +136,6 @@ def test_the_review_prices_each_mistake(make):
     wrong, right = Observation(3, 2, 3, 0, 0, 0, 1), Observation(3, 2, 12, 0, 0, 0, 1)
     decisions = [coach.Decision(0, "Pot 1", (0, 1), seen, kept=True) for seen in (wrong, right)]
     roll, keep = solve(make(players=2, opponents="bold", opponent_luck=-0.3)).q(wrong)
-    tally, line = coach.review(Setup((BO, BOLD), House()), decisions)
+    tally, line = coach.review(Setup((BO, BOLD), Stakes()), decisions)
     assert tally == "Bo: 1 mistake in 2 choices."
     assert "kept 3" in line and f"{100 * (roll - keep):.3f} pp" in line

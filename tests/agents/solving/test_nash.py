@@ -34,7 +34,7 @@ def test_a_cycle_is_not_called_an_equilibrium(make, monkeypatch):
     replies = iter([bots.steady, bots.bold] * 9)
 
     def cycling(table):
-        return SimpleNamespace(policy=table.prepare(next(replies), table.seats))
+        return SimpleNamespace(policy=table.prepare(next(replies).rule))
 
     monkeypatch.setattr(nash, "solve", cycling)
     result = equilibrium()

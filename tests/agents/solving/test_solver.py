@@ -4,13 +4,15 @@ import pytest
 
 from scc_agents import NoExactModel, PolicyError, evaluate, simulate, solve
 from scc_env import Observation, bots
-from scc_env.exact.turn import CREWED, roll_matrix
+from scc_env.exact.turn import throws_of
+from scc_env.game.rules import House
+from scc_env.observation import Layout
 
 
 def test_the_chance_of_a_full_crew():
-    roll = roll_matrix(0.0)
-    assert roll[0, CREWED].sum() == pytest.approx(205 / 1296, abs=1e-12)
-    assert (roll[0] @ roll @ roll)[CREWED].sum() == pytest.approx(0.539975108, abs=1e-8)
+    roll = throws_of(Layout(House()), 0.0).after[0]
+    assert roll[0, 3:].sum() == pytest.approx(205 / 1296, abs=1e-12)
+    assert (roll[0] @ roll @ roll)[3:].sum() == pytest.approx(0.539975108, abs=1e-8)
 
 
 @pytest.mark.parametrize(
@@ -112,14 +114,14 @@ def test_equal_values_are_kept_and_are_no_mistake(make):
     assert evaluate(lambda o: o != sure_win and best.policy(o), env).mistakes == []
 
 
-def test_a_policy_is_asked_once_about_each_choice_and_nothing_else(make):
+def test_a_policy_is_asked_about_each_choice_and_nothing_else(make):
     asked = []
     evaluate(lambda o: asked.append(o) or True, make())
-    assert len(asked) == len(set(asked)) == 70 * 22
+    assert len(set(asked)) == len(set(asked[: 70 * 22])) == 70 * 22
     assert all(o.captured == 3 and o.rolls_left and type(o.cargo) is int for o in asked)
 
 
-def test_a_model_is_asked_greedily_in_one_batch(make):
+def test_a_model_is_asked_greedily_in_one_batch_and_checked_once(make):
     class Model:
         calls = 0
 
@@ -130,7 +132,7 @@ def test_a_model_is_asked_greedily_in_one_batch(make):
 
     model, env = Model(), make("match", rounds=2)
     assert evaluate(model, env).value == evaluate("steady", env).value
-    assert model.calls == 1
+    assert model.calls == 2
     assert solve(make(opponents=Model())).value == solve(make(opponents="steady")).value
 
 

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scc_env.game import rules
-from scc_env.game.rules import Pot, Round, Turn
+from scc_env.game.rules import House, Move, Pot, Round, Turn
+from scc_env.variants.match import new_match
 
 WORKED_TURNS = [
     ("66311 6543", "K", 9),
@@ -20,12 +21,13 @@ scores = st.lists(st.sampled_from(rules.SCORES), min_size=1, max_size=100).map(t
 
 @pytest.mark.parametrize(("throws", "choices", "score"), WORKED_TURNS)
 def test_worked_turn(throws, choices, score):
-    turn, made = Turn(), ""
+    turn, made = Turn(rolls_left=3), ""
     for throw in throws.split():
-        made += "R" * turn.has_choice
-        turn = rules.throw(turn, tuple(map(int, throw)))
+        made += "R" * (Move.KEEP in turn.moves(House()))
+        turn = turn.after_move(Move.ROLL, House()) if turn.faces else turn
+        turn = turn.after_throw(tuple(map(int, throw)))
     if turn.rolls_left:
-        turn, made = rules.keep(turn), made + "K"
+        turn, made = turn.after_move(Move.KEEP, House()), made + "K"
     assert (made, turn.cargo, turn.rolls_left) == (choices, score, 0)
 
 
@@ -42,13 +44,15 @@ def test_worked_turn_in_the_solo_env(make, throws, choices, score):
 
 @given(st.lists(five, min_size=3, max_size=3))
 def test_a_turn_only_gains_dice_and_scores_only_with_a_crew(throws):
-    turn = Turn()
+    turn = Turn(rolls_left=3)
     for throw in throws:
+        turn = turn.after_move(Move.ROLL, House()) if turn.faces else turn
         throw = throw[: turn.dice_in_hand]
-        after, shown = rules.throw(turn, throw), rules.showing(turn.captured, throw)
+        after = turn.after_throw(throw)
+        shown, other_order = after.faces, turn.after_throw(tuple(sorted(throw)))
         assert after.captured >= turn.captured
         assert after.rolls_left == turn.rolls_left - 1
-        assert after == rules.throw(turn, tuple(sorted(throw)))
+        assert (after.captured, after.cargo) == (other_order.captured, other_order.cargo)
         assert sorted(shown) == sorted(rules.CREW[: turn.captured] + throw)
         assert shown[: after.captured] == rules.CREW[: after.captured]
         if after.captured == 3:
@@ -75,7 +79,7 @@ def test_a_turn_only_gains_dice_and_scores_only_with_a_crew(throws):
 def test_a_round_is_settled_by_its_best_score(scores, ties, shares, next_order, standing):
     order = rules.ring(4, 2)
     pot = Pot(order, ties).after_round(scores)
-    assert [rules.share(pot.winners, player) for player in range(4)] == shares
+    assert [pot.worth(player) for player in range(4)] == shares
     assert (None if pot.winners else pot.order) == next_order
     assert Round(order, scores).standing == standing
 
@@ -100,7 +104,7 @@ def test_luck_tilts_the_die_but_leaves_every_face_possible(luck):
 
 
 def test_a_match_goes_to_the_best_total():
-    match = rules.new_match((1, 2, 0), rounds=2).after_round((12, 0, 5))
+    match = new_match((1, 2, 0), rounds=2).after_round((12, 0, 5))
     assert not match.winners
     assert match.after_round((0, 11, 7)).winners == (1, 0)
 
@@ -108,12 +112,22 @@ def test_a_match_goes_to_the_best_total():
 @pytest.mark.parametrize(
     ("move", "message"),
     [
-        (lambda: rules.keep(Turn(2, 1, 0)), "full crew"),
-        (lambda: rules.throw(Turn(3, 0, 8), (1, 1)), "turn is over"),
-        (lambda: rules.throw(Turn(3, 1, 8), (1,)), "takes 2 faces"),
-        (lambda: rules.throw(Turn(3, 1, 8), (1, 7)), "from 1 to 6"),
+        (lambda: Turn(1, 2, (1, 2, 3)).after_move(Move.KEEP, House()), "KEEP.*not on offer"),
+        (lambda: Turn(1, 3, (2, 6)).after_move(Move.ROLL_LOW, House()), "not on offer"),
+        (lambda: Turn(0, 3, (2, 6)).after_move(Move.ROLL, House()), "not on offer"),
+        (lambda: Turn(0, 3).after_throw((1, 1)), "cannot be thrown"),
+        (lambda: Turn(1, 3).after_throw((1,)), "cannot be thrown"),
+        (lambda: Turn(1, 3).after_throw((1, 7)), "cannot be thrown"),
     ],
 )
 def test_illegal_moves_raise(move, message):
     with pytest.raises(ValueError, match=message):
         move()
+
+
+def test_a_held_die_stays_and_may_be_thrown_later():
+    either = House(reroll="either")
+    held = Turn(2, 3, (2, 4)).after_move(Move.ROLL_LOW, either)
+    assert (held.dice_in_hand, held.loose) == (1, (4,))
+    again = held.after_throw((6,)).after_move(Move.ROLL_LOW, either)
+    assert again.after_throw((1,)).cargo == 7

@@ -7,8 +7,11 @@ from PIL import Image
 
 from scc_agents import evaluate
 from scc_env import bots
-from scc_env.game.money import House
-from scc_env.night import Regular
+from scc_env.dealer import Seated
+from scc_env.game.money import Stakes
+from scc_env.game.rules import House
+from scc_env.observation import Layout
+from scc_env.players import Computer
 from scc_training.commands.simulate import main
 from scc_training.report.nights import simulate_nights
 
@@ -28,7 +31,7 @@ def test_nights_agree_with_the_exact_model(command, make):
 
 
 def test_the_intervals_hold_the_truth_about_95_times_in_100(command):
-    table = (["bar"] * 2, [Regular(bots.bar)] * 2, House(start="rotate"))
+    table = (["bar"] * 2, [Seated(Computer(bots.bar, Layout(House())))] * 2, Stakes(start="rotate"))
     wins = [
         simulate_nights(*table, bankroll=50, nights=20, pots=6, seed=seed).players[0].wins
         for seed in range(200)

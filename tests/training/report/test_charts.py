@@ -1,4 +1,4 @@
-from scc_agents.text.units import SHARES
+from scc_env.words import SHARES
 from scc_training.report.blocks import Chart, Series
 from scc_training.report.charts import line_chart
 

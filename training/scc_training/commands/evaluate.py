@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from scc_agents.commands import cli
-from scc_agents.text.units import units_of
+from scc_agents.commands.table_flags import add_table_flags, table_settings
+from scc_agents.policies.loading import load_table
 from scc_env import NoExactModel, bots
-from scc_env.checks import real_number, whole_number
-from scc_env.exact import model_of
-from scc_env.table import ENV_IDS
+from scc_env.checks import InputError, real_number, whole_number
+from scc_env.variants import variant_named
 from scc_training.report import publish
 from scc_training.report.build import build_report
 from scc_training.report.entrants import enter
@@ -38,32 +38,41 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--out", type=Path, metavar="DIR", help="default: a new folder under reports/")
     add("--seed", type=cli.literal, default=0, metavar="N", help="for the real dice (default: 0)")
     add("--episodes", type=cli.literal, metavar="N", help="with real dice (default: up to 10,000)")
-    cli.add_table_flags(parser, "2 to 20 (default: 4)", opponent_words=1)
-    parser.set_defaults(command=shlex.join(["scc-evaluate", *words]))
+    add_table_flags(parser, opponent_words=1)
+    parser.set_defaults(command=shlex.join(["scc-evaluate", *words]), words=words)
     return parser.run(_evaluate, words)
 
 
+def _note_opponents(words: list[str], policies: list[str]) -> None:
+    """scc-train seats every word after --opponents. Here the second is a policy to grade."""
+    for flag, first, second in zip(words, words[1:], words[2:], strict=False):
+        if flag == "--opponents" and second in policies:
+            note = f"{second} is graded; to seat it, write --opponents {first},{second}"
+            print(f"scc-evaluate: note: {cli.one_line(note)}", file=sys.stderr)
+
+
 def _evaluate(args: argparse.Namespace) -> int:
-    table = cli.make_table(cli.game_named(args.env or "pot"), cli.table_settings(args))
-    units = units_of(table.game)
+    table = load_table(variant_named(args.env or "pot", "--env"), table_settings(args))
+    units = table.variant.units
     seed = whole_number("--seed", args.seed, 0)
     if args.episodes is not None:
         whole_number("--episodes", args.episodes, 100, 10_000_000)
     if args.max_regret is not None:
         real_number("--max-regret", args.max_regret, 0, 100)
         try:
-            model_of(table)
+            _ = table.exact_model
         except NoExactModel as error:
-            raise ValueError(f"--max-regret needs exact regret, but {error}") from error
+            raise InputError(f"--max-regret needs exact regret, but {error}") from error
     entrants = enter(args.policies or [bot.name for bot in bots.CHARACTERS], table)
     if all(entrant.error for entrant in entrants):
-        raise ValueError("; ".join(str(entrant.error) for entrant in entrants))
+        raise InputError("; ".join(str(entrant.error) for entrant in entrants))
     if args.out:
         files.refuse_run_folder(args.out)
         folder = files.writable_folder(args.out)
     else:
-        folder = files.numbered_folder(Path("reports"), ENV_IDS[table.game])
+        folder = files.numbered_folder(Path("reports"), table.variant.env_id)
 
+    _note_opponents(args.words, args.policies)
     report = build_report(entrants, table, args.command, seed, args.episodes)
     publish(report, folder)
     code = 0

@@ -11,11 +11,13 @@ from scc_agents import Estimate
 from scc_agents.commands import cli
 from scc_agents.policies.archive import FORMAT
 from scc_agents.policies.seating import MAX_AT_THE_BAR, seat_policy
-from scc_env.checks import luck_score, one_of, whole_number
-from scc_env.game.money import START_RULES, House
-from scc_env.game.rules import TIE_RULES
-from scc_env.night import Regular
-from scc_env.table import one_each
+from scc_env.checks import InputError, luck_score, one_of, whole_number
+from scc_env.dealer import Seated
+from scc_env.game.money import Stakes
+from scc_env.game.rules import House
+from scc_env.observation import Layout
+from scc_env.players import Computer
+from scc_env.settings import START, TIES, one_each
 from scc_training.report import terminal
 from scc_training.report.blocks import Block, Grid, Paragraph
 from scc_training.report.nights import Nights, simulate_nights
@@ -47,8 +49,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     number("--pots", 20, "in a night (default: 20)")
     number("--ante", 1, "default: 1")
     number("--bankroll", None, "chips at the start of each night (default: 50 antes)")
-    add("--ties", default="ride", help="ride (default), playoff or split")
-    add("--start", default="winner", help="who starts the next pot: winner (default) or rotate")
+    for each in (TIES, START):
+        add(f"--{each.name}", default=each.default, help=f"{each.help} (default: {each.default})")
     number("--seed", 0, "default: 0")
     add("--json", action="store_true", help="print JSON in place of the tables")
     add("--plot", type=Path, metavar="FILE", help=f"also draw it: {', '.join(PLOT_KINDS)}")
@@ -64,16 +66,14 @@ def _lineup(args: argparse.Namespace) -> list[str]:
         players = args.players
     players = whole_number("the number of players", players, 2, MAX_AT_THE_BAR)
     if len(named) + len(fillers) > players:
-        raise ValueError(f"{len(named) + len(fillers)} policies are named for {players} players")
+        raise InputError(f"{len(named) + len(fillers)} policies are named for {players} players")
     others = fillers or (["bar"] if named or args.players else USUAL_BOTS)
     return [*named, *islice(cycle(others), players - len(named))]
 
 
 def _simulate(args: argparse.Namespace) -> int:
     ante = whole_number("--ante", args.ante, 1, 10**9)
-    house = House(
-        ante, one_of("--ties", args.ties, TIE_RULES), one_of("--start", args.start, START_RULES)
-    )
+    stakes = Stakes(ante, TIES.check("--ties", args.ties), START.check("--start", args.start))
     bankroll = 50 * ante if args.bankroll is None else args.bankroll
     plan = {
         "bankroll": whole_number("--bankroll", bankroll, ante, 10**12),
@@ -84,18 +84,21 @@ def _simulate(args: argparse.Namespace) -> int:
     names = _lineup(args)
     given = [luck_score("--luck", cli.literal(text)) for text in cli.listed(args.luck)]
     lucks = one_each("--luck", cli.one_or_list(given), len(names), "players")
-    policies = {name: seat_policy(name, len(names), house.ties) for name in dict.fromkeys(names)}
+    policies = {name: seat_policy(name, len(names), stakes.ties) for name in dict.fromkeys(names)}
     if args.plot:
         one_of("the --plot file's ending", args.plot.suffix, PLOT_KINDS)
         writable_folder(args.plot.parent)
 
-    regulars = [Regular(policies[name], luck) for name, luck in zip(names, lucks, strict=True)]
-    result = simulate_nights(names, regulars, house, **plan)
+    regulars = [
+        Seated(Computer(policies[name], Layout(House())), luck)
+        for name, luck in zip(names, lucks, strict=True)
+    ]
+    result = simulate_nights(names, regulars, stakes, **plan)
     if args.json:
         figures = asdict(result, dict_factory=_spell_out_estimates)
-        print(as_json({"format": FORMAT, **house._asdict(), **plan, **figures}), end="")
+        print(as_json({"format": FORMAT, **stakes._asdict(), **plan, **figures}), end="")
     else:
-        terminal.show(_tables(result, house, plan))
+        terminal.show(_tables(result, stakes, plan))
     if args.plot:
         from scc_training.report.charts import image_bytes
         from scc_training.report.nights_plot import nights_figure
@@ -110,7 +113,7 @@ def _spell_out_estimates(items: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key: value._asdict() if isinstance(value, Estimate) else value for key, value in items}
 
 
-def _tables(result: Nights, house: House, plan: dict[str, int]) -> list[Block]:
+def _tables(result: Nights, stakes: Stakes, plan: dict[str, int]) -> list[Block]:
     def around(figure: Estimate, form: str, scale: int = 1) -> str:
         margin = max(figure.high - figure.value, figure.value - figure.low)
         return f"{scale * figure.value:{form}} ± {scale * margin:{form.lstrip('+')}}"
@@ -137,8 +140,8 @@ def _tables(result: Nights, house: House, plan: dict[str, int]) -> list[Block]:
     left_out = len(result.pot_sizes) - len(sizes)
     return [
         Paragraph(
-            f"{plan['nights']:,} nights, {result.pots_played:,} pots. Ante {house.ante}, bankroll "
-            f"{plan['bankroll']}, ties: {house.ties}, start: {house.start}. Intervals are 95%."
+            f"{plan['nights']:,} nights, {result.pots_played:,} pots. Ante {stakes.ante}, bankroll "
+            f"{plan['bankroll']}, ties: {stakes.ties}, start: {stakes.start}. Intervals are 95%."
         ),
         Grid(["Player", "Luck", "Pots won, %", "Chips a night", "Chips a pot", "Broke"], players),
         Grid(["Pot size", "Pots", "Share, %", "This or more, %"], pots, text_columns=0),

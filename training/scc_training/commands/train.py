@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from scc_agents.commands import cli
+from scc_agents.commands.table_flags import add_table_flags, table_settings
 from scc_agents.policies.archive import read_members, read_model
-from scc_agents.policies.loading import MODEL, RUN_RECORD
-from scc_agents.text.units import units_of
-from scc_env.checks import one_of, whole_number
-from scc_env.exact import has_model
-from scc_env.table import ENV_IDS, Table
+from scc_agents.policies.loading import MODEL, RUN_RECORD, load_table
+from scc_env.checks import InputError, one_of, whole_number
+from scc_env.table import Table
+from scc_env.variants import variant_named
 from scc_training.learners import hyperparams
 from scc_training.report import publish
 from scc_training.report.build import build_report
@@ -51,7 +51,7 @@ def main(argv: Sequence[str] | None = None, algo: str = "ppo") -> int:
     add("--out", type=Path, metavar="DIR", help="the run folder itself")
     add("-tb", "--tensorboard-log", type=Path, metavar="DIR", help="log each grading there")
     add("--device", default="cpu", help="for torch (default: cpu, the fastest for these networks)")
-    cli.add_table_flags(parser, "2 to 20 (default: 4), or a range such as 2-10")
+    add_table_flags(parser)
     parser.set_defaults(usual_algo=algo, command=shlex.join(["scc-train", *words]))
     return parser.run(_train, words)
 
@@ -64,7 +64,7 @@ def _train(args: argparse.Namespace) -> int:
     folder, jobs = _claim_folders(args, plans)
     print(f"Training {first.algo} on {first.env}, saving to {cli.one_line(folder)}", flush=True)
 
-    if stopped_by := launch(jobs, units_of(tables[0].game)):
+    if stopped_by := launch(jobs, tables[0].variant.units):
         resume = cli.one_line(shlex.join(["scc-train", "-i", str(folder)]))
         print(f"Stopped and saved. To go on: {resume}")
         return 128 + stopped_by
@@ -81,14 +81,14 @@ def _given_hyperparams(args: argparse.Namespace) -> dict[str, Any]:
 
 def _new(args: argparse.Namespace) -> list[Plan]:
     algo = one_of("--algo", args.algo or args.usual_algo, list(hyperparams.ALGORITHMS))
-    env = ENV_IDS[cli.game_named(args.env or "pot")]
-    settings = cli.table_settings(args)
+    env = variant_named(args.env or "pot", "--env").env_id
+    settings = table_settings(args)
     tables = tables_for(env, settings)
-    if args.self_play and (tables[0].game != "pot" or settings.keys() - {"players", "ties"}):
-        raise ValueError("--self-play takes the pot env, with only --players and --ties to set it")
-    if algo == "q" and math.prod(tables[0].space.nvec.tolist()) >= 2**63:
-        raise ValueError("this match has too many observations for a Q table: use ppo, a2c or dqn")
-    exact = all(map(has_model, tables))
+    if args.self_play and (not tables[0].variant.any_size or settings.keys() - {"players", "ties"}):
+        raise InputError("--self-play takes the pot env, with only --players and --ties to set it")
+    if algo == "q" and math.prod(tables[0].layout.sizes) >= 2**63:
+        raise InputError("this match has too many observations for a Q table: use ppo, a2c or dqn")
+    exact = all(table.is_exact for table in tables)
     chosen = hyperparams.planned(algo, _given_hyperparams(args), len(tables), exact)
     seed = whole_number("--seed", 0 if args.seed is None else args.seed, 0)
     seeds = whole_number("--seeds", 1 if args.seeds is None else args.seeds, 1, MAX_SEEDS)
@@ -102,7 +102,7 @@ def _resumed(args: argparse.Namespace) -> list[Plan]:
     source: Path = args.trained_agent
     source = source.parent if source.name == MODEL else source
     if not (source / RUN_RECORD).is_file():
-        raise ValueError(f"-i takes a run folder of scc-train, and {source} has no {RUN_RECORD}")
+        raise InputError(f"-i takes a run folder of scc-train, and {source} has no {RUN_RECORD}")
     plans: list[Plan] = []
     for folder in run_folders(source):
         old = Run.open(folder)
@@ -114,7 +114,7 @@ def _resumed(args: argparse.Namespace) -> list[Plan]:
             done = json.loads(read_members(folder / MODEL)["data"])["num_timesteps"]
         given = _given_hyperparams(args)
         for name in given.keys() & {"net_arch", "activation_fn"}:
-            raise ValueError(f"{name} cannot change when a run is resumed")
+            raise InputError(f"{name} cannot change when a run is resumed")
         chosen = hyperparams.planned(old.algo, old.hyperparams | given, len(old.tables), exact=True)
         if "n_timesteps" in given:
             chosen = replace(chosen, n_timesteps=done + chosen.n_timesteps)
@@ -130,24 +130,24 @@ def _resumed(args: argparse.Namespace) -> list[Plan]:
         )
         plans.append((run, folder if started else None))
     if all(run.timesteps >= run.hyperparams["n_timesteps"] for run, _ in plans):
-        raise ValueError(f"{source} has finished: add -n STEPS to train it further")
+        raise InputError(f"{source} has finished: add -n STEPS to train it further")
     return plans
 
 
 def _require_same_task(args: argparse.Namespace, old: Run) -> None:
     """A flag may repeat what the run was started with, but not change it."""
-    asked = cli.table_settings(args)
+    asked = table_settings(args)
     was = {"algo": old.algo, "env": old.env, "self_play": old.self_play, **old.env_kwargs}
     if asked and [t.settings() for t in tables_for(old.env, old.env_kwargs | asked)] == old.tables:
         asked = {}
     asked["algo"] = args.algo and args.algo.lower()
-    asked["env"] = args.env and ENV_IDS[cli.game_named(args.env)]
+    asked["env"] = args.env and variant_named(args.env, "--env").env_id
     asked["self_play"] = args.self_play or None
     if args.seeds is None:
         asked["seed"], was["seed"] = args.seed, old.seed
     for name, value in asked.items():
         if value is not None and value != was.get(name):
-            raise ValueError(
+            raise InputError(
                 f"a resumed run keeps its settings: {name} cannot become {value!r} "
                 f"(it was {was.get(name, 'left to its default')})"
             )
@@ -156,7 +156,7 @@ def _require_same_task(args: argparse.Namespace, old: Run) -> None:
 def _require_tools(args: argparse.Namespace, run: Run) -> None:
     if args.tensorboard_log:
         if not importlib.util.find_spec("tensorboard"):
-            raise ValueError("-tb needs TensorBoard: pip install tensorboard")
+            raise InputError("-tb needs TensorBoard: pip install tensorboard")
         files.writable_folder(args.tensorboard_log)
     if run.device != "cpu":
         from scc_training.learners.deep import require_device
@@ -183,5 +183,5 @@ def _report_table(run: Run, tables: list[Table]) -> Table:
     """Of a range of sizes, the nearest to four. A self-taught model meets the equilibrium."""
     table = min(tables, key=lambda each: abs(each.players - 4))
     if run.self_play:
-        return cli.make_table("pot", {**table.settings(), "opponents": "nash"})
+        return load_table(table.variant, {**table.settings(), "opponents": "nash"})
     return table

@@ -8,8 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from scc_env.arrays import Bools, Floats, Ints
-from scc_env.checks import whole_number
-from scc_env.observation import observation_space
+from scc_env.checks import InputError, whole_number
 from scc_env.table import Table
 from scc_env.vector import derive_seeds, vector_env
 
@@ -24,7 +23,7 @@ class Steps(NamedTuple):
 class Arena:
     def __init__(self, tables: Sequence[Table], size: int, render_mode: str | None = None) -> None:
         self.size = whole_number("n_envs", size, len(tables))
-        self.space = observation_space(tables[0].players, tables[0].rounds)
+        self.space = tables[0].layout.space()
         edges = np.linspace(0, size, len(tables) + 1).astype(int).tolist()
         self.parts = [slice(*ends) for ends in pairwise(edges)]
         self.envs = [
@@ -39,7 +38,7 @@ class Arena:
 
     def step(self, actions: Ints) -> Steps:
         if len(actions) != self.size:
-            raise ValueError(f"expected {self.size} actions, not {len(actions)}")
+            raise InputError(f"expected {self.size} actions, not {len(actions)}")
         steps = []
         for env, part in zip(self.envs, self.parts, strict=True):
             observations, rewards, over, _, info = env.step(actions[part])

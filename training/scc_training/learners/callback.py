@@ -7,9 +7,8 @@ from pathlib import Path
 from stable_baselines3.common.callbacks import BaseCallback
 
 from scc_agents import evaluate
-from scc_agents.text.units import units_of
 from scc_env.checks import whole_number
-from scc_env.unwrap import table_of
+from scc_env.unwrap import AnyEnv, table_of
 from scc_training.runs.files import writable_folder, write_atomically
 from scc_training.runs.record import BEST_MODEL, Point
 
@@ -26,7 +25,7 @@ class RegretCallback(BaseCallback):
 
     def __init__(
         self,
-        env: object = None,
+        env: AnyEnv | None = None,
         eval_freq: int = 10_000,
         best_model_save_path: str | os.PathLike[str] | None = None,
         verbose: int = 0,
@@ -63,4 +62,4 @@ class RegretCallback(BaseCallback):
         self.logger.record("eval/regret", result.regret)
         self.logger.dump(steps)
         if self.verbose:
-            print(f"{steps:,} steps: regret {units_of(self._table.game).gap(result.regret)}")
+            print(f"{steps:,} steps: regret {self._table.variant.units.gap(result.regret)}")

@@ -15,6 +15,7 @@ from stable_baselines3.common.utils import LinearSchedule
 
 from scc_agents.features import ThermometerExtractor
 from scc_agents.policies.network import Network, network_from
+from scc_env.checks import InputError
 from scc_training.learners.arena import Arena
 from scc_training.learners.hyperparams import A2C, Deep
 from scc_training.learners.sb3_env import SB3VecEnv
@@ -93,6 +94,6 @@ def require_device(device: str) -> None:
         if device != "auto":
             torch.zeros(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError) as error:
-        raise ValueError(
+        raise InputError(
             f"--device must be cpu, auto or a torch device that this machine has, not {device!r}"
         ) from error

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from scc_env.checks import one_of, real_number, whole_number
+from scc_env.checks import InputError, one_of, real_number, whole_number
 
 ACTIVATIONS = ("ReLU", "Tanh", "LeakyReLU", "ELU", "GELU", "SiLU")
 FEWEST_ROLLOUTS = 50  # a short run gets fewer envs, so that it still makes this many
@@ -106,12 +106,12 @@ def checked(algo: str, given: dict[str, Any]) -> Hyperparams:
     changes: dict[str, Any] = {}
     for name, value in given.items():
         if name not in known:
-            raise ValueError(f"{algo} has no hyperparameter {name!r}: it has {', '.join(known)}")
+            raise InputError(f"{algo} has no hyperparameter {name!r}: it has {', '.join(known)}")
         if name == "activation_fn":
             changes[name] = one_of(name, value, ACTIVATIONS)
         elif name == "net_arch":
             if not isinstance(value, list | tuple) or len(value) > 16:
-                raise ValueError(f"net_arch must list up to 16 widths, as [32,32], not {value!r}")
+                raise InputError(f"net_arch must list up to 16 widths, as [32,32], not {value!r}")
             changes[name] = tuple(whole_number("a width in net_arch", x, 1, 4096) for x in value)
         elif known[name].type is int:
             whole = int(value) if isinstance(value, float) and value.is_integer() else value  # 1e6

@@ -6,10 +6,9 @@ from scc_agents import PolicyError, evaluate, solve
 from scc_agents.grading.simulation import Record, play_same_dice
 from scc_agents.text.words import describe_mistake, describe_table
 from scc_env import bots
-from scc_env.exact import has_model
-from scc_env.policy import PolicyFunction
-from scc_env.render.scene import count
-from scc_env.table import ENV_IDS, Table
+from scc_env.policy import Policy
+from scc_env.table import Table
+from scc_env.words import count
 from scc_training.report.comparisons import across_sizes, figure, head_to_head
 from scc_training.report.data import Entry, Report, SimulatedSeat, Slip
 from scc_training.report.entrants import Entrant, named_error
@@ -24,9 +23,9 @@ SIMULATED_TURNS = 40_000  # for each policy, which sets the default number of ep
 def build_report(
     entrants: Sequence[Entrant], table: Table, command: str, seed: int, episodes: int | None = None
 ) -> Report:
-    turns = table.players * (table.rounds or 1)
+    turns = table.players * table.variant.usual_rounds(table)
     episodes = episodes or min(max(SIMULATED_TURNS // turns, 100), 10_000)
-    exact = has_model(table)
+    exact = table.is_exact
     entries, players = _lineup(entrants, table, exact)
     if exact:
         _grade_exactly(entries, players, table)
@@ -43,10 +42,10 @@ def build_report(
     for name, gain in exploitabilities.items():
         entries[name].exploitability = gain
     return Report(
-        env=ENV_IDS[table.game],
-        game=table.game,
+        env=table.variant.env_id,
+        game=table.variant.name,
         table=table.settings(),
-        rules=describe_table(table.settings()),
+        rules=describe_table(table.variant, table.settings()),
         optimal=solve(table).value if exact else None,
         policies=list(entries.values()),
         head_to_head=matrix,
@@ -61,7 +60,7 @@ def build_report(
 
 def _lineup(
     entrants: Sequence[Entrant], table: Table, exact: bool
-) -> tuple[dict[str, Entry], dict[str, PolicyFunction]]:
+) -> tuple[dict[str, Entry], dict[str, Policy]]:
     """The policies asked about, then their sampled play, the bots and the optimum."""
     entries = {e.name: Entry(e.name, "policy", error=e.error, sha256=e.sha256) for e in entrants}
     players = {entrant.name: entrant.ready for entrant in entrants if not entrant.error}
@@ -69,7 +68,7 @@ def _lineup(
         if sampled := getattr(entrant.policy, "sampled", None):
             name = f"{entrant.name} (sampled)"
             entries[name] = Entry(name, "sampled")
-            players[name] = table.prepare(sampled, table.seats)
+            players[name] = table.prepare(sampled)
     for bot in map(bots.get, bots.NAMES):
         entries.setdefault(bot.name, Entry(bot.name, "bot")).description = bot.description
         players[bot.name] = bot
@@ -79,9 +78,7 @@ def _lineup(
     return entries, players
 
 
-def _grade_exactly(
-    entries: dict[str, Entry], players: dict[str, PolicyFunction], table: Table
-) -> None:
+def _grade_exactly(entries: dict[str, Entry], players: dict[str, Policy], table: Table) -> None:
     gap = evaluate(bots.bar, table).regret
     for name, policy in players.items():
         entry, result = entries[name], evaluate(policy, table)
@@ -91,7 +88,7 @@ def _grade_exactly(
             continue
         entry.seats = result.seats
         entry.mistakes = [
-            Slip(describe_mistake(m, table.game), m.cost, m.observation._asdict(), m.visits)
+            Slip(describe_mistake(m, table), m.cost, m.observation._asdict(), m.visits)
             for m in result.costliest(LISTED_MISTAKES)
         ]
         if rest := int((result.costs > 0).sum()) - len(entry.mistakes):
@@ -101,7 +98,7 @@ def _grade_exactly(
 
 def _grade_by_dice(
     entries: dict[str, Entry],
-    players: dict[str, PolicyFunction],
+    players: dict[str, Policy],
     table: Table,
     episodes: int,
     seed: int,
@@ -136,6 +133,13 @@ def _seats(record: Record, table: Table) -> list[SimulatedSeat]:
             samples = (record.rewards, record.wins, record.ties, record.busts, record.chips)
             value, win, tie, bust, chips = (figure(each[here]) for each in samples)
             seats.append(
-                SimulatedSeat(seat, value, win, tie, bust, None if table.rounds else chips)
+                SimulatedSeat(
+                    seat,
+                    value,
+                    win,
+                    tie,
+                    bust,
+                    None if table.variant.chips(table, 0, 1) is None else chips,
+                )
             )
     return seats

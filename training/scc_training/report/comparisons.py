@@ -8,8 +8,8 @@ from scc_agents import NoExactModel, PolicyError, evaluate
 from scc_agents.grading.simulation import estimate, play_same_dice
 from scc_agents.solving.nash import best_reply_gain
 from scc_env.arrays import Floats
-from scc_env.policy import Policy, PolicyFunction
-from scc_env.table import Table, match_table, pot_table
+from scc_env.policy import Policy
+from scc_env.table import Table
 from scc_training.report.data import Figure, HeadToHead, Size
 
 SIZES = (2, 3, 4, 6, 8, 10, 15, 20)
@@ -25,24 +25,18 @@ def head_to_head(
     policies: Mapping[str, Policy], table: Table, episodes: int, seed: int
 ) -> tuple[HeadToHead | None, dict[str, float]]:
     """Each policy against a table of each, with fair dice and drawn seats; and exploitabilities."""
-    if table.game == "solo":
+    if not table.opponents:
         return None, {}
-
-    def against(opponent: Policy | str) -> Table:
-        if table.rounds is None:
-            return pot_table(table.players, opponents=opponent, ties=table.ties)
-        return match_table(table.rounds, table.players, opponents=opponent)
-
-    ready: dict[str, PolicyFunction] = {}
-    open_table = against("bar")
+    ready: dict[str, Policy] = {}
+    open_table = table.full_of("bar")
     for name, policy in policies.items():
         with suppress(PolicyError):  # it may know only the seat that it was graded in
-            ready[name] = open_table.prepare(policy, open_table.seats)
+            ready[name] = open_table.prepare(policy)
     columns: list[list[Figure | None]] = []
     exploitabilities = {}
     for name, opponent in ready.items():
-        theirs = against(opponent)
-        if theirs.is_large_match:
+        theirs = table.full_of(opponent)
+        if not theirs.is_exact:
             failures: dict[int, PolicyError] = {}
             records = play_same_dice(list(ready.values()), theirs, episodes, seed, failures)
             columns.append(
@@ -68,13 +62,13 @@ def across_sizes(policies: Mapping[str, Policy], table: Table) -> dict[str, list
 
 def _resized(table: Table) -> Iterator[Table]:
     """The table at other sizes, with seats drawn and its opponents repeated to fill them."""
-    if table.game != "pot":
+    if not table.variant.any_size:
         return
-    usual = (n for n in SIZES if table.ties != "playoff" or n <= LARGEST_PLAYOFF_SIZE)
+    usual = (n for n in SIZES if table["ties"] != "playoff" or n <= LARGEST_PLAYOFF_SIZE)
     for players in sorted({*usual, table.players}):
-        opponents = list(islice(cycle(table.given_opponents), players - 1))
-        lucks = list(islice(cycle(table.opponent_luck), players - 1))
+        opponents = list(islice(cycle(table["opponents"]), players - 1))
+        lucks = list(islice(cycle(table["opponent_luck"]), players - 1))
         try:
-            yield pot_table(players, None, opponents, table.ties, table.luck, lucks)
+            yield table.but(players=players, seat=None, opponents=opponents, opponent_luck=lucks)
         except PolicyError:  # an opponent that was solved for one size
             continue

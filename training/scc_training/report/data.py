@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 from scc_agents import Seat
 from scc_agents.policies.archive import FORMAT
-from scc_env.table import Game
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ class Curve:
 
     label: str
     measure: Literal["regret", "exploitability", "value"]
-    game: Game
+    game: str  # the variant's name
     seeds: list[int]
     steps: list[int]
     median: list[float]
@@ -107,7 +106,7 @@ class Curve:
 class Report:
     format: int = FORMAT
     env: str
-    game: Game
+    game: str  # the variant's name
     table: dict[str, Any]
     rules: str
     optimal: float | None

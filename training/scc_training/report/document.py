@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from scc_agents import Seat
-from scc_agents.text.units import SHARES, Units, units_of
+from scc_env.variants import VARIANTS
+from scc_env.words import SHARES, Units
 from scc_training.report.blocks import (
     Block,
     Bullets,
@@ -22,7 +23,7 @@ UNFOLDED_POLICIES = 2
 
 
 def full(report: Report) -> list[Block]:
-    units = units_of(report.game)
+    units = VARIANTS[report.game].units
     working = [entry for entry in _ranked(report.graded) if not entry.error]
     return [
         Heading("Ship, Captain, and Crew: evaluation", 1),
@@ -41,7 +42,7 @@ def full(report: Report) -> list[Block]:
 
 
 def summary(report: Report) -> list[Block]:
-    units = units_of(report.game)
+    units = VARIANTS[report.game].units
     blocks = [_leaderboard(report, units), *_opening(report, units)]
     if len(report.graded) == 1 and report.graded[0].mistakes:
         blocks.append(Paragraph("Its costliest mistakes:"))
@@ -52,10 +53,7 @@ def summary(report: Report) -> list[Block]:
 def verdict(entry: Entry, report: Report, units: Units) -> str:
     if entry.error or entry.value is None:
         return f"{entry.name} is broken: {entry.error}"
-    does = (
-        f"{entry.name} {'scores' if report.game == 'solo' else 'wins'} {units.value(entry.value)}"
-    )
-    does += {"pot": " of the pot", "match": " of matches", "solo": ""}[report.game]
+    does = f"{entry.name} {VARIANTS[report.game].achievement.format(units.value(entry.value))}"
     if entry.regret is None or report.optimal is None:
         assert entry.simulated and entry.over_bar
         return (
@@ -91,7 +89,7 @@ def _opening(report: Report, units: Units) -> Iterator[Block]:
 
 
 def _wording(curve: Curve) -> Callable[[float], str]:
-    units = units_of(curve.game)
+    units = VARIANTS[curve.game].units
     return units.value if curve.measure == "value" else units.gap
 
 
@@ -143,7 +141,7 @@ def _leaderboard(report: Report, units: Units) -> Grid:
 def learning_charts(report: Report) -> list[Chart]:
     charts = []
     for measure, game in dict.fromkeys((curve.measure, curve.game) for curve in report.curves):
-        units = units_of(game)
+        units = VARIANTS[game].units
         series = []
         for curve in report.curves:
             if (curve.measure, curve.game) == (measure, game):
@@ -206,9 +204,8 @@ def _mistakes(report: Report, working: list[Entry], units: Units) -> Iterator[Bl
 
 def _strategy(report: Report, working: list[Entry]) -> Iterator[Block]:
     yield Heading("Strategy")
-    when = " They show the last round, entered with level totals." if report.game == "match" else ""
     yield Paragraph(
-        f"The charts give the chance of KEEP when one player holds the point.{when} "
+        "The charts give the chance of KEEP when one player holds the point in the first round. "
         "Where both moves are worth the same, neither is a mistake.",
         "note",
     )
@@ -218,14 +215,8 @@ def _strategy(report: Report, working: list[Entry]) -> Iterator[Block]:
 
 def _seats(report: Report, working: list[Entry], units: Units) -> Iterator[Block]:
     yield Heading("By seat")
-    notes = {
-        "pot": "Win (alone in first place), tie (sharing it) and bust are for the first round of a "
-        "pot. Chips are the net gain per pot, at an ante of 1 with everyone staying in.",
-        "match": "Win and tie are for the match, and bust is for one turn.",
-        "solo": "There is one seat, and nobody to beat.",
-    }
     simulated = " Simulated, with 95% intervals." if report.optimal is None else ""
-    yield Paragraph(notes[report.game] + simulated, "note")
+    yield Paragraph(VARIANTS[report.game].seat_note + simulated, "note")
     header = ["Seat", f"Value, {units.of_value.strip()}", f"Regret, {units.of_gap}"]
     header += ["Win, %", "Tie, %", "Bust, %", "Chips"]
     for entry in working:

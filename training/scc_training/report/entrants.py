@@ -9,7 +9,8 @@ from pathlib import Path
 from scc_agents import load
 from scc_agents.policies.loading import RUN_RECORD, SOLVED, model_path
 from scc_env import bots
-from scc_env.policy import Policy, PolicyFunction
+from scc_env.checks import InputError
+from scc_env.policy import Policy
 from scc_env.table import Table
 from scc_training.runs.record import Run, run_folders
 
@@ -18,7 +19,7 @@ from scc_training.runs.record import Run, run_folders
 class Entrant:
     name: str
     policy: Policy = bots.bar
-    ready: PolicyFunction = bots.bar  # the policy, already asked about the report's table
+    ready: Policy = bots.bar  # the policy, already asked about the report's table
     error: str | None = None
     sha256: str | None = None
     run: Run | None = None
@@ -31,7 +32,7 @@ def enter(sources: Sequence[str], table: Table) -> list[Entrant]:
             for each in _members(source):
                 entrant = _entrant(each, table)
                 entrants.setdefault(entrant.name, entrant)
-        except ValueError as error:
+        except InputError as error:
             entrants[source] = _broken(source, error)
     return list(entrants.values())
 
@@ -51,14 +52,14 @@ def _members(source: str) -> list[str]:
 def _entrant(source: str, table: Table) -> Entrant:
     try:
         policy = load(source, table)
-        ready = table.prepare(policy, table.seats)
+        ready = table.prepare(policy)
         if _is_builtin(source):
             return Entrant(source.strip().lower(), policy, ready)
         model = model_path(source)
         file = model or Path(source.rpartition(":")[0])
         sha256 = hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else None
         run = Run.open(model.parent) if model and (model.parent / RUN_RECORD).exists() else None
-    except (ValueError, OSError) as error:
+    except (InputError, OSError) as error:
         return _broken(source, error)
     return Entrant(source, policy, ready, None, sha256, run)
 

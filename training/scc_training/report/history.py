@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from scc_agents.commands.cli import game_named
 from scc_agents.text.words import describe_table
-from scc_env.table import ENV_IDS, Table
+from scc_env.table import Table
+from scc_env.variants import variant_named
 from scc_training.report.data import Curve
 from scc_training.report.entrants import Entrant
 from scc_training.runs.record import Run
@@ -44,7 +44,7 @@ def _curve(names: Sequence[str], runs: Sequence[Run]) -> Curve:
     if len(runs) == 1 and measure == "value":
         low, high = np.array([point.interval for point in first.curve]).T.tolist()
     seeds = [run.seed for run in runs]
-    return Curve(label, measure, game_named(first.env), seeds, steps, median, low, high)
+    return Curve(label, measure, variant_named(first.env).name, seeds, steps, median, low, high)
 
 
 def run_warnings(entrants: Sequence[Entrant], table: Table) -> list[str]:
@@ -58,10 +58,11 @@ def run_warnings(entrants: Sequence[Entrant], table: Table) -> list[str]:
         # Self-play has no opponents of its own, so any will do.
         ignored = {"opponents": None} if run.self_play else {}
         trained = [settings | ignored for settings in run.tables]
-        if run.env != ENV_IDS[table.game] or table.settings() | ignored not in trained:
+        if run.env != table.variant.env_id or table.settings() | ignored not in trained:
+            was = describe_table(variant_named(run.env), trained[0])
             sizes = f" (and up to {trained[-1]['players']} players)" if len(trained) > 1 else ""
             warnings.append(
                 f"{entrant.name} is graded at a table that differs from the one it was trained at, "
-                f"which was {run.env}: {describe_table(trained[0])}{sizes}."
+                f"which was {run.env}: {was}{sizes}."
             )
     return warnings

@@ -3,15 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from scipy.special import stdtrit
 
 from scc_agents import Estimate
 from scc_env.arrays import Floats
+from scc_env.dealer import Dealer, Seated
 from scc_env.dice import Dice
-from scc_env.game.money import House, Night
-from scc_env.night import Regular, play_night
+from scc_env.game.money import Night, Stakes
+from scc_env.game.rules import House
+from scc_env.game.state import new_game
+from scc_env.shortcuts import stage_of
 
 
 @dataclass(frozen=True)
@@ -54,21 +58,27 @@ def _rate(amounts: Floats, per: Floats, is_share: bool = False) -> Estimate:
 
 def simulate_nights(
     names: Sequence[str],
-    regulars: Sequence[Regular],
-    house: House,
+    regulars: Sequence[Seated],
+    stakes: Stakes,
     bankroll: int,
     nights: int,
     pots: int,
     seed: int,
 ) -> Nights:
     """The first pot's starter goes round the table from night to night."""
-    dice = Dice(np.random.default_rng(seed))
+    dice, bankrolls = Dice(np.random.default_rng(seed)), (bankroll,) * len(names)
     wins, chips = np.zeros((2, len(names), nights))
     sizes: list[Counter[int]] = [Counter() for _ in range(nights)]
     for index in range(nights):
-        night = opening = Night(house, (bankroll,) * len(names), starter=index % len(names))
-        for _, night in play_night(opening, regulars, pots, dice):
-            assert night.payout
+        night = Night(
+            (), stakes=stakes, bankrolls=bankrolls, pots_left=pots, starter=index % len(names)
+        )
+        dealer = Dealer(stage_of(new_game(House(), night.resumed())), regulars, dice)
+        dealer.play_on()
+        for (stage, _), round_ in zip(dealer.closings, dealer.rounds, strict=True):
+            night = cast(Night, stage.game.contest).settled(round_.scores).ridden()
+            if night.order or not night.payout:
+                continue
             sizes[index][sum(night.payout.chips)] += 1
             for winner in night.payout.winners:
                 wins[winner, index] += 1 / len(night.payout.winners)
@@ -82,7 +92,7 @@ def simulate_nights(
             wins=_rate(won, played, is_share=True),
             chips=_rate(left - bankroll, once),
             chips_per_pot=_rate(left - bankroll, played),
-            broke=_rate(1.0 * (left < house.ante), once, is_share=True),
+            broke=_rate(1.0 * (left < stakes.ante), once, is_share=True),
         )
         for name, regular, won, left in zip(names, regulars, wins, chips, strict=True)
     ]

@@ -4,18 +4,18 @@ import numpy as np
 
 from scc_agents import PolicyError, solve
 from scc_env.arrays import Bools, Floats
-from scc_env.exact import has_model
-from scc_env.game.rules import SCORES, Pot, Round, new_match
-from scc_env.observation import Situation, situation_of
-from scc_env.policy import ROLLS_LEFT, PolicyFunction, keep_array
+from scc_env.game.rules import FULL_CREW, SCORES, Move
+from scc_env.policy import Policy
+from scc_env.states import States
 from scc_env.table import Table
+from scc_env.tabulated import chances_of
 from scc_training.report.data import Strategy
 
 MOST_SEATS = 6
 NOTICEABLE = 0.01  # a chance of the wrong move below this is not marked
 
 
-def strategy_charts(policy: PolicyFunction, table: Table) -> list[Strategy]:
+def strategy_charts(policy: Policy, table: Table) -> list[Strategy]:
     seats = table.seats
     if len(seats) > MOST_SEATS:
         seats = (*seats[:2], seats[len(seats) // 2], *seats[-3:])
@@ -25,33 +25,29 @@ def strategy_charts(policy: PolicyFunction, table: Table) -> list[Strategy]:
         return []
 
 
-def _situation(table: Table, seat: int, point: int, leaders: int) -> Situation:
-    """For a match, this is in its last round, entered with level totals."""
-    order = tuple(range(table.players))
-    scores = (point,) * leaders + (0,) * (seat - leaders)
-    return situation_of(new_match(order, 1) if table.rounds else Pot(order), Round(order, scores))
-
-
-def _seat_charts(policy: PolicyFunction, table: Table, seat: int) -> list[Strategy]:
+def _seat_charts(policy: Policy, table: Table, seat: int) -> list[Strategy]:
+    """Of the first round."""
     points = list(SCORES) if seat else [0]
-    best = solve(table) if has_model(table) else None
 
-    def ask(who: PolicyFunction, leaders: int) -> Floats:
-        situations = np.array([_situation(table, seat, point, leaders) for point in points])
-        return keep_array(who, situations, table.space)
+    def states(leaders: int) -> States:
+        heads = ((point,) * leaders + (0,) * (seat - leaders) for point in points)
+        return States(table.layout, np.array([table.game(seat, head).situation for head in heads]))
 
-    keep, optimal, marks = ask(policy, min(seat, 1)), None, None
-    if best:
-        gains = best.action_values.keep_gain
+    def chart(array: Floats) -> Floats:
+        return usual.by_turn(array)[:, :, FULL_CREW:]
 
-        def wrong(leaders: int) -> Bools:
-            rows = [best.policy.row(_situation(table, seat, point, leaders)) for point in points]
-            strayed = np.abs(ask(policy, leaders) - ask(best.policy, leaders)) > NOTICEABLE
-            return np.asarray(strayed & (gains[rows] != 0))
+    usual = states(min(seat, 1))
+    keep, optimal, marks = chart(chances_of(policy, usual)[:, Move.KEEP]), None, None
+    if table.is_exact:
+        best = solve(table)
 
-        optimal = ask(best.policy, min(seat, 1)).astype(int)
-        shared = np.any([wrong(leaders) for leaders in range(2, seat + 1)], axis=0)
-        marks = np.where(wrong(min(seat, 1)), 2, shared)
+        def wrong(some: States) -> Bools:
+            losing = best.losses[best.policy.numbers(some.rows())] > 0
+            return chart((chances_of(policy, some) * losing).sum(axis=1)) > NOTICEABLE
+
+        optimal = chart(chances_of(best.policy, usual)[:, Move.KEEP]).astype(int)
+        shared = np.any([wrong(states(leaders)) for leaders in range(2, seat + 1)], axis=0)
+        marks = np.where(wrong(usual), 2, shared)
     return [
         Strategy(
             seat,
@@ -61,5 +57,5 @@ def _seat_charts(policy: PolicyFunction, table: Table, seat: int) -> list[Strate
             None if optimal is None else optimal[:, throw].tolist(),
             None if marks is None else marks[:, throw].tolist(),
         )
-        for throw, rolls_left in enumerate(ROLLS_LEFT)
+        for throw, rolls_left in enumerate(range(table.house.throws - 1, 0, -1))
     ]

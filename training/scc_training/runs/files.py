@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from scc_agents.policies.loading import MODEL, RUN_RECORD
+from scc_env.checks import InputError
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
@@ -39,7 +40,7 @@ def _writing_to(folder: Path) -> Iterator[None]:
     except OSError as error:
         blocked = isinstance(error, FileExistsError | NotADirectoryError)
         cause = "a file is in the way" if blocked else error.strerror
-        raise ValueError(f"cannot write to {folder} ({cause}): choose a writable folder") from error
+        raise InputError(f"cannot write to {folder} ({cause}): choose a writable folder") from error
 
 
 def writable_folder(folder: Path) -> Path:
@@ -65,7 +66,7 @@ def numbered_folder(parent: Path, stem: str) -> Path:
 def refuse_run_folder(folder: Path) -> None:
     with _writing_to(folder):
         if (folder / RUN_RECORD).exists() or (folder / MODEL).exists():
-            raise ValueError(f"{folder} already holds a run: give --out another folder")
+            raise InputError(f"{folder} already holds a run: give --out another folder")
 
 
 def claim_for_run(folder: Path, record: object) -> None:

@@ -14,7 +14,7 @@ import joblib
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
-from scc_agents.text.units import Units
+from scc_env.words import Units
 from scc_training.runs.record import Point, Run
 from scc_training.runs.training import Training
 

@@ -8,10 +8,11 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, Literal
 
-from scc_agents.commands.cli import game_named, make_table
 from scc_agents.policies.archive import FORMAT
-from scc_agents.policies.loading import RUN_RECORD, read_run_record
+from scc_agents.policies.loading import RUN_RECORD, load_table, read_run_record
+from scc_env.checks import InputError
 from scc_env.table import Table
+from scc_env.variants import variant_named
 from scc_training.runs.files import as_json, write_atomically
 
 BEST_MODEL = "best_model.zip"
@@ -27,14 +28,14 @@ def versions() -> dict[str, str]:
 
 def tables_for(env: str, settings: dict[str, Any]) -> list[Table]:
     """One table, or one for each size if `players` is a range such as "2-10"."""
-    game = game_named(env)
+    variant = variant_named(env)
     span = re.fullmatch(r"(\d+)\s*-\s*(\d+)", str(settings.get("players")))
     if not span:
-        return [make_table(game, settings)]
+        return [load_table(variant, settings)]
     low, high = int(span[1]), int(span[2])
-    if game != "pot" or low > high:
-        raise ValueError(f"players {span[0]!r}: a range must rise, and only the pot env takes one")
-    return [make_table(game, {**settings, "players": n}) for n in range(low, high + 1)]
+    if not variant.any_size or low > high:
+        raise InputError(f"players {span[0]!r}: a range must rise, and only the pot env takes one")
+    return [load_table(variant, {**settings, "players": n}) for n in range(low, high + 1)]
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class Run:
             known = {each.name for each in fields(Run)}
             return Run(**{**{k: v for k, v in record.items() if k in known}, "curve": curve})
         except (KeyError, TypeError) as error:
-            raise ValueError(f"{folder / RUN_RECORD} is damaged: {error!r}") from error
+            raise InputError(f"{folder / RUN_RECORD} is damaged: {error!r}") from error
 
 
 def group_record(members: list[str]) -> dict[str, Any]:

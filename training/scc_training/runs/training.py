@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from scc_agents import evaluate, exploitability, simulate
+from scc_agents import evaluate, simulate
 from scc_agents.policies.archive import read_members
 from scc_agents.policies.loading import MODEL
-from scc_env.exact import has_model
+from scc_agents.solving.nash import best_reply_gain
 from scc_env.policy import Policy
-from scc_env.table import Table, pot_table
+from scc_env.table import Table
 from scc_training.learners import make_learner
 from scc_training.learners.arena import Arena
 from scc_training.learners.hyperparams import checked
@@ -28,9 +28,9 @@ CHECKPOINT_SECONDS = 30.0  # the longest gap between checkpoints; each grading m
 
 def grade(policy: Policy, tables: list[Table], steps: int, self_play: bool) -> Point:
     if self_play:
-        gain = fmean(exploitability(policy, table.players, table.ties) for table in tables)
+        gain = fmean(best_reply_gain(table.full_of(policy)) for table in tables)
         return Point(steps, fmean(1 / table.players for table in tables), gain, gain)
-    if all(map(has_model, tables)):
+    if all(table.is_exact for table in tables):
         results = [evaluate(policy, table) for table in tables]
         return Point(steps, fmean(r.value for r in results), fmean(r.regret for r in results))
     value, *interval = simulate(policy, tables[0], SIMULATED_EPISODES)
@@ -53,7 +53,7 @@ class Training:
             run.curve = [point for point in run.curve if point.steps <= self.learner.steps]
             if (earlier / BEST_MODEL).exists():
                 write_atomically(folder / BEST_MODEL, (earlier / BEST_MODEL).read_bytes())
-        gradings = GRADINGS if all(map(has_model, self.tables)) else SIMULATED_GRADINGS
+        gradings = GRADINGS if all(t.is_exact for t in self.tables) else SIMULATED_GRADINGS
         self._period = (self.settings.n_timesteps - self.learner.steps) / gradings
         self._due = 0.0
         self._saved_at = time.monotonic()
@@ -80,8 +80,7 @@ class Training:
         self.run.curve = [*(other for other in curve if other.steps < steps), point]
         self._checkpoint(model)
         if self.run.self_play:
-            copies = [pot_table(t.players, opponents=policy, ties=t.ties) for t in self.tables]
-            self.arena.move_to(copies)
+            self.arena.move_to([table.full_of(policy) for table in self.tables])
         self._due = steps + min(self._period, max(steps, 1))  # often at first, when much changes
         return point
 

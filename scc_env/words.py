@@ -1,11 +1,22 @@
-"""How figures are shown: shares of a pot in per cent and their gaps in pp, or else score points."""
+"""Numbers in words, and figures in their units."""
 
 from typing import NamedTuple
 
-from scc_env.table import Game
+_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def spelled(number: int, noun: str) -> str:
+    word = _NUMBERS[number] if number < len(_NUMBERS) else str(number)
+    return f"{word} {noun}{'' if number == 1 else 's'}"
 
 
 class Units(NamedTuple):
+    """How values, and the gaps between them, are shown."""
+
     scale: int
     of_value: str
     of_gap: str
@@ -22,7 +33,3 @@ class Units(NamedTuple):
 
 SHARES = Units(100, "%", "pp")
 POINTS = Units(1, " points", "points")
-
-
-def units_of(game: Game) -> Units:
-    return POINTS if game == "solo" else SHARES

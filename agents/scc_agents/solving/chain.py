@@ -1,0 +1,64 @@
+"""What a policy makes of an exact model: a Markov chain, and the value of every move."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from scc_env.arrays import Floats
+from scc_env.exact.model import ExactModel, scattered, stacked
+from scc_env.exact.turn import turn_odds
+from scc_env.game.rules import SCORES
+
+
+class Chain:
+    """From node to node, under `chances`: (states, moves). `gamma` discounts every step."""
+
+    def __init__(self, model: ExactModel, chances: Floats, gamma: float = 1.0) -> None:
+        self.model = model
+        self.odds = turn_odds(model.throws, model.states.by_turn(chances), gamma)
+        scores, width = self.odds.scores, model.endings.shape[0]
+        turns = scattered(scores, np.arange(scores.size).reshape(scores.shape), width)
+        answers = scattered(chances[model.states.in_turns :], model.answer_rows, width)
+        outcomes = stacked([model.openings @ turns, answers]) @ model.endings  # (nodes, outcomes)
+        onward = sparse.eye_array(model.nodes) - gamma * outcomes @ model.onward
+        self._solver = splu(sparse.csc_array(onward))
+        self.values: Floats = self._solver.solve(outcomes @ model.rewards)  # (nodes,)
+        self.value = float(model.start @ self.values)
+
+    def node_visits(self, start: Floats) -> Floats:
+        """(nodes,): how often each is reached in an episode that starts so, replays included."""
+        return np.asarray(self._solver.solve(start, trans="T"))
+
+    @cached_property
+    def visits(self) -> Floats:
+        """(states,): how often each is met in an episode."""
+        openings = self.model.openings
+        opened, asked = np.split(self.node_visits(self.model.start), [openings.shape[0]])
+        in_turns = (opened @ openings)[:, None, None] * self.odds.visits
+        return np.concatenate([in_turns.ravel(), asked])
+
+
+def action_values(
+    model: ExactModel, node_values: Floats, gamma: float = 1.0, chances: Floats | None = None
+) -> Floats:
+    """(states, moves), working backwards through one turn from the value of what may follow it.
+
+    The rest of the turn is played by `chances`, or else as well as it can be. A move that is not
+    on offer is worth what ROLL is.
+    """
+    states, throws = model.states, model.throws
+    by_row = model.endings @ (model.rewards + gamma * np.append(node_values, 0)[model.leads_to])
+    by_score = by_row[: len(states.situations) * len(SCORES)].reshape(-1, len(SCORES))
+    values = np.empty((len(states), states.layout.moves))
+    values[states.in_turns :] = by_row[model.answer_rows]
+    following = stopping = by_score[:, throws.scores]  # (situations, hands)
+    for step in reversed(range(states.layout.house.throws - 1)):
+        by_move = following @ throws.after.swapaxes(1, 2) + stopping * throws.keeps.T[:, None]
+        states.by_turn(values)[:, step] = here = np.moveaxis(by_move, 0, 2)  # (.., hands, moves)
+        played = (
+            by_move.max(0) if chances is None else (here * states.by_turn(chances)[:, step]).sum(2)
+        )
+        following = gamma * played
+    return values

@@ -1,0 +1,50 @@
+"""What the models of a round share: its standings, and the scores that an opponent makes."""
+
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+
+from scc_env.arrays import Floats, Ints
+from scc_env.exact.turn import throws_of, turn_odds
+from scc_env.game.rules import CARGOES, SCORES, Round
+from scc_env.observation import MAX_PLAYERS
+from scc_env.states import States
+from scc_env.table import Table
+from scc_env.tabulated import chances_of
+
+Place = tuple[int, int]  # players before and after, in one round
+
+# Every (point, leaders). Those that k finished turns can leave come first, for each k.
+STANDINGS: Ints = np.array(
+    [(0, 0), *((point, leaders) for leaders in range(1, MAX_PLAYERS + 1) for point in CARGOES)]
+)
+
+
+def standings_after(turns: int) -> int:
+    """How many of `STANDINGS` can hold after so many turns."""
+    return 1 + len(CARGOES) * turns
+
+
+@cache
+def next_standing() -> Ints:
+    """(standings, SCORES): the standing that follows."""
+    index = {tuple(standing): i for i, standing in enumerate(STANDINGS.tolist())}
+    rounds = [
+        Round((), (point,) * leaders)
+        for point, leaders in STANDINGS[: standings_after(MAX_PLAYERS - 1)].tolist()
+    ]
+    return np.array([[index[r.after_turn(score).standing] for score in SCORES] for r in rounds])
+
+
+def situations_at(places: Iterable[Place]) -> Ints:
+    """Every (point, leaders, before, after) at these places."""
+    blocks = [(STANDINGS[: standings_after(place[0])], place) for place in places]
+    return np.vstack([np.hstack([rows, np.tile(place, (len(rows), 1))]) for rows, place in blocks])
+
+
+def opponent_scores(table: Table, player: int, situations: Ints) -> Floats:
+    """(situations, SCORES): the chance that this opponent's turn ends in each."""
+    states = States(table.layout, situations)
+    chances = states.by_turn(chances_of(table.opponents[player - 1], states))
+    return turn_odds(throws_of(table.layout, table["opponent_luck"][player - 1]), chances).scores

@@ -1,0 +1,90 @@
+"""The settings that tables share. Env arguments, commands' flags and run.json come from these."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+
+from scc_env.checks import InputError, luck_score, one_of, whole_number
+from scc_env.game.rules import House, Ties
+from scc_env.observation import MAX_PLAYERS
+
+
+class Setting(NamedTuple):
+    name: str
+    default: Any
+    help: str
+    words: Callable[[Any], str]  # a value as part of a table's description, or "" to say nothing
+    check: Callable[[str, Any], Any] = lambda name, value: value  # the table checks the rest
+
+
+def number(low: int, high: int) -> Callable[[str, Any], int]:
+    return partial(whole_number, low=low, high=high)
+
+
+def choice(*allowed: str) -> Callable[[str, Any], str]:
+    return partial(one_of, allowed=allowed)
+
+
+def is_list(value: object) -> bool:
+    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def one_each(name: str, value: Any, count: int, whom: str = "opponents") -> list[Any]:
+    """A list as it is, or a single value repeated."""
+    if not is_list(value):
+        return [value] * count
+    if len(value) != count:
+        raise InputError(
+            f"{name} lists {len(value)}, but the table has {count} {whom}: "
+            "give one for each, or a single value for all"
+        )
+    return list(value)
+
+
+def _each(values: Sequence[Any]) -> str:
+    return str(values[0]) if len(set(values)) == 1 else " / ".join(map(str, values))
+
+
+_TIES = {"ride": "ties ride", "playoff": "ties go to a playoff", "split": "ties split the pot"}
+TIE_RULES, START_RULES = get_args(Ties), ("winner", "rotate")
+_REROLLS = {"both": "", "either": "one cargo die may be held"}
+
+PLAYERS = Setting("players", None, f"2 to {MAX_PLAYERS}", "{} players".format)
+SEAT = Setting(
+    "seat",
+    None,
+    "0 throws first; drawn if not given",
+    lambda seat: "seat drawn" if seat is None else f"seat {seat}",
+)
+OPPONENTS = Setting(
+    "opponents",
+    "bar",
+    "one policy for all, or one each with commas",
+    lambda names: f"against {_each(names) if names else 'itself'}",
+)
+TIES = Setting("ties", "ride", "ride, playoff or split", _TIES.__getitem__, choice(*TIE_RULES))
+START = Setting(
+    "start",
+    "winner",
+    "who starts the next pot: winner or rotate",
+    {"winner": "the winner starts", "rotate": "the start goes round"}.__getitem__,
+    choice(*START_RULES),
+)
+LUCK = Setting("luck", 0.0, "-1 to 1", lambda luck: f"luck {luck:g}" if luck else "", luck_score)
+OPPONENT_LUCK = Setting(
+    "opponent_luck",
+    0.0,
+    "one for all, or one each",
+    lambda lucks: f"opponents' luck {_each(lucks)}" if any(lucks) else "",
+)
+THROWS = Setting("throws", House().throws, "in a turn, 2 to 5", "{} throws".format, number(2, 5))
+REROLL = Setting(
+    "reroll",
+    House().reroll,
+    "both cargo dice, or either: the higher may be held",
+    _REROLLS.__getitem__,
+    choice(*_REROLLS),
+)
+HOUSE_RULES = (THROWS, REROLL)

@@ -1,0 +1,96 @@
+"""A match: a fixed number of rounds whose scores add up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+from scc_env.game.rules import BEST_SCORE, Players, Round, Scores, Tally, highest
+from scc_env.observation import AnyObservation, Field
+from scc_env.settings import Setting, number
+from scc_env.table import Table
+from scc_env.variants.tally import TallyVariant
+from scc_env.words import count, spelled
+
+MAX_ROUNDS = 100
+MAX_EXACT_ROUNDS = 20
+ROUNDS = Setting(
+    "rounds",
+    5,
+    f"in a match, 1 to {MAX_ROUNDS}",
+    lambda n: spelled(n, "round"),
+    number(1, MAX_ROUNDS),
+)
+
+
+class MatchObservation(NamedTuple):
+    """What a policy sees in a match: `Observation`'s fields, and two more."""
+
+    captured: int
+    rolls_left: int
+    cargo: int
+    point: int
+    leaders: int
+    before: int
+    after: int
+    rounds_left: int  # after this one
+    leads: tuple[int, ...]  # over each opponent, going round the table; negative when behind
+
+
+@dataclass(frozen=True)
+class Match(Tally):
+    rounds_left: int = 0  # after the one at hand
+
+    def with_totals(self, totals: Scores) -> Self:
+        if self.rounds_left:
+            return replace(self, totals=totals, rounds_left=self.rounds_left - 1)
+        return replace(self, totals=totals, winners=highest(self.order, totals))
+
+    def shown(self, round_: Round) -> tuple[int, ...]:
+        own, *others = self.totals_from_thrower(round_)
+        return (self.rounds_left, *(own - total for total in others))
+
+
+def new_match(order: Players, rounds: int) -> Match:
+    return Match(order, totals=(0,) * len(order), rounds_left=rounds - 1)
+
+
+class MatchVariant(TallyVariant):
+    """Rounds whose scores add up. The reward is 1 for the best total, shared on a tie."""
+
+    name, env_id, env_class = "match", "ShipCaptainCrewMatch-v0", "MatchEnv"
+    settings = (ROUNDS, *TallyVariant.seating)
+    observation = MatchObservation
+    achievement = "wins {} of matches"
+
+    def contest(self, table: Table, order: Players) -> Match:
+        return new_match(order, table["rounds"])
+
+    def fields(self, table: Table) -> tuple[Field, ...]:
+        most = BEST_SCORE * table["rounds"]
+        return Field(table["rounds"]), Field(2 * most + 1, -most, length=table.players - 1)
+
+    def settings_behind(self, sizes: Sequence[int]) -> dict[str, Any]:
+        return {"rounds": sizes[0], "players": len(sizes)}
+
+    def too_large(self, table: Table) -> str:
+        return (table.players > 2 or table["rounds"] > MAX_EXACT_ROUNDS) * (
+            f"a match of {table.players} players and {table['rounds']} rounds is too large to "
+            f"solve: the limit is 2 players and {MAX_EXACT_ROUNDS} rounds"
+        )
+
+    def usual_rounds(self, table: Table) -> int:
+        return int(table["rounds"])
+
+    def standing(self, seen: AnyObservation) -> str:
+        lead, left = min(seen.leads), seen.rounds_left
+        standing = f"{abs(lead)} {'ahead' if lead > 0 else 'behind'}" if lead else "level"
+        when = f"with {spelled(left, 'round')} to follow" if left else "in the last round"
+        return f"{standing} {when}"
+
+    def heading(self, contest: Match, round_: Round, earlier: Sequence[Round]) -> str:
+        left = contest.rounds_left
+        when = f"{count(left, 'round')} to follow" if left else "last round"
+        return f"{super().heading(contest, round_, earlier)}, {when}"
+
+
+MATCH = MatchVariant()

@@ -1,0 +1,67 @@
+"""One turn alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from scc_env.exact.model import END, ExactModel
+from scc_env.exact.rounds import situations_at
+from scc_env.exact.turn import throws_of
+from scc_env.game.rules import SCORES, Contest, Players, Round, Scores
+from scc_env.observation import AnyObservation
+from scc_env.settings import LUCK
+from scc_env.states import States
+from scc_env.table import Table
+from scc_env.variants.base import Variant
+from scc_env.words import POINTS, spelled
+
+
+@dataclass(frozen=True)
+class Solo(Contest):
+    score: int = 0
+
+    def after_round(self, scores: Scores) -> Self:
+        return replace(self, winners=self.order, score=scores[0])
+
+    def worth(self, player: int) -> float:
+        return float(self.score)
+
+
+class SoloVariant(Variant):
+    """One turn alone. The reward is the score."""
+
+    name, env_id, env_class = "solo", "ShipCaptainCrewSolo-v0", "SoloEnv"
+    settings = (LUCK,)
+    units, achievement = POINTS, "scores {}"
+    seat_note = "There is one seat, and nobody to beat."
+
+    def contest(self, table: Table, order: Players) -> Contest:
+        return Solo(order)
+
+    def states(self, table: Table, seats: Sequence[int], is_agent: bool) -> States:
+        return States(table.layout, situations_at([(0, 0)]))
+
+    def exact_model(self, table: Table) -> ExactModel:
+        """One opening and one situation. Each score is an outcome of its own."""
+        return ExactModel(
+            states=self.states(table, table.seats, is_agent=True),
+            throws=throws_of(table.layout, table["luck"]),
+            openings=csr_array(np.ones((1, 1))),
+            endings=csr_array(np.eye(len(SCORES))),
+            rewards=np.array(SCORES, dtype=np.float64),
+            leads_to=np.full(len(SCORES), END),
+            starts={0: 0},
+            firsts=np.zeros((1, len(SCORES), 2)),
+        )
+
+    def position(self, seen: AnyObservation, players: int = 0) -> str:
+        return f"with {spelled(seen.rolls_left, 'throw')} left"
+
+    def heading(self, contest: Solo, round_: Round, earlier: Sequence[Round]) -> str:
+        return "Solo"
+
+
+SOLO = SoloVariant()

@@ -1,0 +1,33 @@
+"""The dealer plays through remembered shortcuts. They must be the game's own rules."""
+
+import numpy as np
+import pytest
+
+from scc_env import Move, shortcuts
+from scc_env.dealer import Dealer, Seated
+from scc_env.dice import Dice
+from scc_env.game.state import THE_DICE
+from scc_env.table import make_table
+from scc_env.variants import VARIANTS
+
+
+@pytest.mark.parametrize("house", [{}, {"throws": 4, "reroll": "either"}])
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_the_dealer_follows_the_game_state_step_for_step(monkeypatch, variant, house):
+    monkeypatch.setattr(shortcuts, "MOST_STAGES", 20)  # so that it forgets as it goes
+    table, generator = make_table(VARIANTS[variant], **house), np.random.default_rng(0)
+    for seed in range(5):
+        game, twin = table.game(seat=0), Dice(np.random.default_rng(seed))
+        people = [Seated()] * table.players
+        dealer = Dealer(shortcuts.stage_of(game), people, Dice(np.random.default_rng(seed)))
+        while game.actor is not None:
+            if game.actor == THE_DICE:
+                game = game.after_throw(twin.throw(game.turn.dice_in_hand))
+                continue
+            dealer.play_on()
+            assert dealer.game == game and dealer.view(game.actor)[1] == game.moves
+            move = Move(generator.choice(game.moves))
+            dealer.act(move)
+            game = game.after_move(move)
+        dealer.play_on()
+        assert dealer.game == game and game.contest.winners
