@@ -2,15 +2,15 @@
 
 import argparse
 import ast
-import io
-import os
 import re
 import sys
 import traceback
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 import scc_env
+from scc_agents.commands.streams import guarded
 from scc_env.checks import InputError
 from scc_env.render.text import printable
 
@@ -28,6 +28,8 @@ class Parser(argparse.ArgumentParser):
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,  # an abbreviation would break as soon as a flag is added
         )
+        self.given: dict[str, Any] = {}
+        self.register("action", None, _LastWins)
         self._negative_number_matcher = re.compile(r"-\.?\d")  # so that "-0.5,1" is a value
         self.add_argument("--version", action="version", version=f"scc-env {scc_env.__version__}")
         self.add_argument("--traceback", action="store_true", help="show where an error came from")
@@ -36,29 +38,42 @@ class Parser(argparse.ArgumentParser):
         raise InputError(message)
 
     def run(self, command: Callable[[argparse.Namespace], int], argv: Sequence[str] | None) -> int:
-        """Run a command. Bad input ends it with one line and exit code 2."""
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
-        try:
-            code = command(self.parse_intermixed_args(argv))
-            sys.stdout.flush()
-            return code
-        except BrokenPipeError:  # whoever was reading, such as `head`, has had enough
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return 141
-        except (InputError, OSError) as error:
-            if "--traceback" in (sys.argv if argv is None else argv):
+        """Run a command. Warnings and errors are one line each, and bad input exits with 2."""
+        with guarded() as out, warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: self._say(f"warning: {message}")
+            try:
+                code = command(self.parse_intermixed_args(argv))
+                out.finish()
+                return code
+            except (InputError, OSError) as error:
+                if "--traceback" in (sys.argv if argv is None else argv):
+                    traceback.print_exc()
+                self._say(f"error: {error}")
+                return BAD_INPUT
+            except KeyboardInterrupt:
+                return INTERRUPTED
+            except Exception:
                 traceback.print_exc()
-            print(f"{self.prog}: error: {one_line(error)}", file=sys.stderr)
-            return BAD_INPUT
-        except KeyboardInterrupt:
-            return INTERRUPTED
-        except Exception:
-            traceback.print_exc()
-            print(
-                f"{self.prog}: this is a bug in scc-env, and no mistake of yours", file=sys.stderr
-            )
-            return OUR_BUG
+                self._say("this is a bug in scc-env, and no mistake of yours")
+                return OUR_BUG
+
+    def _say(self, message: str) -> None:
+        print(f"{self.prog}: {one_line(message)}", file=sys.stderr)
+
+
+class _LastWins(argparse.Action):
+    """Store a flag's value, and say so if that drops an earlier one."""
+
+    def __call__(self, parser: Any, args: Any, value: Any, flag: str | None = None) -> None:
+        if flag:
+            _warn_of_repeat(flag, parser.given.get(self.dest, value), value)
+            parser.given[self.dest] = value
+        setattr(args, self.dest, value)
+
+
+def _warn_of_repeat(name: str, earlier: object, later: object) -> None:
+    if repr(earlier) != repr(later):
+        warnings.warn(f"{name} is given twice: {later} replaces {earlier}", stacklevel=2)
 
 
 def one_line(error: object) -> str:
@@ -78,14 +93,29 @@ def one_or_list(values: Sequence[Any]) -> Any:
 def literal(text: str) -> Any:
     """A Python literal if the text is one, and otherwise the text. Nothing is run."""
     try:
-        return ast.literal_eval(text.strip())
-    except (ValueError, SyntaxError, TypeError):
+        with warnings.catch_warnings(action="ignore"):  # about text that is almost Python
+            return _whole(ast.literal_eval(text.strip()))
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         words = {"true": True, "false": False, "none": None}
         return words.get(text.strip().lower(), text.strip())
 
 
+def _whole(value: Any) -> Any:
+    """1e4 is a whole number, as far as a float can be trusted to hold one."""
+    if isinstance(value, list | tuple):
+        return type(value)(map(_whole, value))
+    exact = isinstance(value, float) and value.is_integer() and abs(value) <= 2**53
+    return int(value) if exact else value
+
+
 def pairs(flag: str, items: Sequence[str] | None) -> dict[str, Any]:
+    """Words of the form name:value, each value read as a literal."""
+    found: dict[str, Any] = {}
     for item in items or ():
-        if ":" not in item:
+        name, colon, text = item.partition(":")
+        if not colon:
             raise InputError(f"{flag} takes name:value, not {item!r}")
-    return {key.strip(): literal(value) for key, value in (x.split(":", 1) for x in items or ())}
+        name, value = name.strip(), literal(text)
+        _warn_of_repeat(name, found.get(name, value), value)
+        found[name] = value
+    return found
