@@ -1,6 +1,6 @@
 """Report on policies: the same as `scc-evaluate`."""
 
-from scc_training.commands.evaluate import main
+from scc_training.commands.start import evaluate
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(evaluate())

@@ -1,6 +1,6 @@
 """Train by tabular Q-learning: the same as `scc-train --algo q`."""
 
-from scc_training.commands.train import main
+from scc_training.commands.start import train
 
 if __name__ == "__main__":
-    raise SystemExit(main(algo="q"))
+    raise SystemExit(train(algo="q"))

@@ -1,0 +1,34 @@
+"""Where the installed commands begin.
+
+Importing a command takes about a second. Ctrl-C in that time ends the process on the spot, where
+Python would print a traceback from deep inside NumPy. So this module imports nothing heavy.
+"""
+
+import signal
+import threading
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+
+def _command(module: str) -> Callable[..., int]:
+    def main(*args: Any, **kwargs: Any) -> int:
+        ours = threading.current_thread() is threading.main_thread()
+        ours = ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        if ours:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+        try:
+            run: Callable[..., int] = import_module(module).main
+        finally:
+            if ours:
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+        return run(*args, **kwargs)
+
+    return main
+
+
+advise = _command("scc_agents.commands.advise")
+evaluate = _command("scc_training.commands.evaluate")
+play = _command("scc_agents.commands.play")
+simulate = _command("scc_training.commands.simulate")
+train = _command("scc_training.commands.train")
