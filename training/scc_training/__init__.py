@@ -6,10 +6,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from scc_training.learners.callback import RegretCallback
     from scc_training.learners.sb3_env import make_sb3_vec_env
+    from scc_training.runs.api import train
+    from scc_training.runs.result import TrainedRun
 
-__all__ = ["RegretCallback", "make_sb3_vec_env"]
+__all__ = ["RegretCallback", "TrainedRun", "make_sb3_vec_env", "train"]
 
-_HOMES = {"RegretCallback": "learners.callback", "make_sb3_vec_env": "learners.sb3_env"}
+_HOMES = {
+    "RegretCallback": "learners.callback",
+    "make_sb3_vec_env": "learners.sb3_env",
+    "train": "runs.api",
+    "TrainedRun": "runs.result",
+}
 
 
 def __getattr__(name: str) -> Any:

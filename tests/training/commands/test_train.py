@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import sys
 import zipfile
 from base64 import b64decode
@@ -12,16 +13,14 @@ from stable_baselines3 import PPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from scc_agents import evaluate, exploitability, load
-from scc_training.commands import train
 from scc_training.commands.train import main
 from scc_training.learners import hyperparams, make_learner
 from scc_training.learners.arena import Arena
-from scc_training.report import publish
-from scc_training.report.build import build_report
-from scc_training.runs import training
+from scc_training.runs import api, training
+from scc_training.runs.record import Run
 
+FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format_1"
 FILES = {"model.zip", "best_model.zip", "run.json", "report.html", "report.md", "report.json"}
-USUAL_GRADINGS = training.GRADINGS
 pytestmark = pytest.mark.usefixtures("light_runs")
 
 
@@ -49,8 +48,7 @@ def calls_to_the_solver():
 
 @pytest.fixture
 def no_report(monkeypatch):
-    monkeypatch.setattr(train, "build_report", lambda *_: None)
-    monkeypatch.setattr(train, "publish", lambda *_: None)
+    monkeypatch.setattr(api, "_report", lambda *_: None)
 
 
 def test_a_short_run_learns_and_fills_its_folder(command, make):
@@ -124,7 +122,10 @@ def test_one_model_for_a_range_of_tables(command, make, no_report):
     ],
 )
 def test_other_tables(command, make, words, table, exact):
-    assert command(main, "-n", 500, "--out", "run", "-tb", "board", *words.split()).code == 0
+    assert (
+        command(main, "--algo", "q", "-n", 500, "--out", "run", "-tb", "board", *words.split()).code
+        == 0
+    )
     report = read("run/report.json")
     assert (report["optimal"] is not None) == (report["policies"][0]["regret"] is not None) == exact
     run, env = read("run/run.json"), make(**table)
@@ -149,17 +150,58 @@ def test_the_same_seed_gives_the_same_weights(command, no_report, algo):
     assert torch.equal(a, b) and not torch.equal(a, c)
 
 
-def test_seeds_run_in_parallel_and_are_reported_together(command, no_report, monkeypatch):
-    monkeypatch.setattr(training, "GRADINGS", USUAL_GRADINGS)  # as in the workers
-    command(main, "--algo", "q", "-n", 20_000, "--seed", 2, "--out", "alone")
-    monkeypatch.setattr(train, "build_report", build_report)
-    monkeypatch.setattr(train, "publish", publish)
-    words = ["--algo", "q", "-n", 20_000, "--seed", 1, "--seeds", 3, "--out", "group"]
-    assert command(main, *words).code == 0
-    assert read("group/seed_2/run.json")["curve"] == read("alone/run.json")["curve"]
-    [curve] = read("group/report.json")["curves"]
-    assert curve["seeds"] == [1, 2, 3]
-    assert curve["low"][-1] < curve["median"][-1] < curve["high"][-1]
+def test_a_run_that_is_named_like_a_bot_is_not_taken_for_it(command):
+    assert command(main, "--algo", "q", "--env", "solo", "-n", 8, "--out", "sharp").code == 0
+    final = read("sharp/run.json")["curve"][-1]
+    assert read("sharp/report.json")["policies"][0]["regret"] == final["regret"] > 0.1
+
+
+def test_a_resumed_run_finishes_its_plan_and_flags_may_repeat_it(command, no_report):
+    shutil.copytree(FORMAT_1 / "q", "run")
+    run = Run.open(Path("run"))
+    run.hyperparams["n_timesteps"] = planned = run.timesteps + 3 * run.hyperparams["n_envs"]
+    run.save(Path("run"))
+    same = "--algo Q --env pot --players 2 --opponents bar --throws 3 --seed 0 --seeds 1"
+    assert command(main, "-i", "run", *same.split(), "--out", "more").code == 0
+    assert Run.open(Path("more")).timesteps == planned
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ("--seed 9 --seeds 5", "--seed cannot become 9 (it was 0)"),
+        ("--seeds 5", "--seeds cannot become 5 (it was 1)"),
+        ("--algo q", "--algo cannot become 'q' (it was 'ppo')"),
+        ("--env solo", "--env cannot become"),
+        ("--self-play", "--self-play cannot become True"),
+        ("--players 5", "players cannot become 5 (it was 4)"),
+        ("--players 4-5", "players cannot become '4-5'"),
+        ("--opponents bar bar", "players cannot become"),
+        ("--throws 4", "throws cannot become 4 (it was 3)"),
+        ("--hyperparams net_arch:[9]", "net_arch cannot become [9]"),
+    ],
+)
+def test_a_resumed_run_refuses_what_it_cannot_change(command, words, reason):
+    assert command(main, "-i", FORMAT_1 / "ppo", "-n", 100, *words.split()).refused(reason)
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.filterwarnings("default")
+@pytest.mark.parametrize(
+    ("words", "warning"),
+    [
+        ("", None),
+        ("-f elsewhere", "-f has no effect, since --out names the folder"),
+        ("--device auto", "--device has no effect"),
+        ("--hyperparams n_timesteps:99", "n_timesteps has no effect, since -n is given too"),
+        ("--hyperparams n_envs:1e3", "8 steps are rounded up to 1,000"),
+    ],
+)
+def test_a_run_that_differs_from_its_flags_says_so(command, no_report, words, warning):
+    tiny = ["--algo", "q", "--env", "solo", "-n", 8, "--out", "run"]
+    code, _, err = command(main, *tiny, *words.split())
+    said = [line for line in err.splitlines() if line.startswith("scc-train: warning: ")]
+    assert code == 0 and [warning in line for line in said] == [True] * bool(warning)
 
 
 @pytest.mark.parametrize(

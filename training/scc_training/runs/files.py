@@ -1,5 +1,6 @@
 """Writing files so that a crash leaves the old one or the new, and claiming folders for them."""
 
+import errno
 import json
 import os
 import re
@@ -13,8 +14,11 @@ from pathlib import Path
 from scc_agents.policies.loading import MODEL, RUN_RECORD
 from scc_env.checks import InputError
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 def write_atomically(path: Path, content: bytes | str) -> None:
+    """Replace the file whole, or leave it as it was and raise an `OSError` that names it."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
@@ -23,8 +27,20 @@ def write_atomically(path: Path, content: bytes | str) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        failure = type(error)(_cannot_write(path, error))
+        failure.errno = error.errno
+        raise failure from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _cannot_write(path: Path, error: OSError) -> str:
+    blocked = isinstance(error, FileExistsError | NotADirectoryError)
+    cause = "a file is in the way" if blocked else error.strerror or error
+    cure = "make room on the disk" if error.errno in _NO_ROOM else "choose a writable folder"
+    return f"cannot write to {path} ({cause}): {cure}"
 
 
 def as_json(document: object) -> str:
@@ -38,12 +54,11 @@ def _writing_to(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        blocked = isinstance(error, FileExistsError | NotADirectoryError)
-        cause = "a file is in the way" if blocked else error.strerror
-        raise InputError(f"cannot write to {folder} ({cause}): choose a writable folder") from error
+        raise InputError(_cannot_write(folder, error)) from error
 
 
 def writable_folder(folder: Path) -> Path:
+    """Make the folder if need be, and prove that it takes a file."""
     with _writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -64,17 +79,24 @@ def numbered_folder(parent: Path, stem: str) -> Path:
 
 
 def refuse_run_folder(folder: Path) -> None:
+    """Keep new files out of a folder that holds a run."""
     with _writing_to(folder):
         if (folder / RUN_RECORD).exists() or (folder / MODEL).exists():
-            raise InputError(f"{folder} already holds a run: give --out another folder")
+            raise InputError(f"{folder} already holds a run: name another folder, or delete it")
 
 
 def claim_for_run(folder: Path, record: object) -> None:
-    """Write the first record. Of two runs that try this at once, one is refused."""
+    """Write the first record, whole or not at all. Of two that try at once, one is refused."""
     refuse_run_folder(folder)
+    path = writable_folder(folder) / RUN_RECORD
+    with _writing_to(folder):
+        try:
+            path.touch(exist_ok=False)
+        except FileExistsError:
+            refuse_run_folder(folder)
+            raise
     try:
-        with (writable_folder(folder) / RUN_RECORD).open("x", encoding="utf-8") as file:
-            file.write(as_json(record))
-    except FileExistsError:
-        refuse_run_folder(folder)
+        write_atomically(path, as_json(record))
+    except BaseException:
+        path.unlink()
         raise

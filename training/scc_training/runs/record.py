@@ -2,20 +2,31 @@
 
 import platform
 import re
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, Literal
 
 from scc_agents.policies.archive import FORMAT
-from scc_agents.policies.loading import RUN_RECORD, load_table, read_run_record
-from scc_env.checks import InputError
+from scc_agents.policies.loading import MODEL, RUN_RECORD, load_table, read_run_record
+from scc_env.checks import InputError, one_of, whole_number
+from scc_env.settings import HOUSE_RULES
 from scc_env.table import Table
-from scc_env.variants import variant_named
+from scc_env.variants import Variant, variant_named
+from scc_training.learners.hyperparams import ALGORITHMS
 from scc_training.runs.files import as_json, write_atomically
+from scc_training.runs.typed import from_json
 
 BEST_MODEL = "best_model.zip"
+# The settings that a table checks against each other, and not each by itself.
+_SEATING: dict[str, Any] = {
+    "players": int,
+    "seat": int | None,
+    "opponents": list[str],
+    "opponent_luck": list[float],
+}
 
 
 def versions() -> dict[str, str]:
@@ -55,6 +66,8 @@ class Point:
 
 @dataclass
 class Run:
+    """The contents of one seed's run.json."""
+
     algo: str
     env: str
     env_kwargs: dict[str, Any]
@@ -79,13 +92,50 @@ class Run:
 
     @staticmethod
     def open(folder: Path) -> "Run":
+        """Read a run.json. Whatever is wrong with it, the error is an `InputError` of one line."""
         record = read_run_record(folder)
-        try:
-            curve = [Point(**point) for point in record["curve"]]
-            known = {each.name for each in fields(Run)}
-            return Run(**{**{k: v for k, v in record.items() if k in known}, "curve": curve})
-        except (KeyError, TypeError) as error:
-            raise InputError(f"{folder / RUN_RECORD} is damaged: {error!r}") from error
+        with reading(folder):
+            run = from_json(Run, record)
+            _require_sound(run)
+        return run
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[None]:
+    """Blame the folder's record for an `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(
+            f"{folder / RUN_RECORD} is damaged ({error}): mend it, or grade its {MODEL} by name"
+        ) from error
+
+
+def _require_sound(run: Run) -> None:
+    """What the types cannot say, and reports and resuming rely on."""
+    run.algo = one_of("algo", run.algo, list(ALGORITHMS))
+    variant = variant_named(run.env, "env")
+    whole_number("seed", run.seed, 0)
+    whole_number("hyperparams.n_timesteps", run.hyperparams.get("n_timesteps"), 1)
+    whole_number("the number of tables", len(run.tables), 1)
+    for settings in run.tables:
+        _require_table(variant, settings)
+    for index, point in enumerate(run.curve):
+        exact = run.curve[0].regret is not None
+        figure = point.exploitability if run.self_play else point.regret
+        if figure is None if exact or run.self_play else len(point.interval or ()) != 2:
+            raise InputError(f"curve[{index}] lacks its grade")
+
+
+def _require_table(variant: Variant, settings: dict[str, Any]) -> None:
+    """Without seating its opponents, which may be code to run or files that have moved."""
+    checked = (*variant.settings, *(rule for rule in HOUSE_RULES if rule.name in settings))
+    for setting in checked:
+        name = f"tables[].{setting.name}"
+        if setting.name not in settings:
+            raise InputError(f"{name} is missing")
+        value = from_json(_SEATING.get(setting.name, Any), settings[setting.name], name)
+        setting.check(name, value)
 
 
 def group_record(members: list[str]) -> dict[str, Any]:
@@ -95,5 +145,10 @@ def group_record(members: list[str]) -> dict[str, Any]:
 
 def run_folders(folder: Path) -> list[Path]:
     """The runs in a folder that has a run.json: itself, or its seeds."""
-    members = read_run_record(folder).get("runs")
-    return [folder / str(name) for name in members] if isinstance(members, list) else [folder]
+    record = read_run_record(folder)
+    if "runs" not in record:
+        return [folder]
+    with reading(folder):
+        names = from_json(list[str], record["runs"], "runs")
+        whole_number("the number of runs", len(names), 1)
+    return [folder / name for name in names]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -18,15 +19,17 @@ from scc_training.learners import make_learner
 from scc_training.learners.arena import Arena
 from scc_training.learners.hyperparams import checked
 from scc_training.runs.files import write_atomically
-from scc_training.runs.record import BEST_MODEL, Point, Run, tables_for
+from scc_training.runs.record import BEST_MODEL, Point, Run
 
-GRADINGS = 40
-SIMULATED_GRADINGS = 8
+GRADINGS = 40  # and a few more at first, when much changes
+FEWEST_GRADINGS = 8
+STEPS_PER_STATE = 20  # between gradings, whose cost grows with the states: about a tenth of a run
 SIMULATED_EPISODES = 2000
 CHECKPOINT_SECONDS = 30.0  # the longest gap between checkpoints; each grading makes one too
 
 
 def grade(policy: Policy, tables: list[Table], steps: int, self_play: bool) -> Point:
+    """A point of the learning curve: exact where it can be, and otherwise by dice."""
     if self_play:
         gain = fmean(best_reply_gain(table.full_of(policy)) for table in tables)
         return Point(steps, fmean(1 / table.players for table in tables), gain, gain)
@@ -37,28 +40,65 @@ def grade(policy: Policy, tables: list[Table], steps: int, self_play: bool) -> P
     return Point(steps, value, interval=interval)
 
 
+@dataclass(frozen=True)
+class Job:
+    """One seed to train. A model that is already in its folder is trained further."""
+
+    run: Run
+    tables: list[Table]
+    folder: Path
+    tensorboard: Path | None = None
+
+
+def do_job(job: Job, stopping: Callable[[], bool], on_grade: Callable[[Point], object]) -> None:
+    """Train to the end of the plan, or until `stopping` says so between two updates."""
+    if job.tensorboard is None:
+        Training(job).go(stopping, on_grade)
+        return
+    from torch.utils.tensorboard import SummaryWriter
+
+    def log(point: Point) -> None:
+        on_grade(point)
+        for name in ("value", "regret", "exploitability"):
+            if (figure := getattr(point, name)) is not None:
+                writer.add_scalar(f"eval/{name}", figure, point.steps)
+
+    writer: Any
+    with SummaryWriter(job.tensorboard) as writer:
+        Training(job).go(stopping, log)
+
+
+def _grading_gaps(job: Job, steps: int) -> tuple[float, float]:
+    """The fewest and most steps between gradings. Not in seconds, or no run would repeat."""
+    if job.run.self_play:  # each grading seats a new snapshot
+        return 1, steps / GRADINGS
+    fewest = steps / FEWEST_GRADINGS
+    if all(table.is_exact for table in job.tables):
+        states = sum(len(table.exact_model.states) for table in job.tables)
+        fewest = min(fewest, STEPS_PER_STATE * states)
+    return fewest, max(fewest, steps / GRADINGS)
+
+
 class Training:
-    def __init__(self, run: Run, folder: Path, earlier: Path | None = None) -> None:
-        """`earlier` is the folder of the run that this one resumes."""
-        self.run = run
-        self.folder = folder
+    """A learner, with the folder that its progress is saved to."""
+
+    def __init__(self, job: Job) -> None:
+        self.run = run = job.run
+        self.folder = job.folder
+        self.tables = job.tables
         self.settings = checked(run.algo, run.hyperparams)
-        self.tables = tables_for(run.env, run.env_kwargs)
         self.arena = Arena(self.tables, self.settings.n_envs)
         # A resumed run must not meet the same dice again.
         seed = int(np.random.SeedSequence([run.seed, run.timesteps]).generate_state(1)[0])
         self.learner = make_learner(self.settings, self.arena, seed, run.device)
-        if earlier is not None:
-            self.learner.restore(read_members(earlier / MODEL))
+        if (self.folder / MODEL).exists():
+            self.learner.restore(read_members(self.folder / MODEL))
             run.curve = [point for point in run.curve if point.steps <= self.learner.steps]
-            if (earlier / BEST_MODEL).exists():
-                write_atomically(folder / BEST_MODEL, (earlier / BEST_MODEL).read_bytes())
-        gradings = GRADINGS if all(t.is_exact for t in self.tables) else SIMULATED_GRADINGS
-        self._period = (self.settings.n_timesteps - self.learner.steps) / gradings
+        self._gaps = _grading_gaps(job, self.settings.n_timesteps - self.learner.steps)
         self._due = 0.0
         self._saved_at = time.monotonic()
 
-    def go(self, stopping: Callable[[], bool], on_grade: Callable[[Point], Any]) -> None:
+    def go(self, stopping: Callable[[], bool], on_grade: Callable[[Point], object]) -> None:
         def keep_going() -> bool:
             if self.learner.steps >= self._due:
                 on_grade(self._grade())
@@ -66,7 +106,8 @@ class Training:
                 self._checkpoint(self.learner.save())
             return not stopping()
 
-        self.learner.learn(self.settings.n_timesteps, keep_going)
+        if self.learner.steps < self.settings.n_timesteps:
+            self.learner.learn(self.settings.n_timesteps, keep_going)
         finished = self.learner.steps >= self.settings.n_timesteps
         self.run.status = "finished" if finished else "interrupted"
         on_grade(self._grade())
@@ -81,7 +122,7 @@ class Training:
         self._checkpoint(model)
         if self.run.self_play:
             self.arena.move_to([table.full_of(policy) for table in self.tables])
-        self._due = steps + min(self._period, max(steps, 1))  # often at first, when much changes
+        self._due = steps + float(np.clip(steps, *self._gaps))
         return point
 
     def _checkpoint(self, model: bytes) -> None:

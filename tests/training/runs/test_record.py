@@ -1,0 +1,96 @@
+"""run.json: old ones open, and damaged ones say what is wrong."""
+
+import json
+import shutil
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+
+import pytest
+from stable_baselines3 import PPO
+
+from scc_agents import evaluate, load
+from scc_env.checks import InputError
+from scc_training import train
+from scc_training.commands import evaluate as evaluate_command
+from scc_training.commands.train import main
+from scc_training.runs.record import Run
+
+FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format_1"
+TEXT = (FORMAT_1 / "q" / "run.json").read_text()
+GONE = object()
+pytestmark = pytest.mark.usefixtures("light_runs")
+
+
+def write_changed(folder, keys, value):
+    record = json.loads(TEXT)
+    holder = reduce(getitem, keys[:-1], record)
+    holder[keys[-1]] = value
+    if value is GONE:
+        del holder[keys[-1]]
+    Path(folder, "run.json").write_text(json.dumps(record))
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [("ppo", {}), ("q", {"players": 2}), ("match", {"game": "match", "rounds": 2})],
+)
+def test_format_1_opens_whole(tmp_path, make, name, settings):
+    """These folders are never regenerated: every later version must read them as they are."""
+    folder, env = FORMAT_1 / name, make(**settings)
+    run = Run.open(folder)
+    saved = json.loads((folder / "report.json").read_text())["policies"]
+    assert evaluate(load(folder), env).value == pytest.approx(saved[0]["value"], abs=1e-9)
+    best = evaluate(load(folder / "best_model.zip"), env).regret
+    assert best == pytest.approx(min(point.regret for point in run.curve), abs=1e-9)
+    if name != "q":
+        assert evaluate(load(folder).sampled, env).value == pytest.approx(
+            saved[1]["value"], abs=1e-6
+        )
+        assert evaluate(PPO.load(folder / "model.zip"), env).value == pytest.approx(
+            saved[0]["value"]
+        )
+    more = train(resume=folder, n_timesteps=run.curve[1].steps, out=tmp_path, report=False)
+    assert more.curve[-2].value == pytest.approx(saved[0]["value"], abs=1e-9)
+    assert more.curve[-1].steps == run.timesteps + run.curve[1].steps
+
+
+def test_a_newer_format_is_refused_by_name(command):
+    shutil.copytree(FORMAT_1 / "ppo", "run")
+    Path("run/run.json").write_text('{"format": 2}')
+    assert command(main, "-i", "run").refused("format 2", "upgrade")
+    assert command(evaluate_command.main, "run").refused("format 2", "upgrade")
+
+
+def test_keys_from_a_later_version_are_skipped(tmp_path):
+    for keys in (["colour"], ["curve", 0, "colour"]):
+        write_changed(tmp_path, keys, "red")
+        assert Run.open(tmp_path) == Run.open(FORMAT_1 / "q")
+
+
+def test_every_key_must_be_there_and_of_its_type(tmp_path):
+    record = json.loads(TEXT)
+    places = [[key] for key in record] + [["hyperparams", "n_timesteps"]]
+    places += [[part, 0, key] for part in ("curve", "tables") for key in record[part][0]]
+    for keys in places:
+        for value in (GONE, [[]], float("nan")):
+            write_changed(tmp_path, keys, value)
+            with pytest.raises(InputError, match=rf"run\.json.*{keys[-1]}"):
+                Run.open(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("keys", "value", "reason"),
+    [
+        (["timesteps"], "many", "timesteps must be a whole number, not 'many'"),
+        (["env"], "CartPole-v1", "not 'CartPole-v1'"),
+        (["hyperparams", "gamma"], None, "gamma must be a number"),
+        (["tables"], [], "the number of tables"),
+        (["curve", 3, "regret"], None, "curve[3] lacks its grade"),
+        (["runs"], "seed_0", "runs must be a list"),
+        (["runs"], [], "the number of runs"),
+    ],
+)
+def test_resuming_a_damaged_record_says_what_is_wrong(command, keys, value, reason):
+    write_changed(".", keys, value)
+    assert command(main, "-i", ".").refused("run.json is damaged", reason, "model.zip")

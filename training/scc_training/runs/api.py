@@ -1,0 +1,160 @@
+"""`train`, which is all that `scc-train` does."""
+
+import os
+import signal
+import warnings
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from scc_agents.commands.cli import one_line
+from scc_agents.policies.loading import SOLVED, load_table
+from scc_env import bots
+from scc_env.checks import InputError
+from scc_env.table import Table
+from scc_training.report import publish
+from scc_training.report.build import build_report
+from scc_training.report.entrants import enter
+from scc_training.runs.folders import claim
+from scc_training.runs.launch import launch
+from scc_training.runs.plans import Plan, plan_for, surprises
+from scc_training.runs.progress import display
+from scc_training.runs.request import Request, as_data
+from scc_training.runs.result import TrainedRun
+from scc_training.runs.signals import listening
+from scc_training.runs.training import Job
+
+Folder = str | os.PathLike[str]
+REPORT_FILES = ("report.json", "report.md", "report.html")
+
+
+def train(
+    algo: str | None = None,
+    env: str | None = None,
+    *,
+    env_kwargs: Mapping[str, Any] | None = None,
+    n_timesteps: float | None = None,
+    hyperparams: Mapping[str, Any] | None = None,
+    self_play: bool = False,
+    seed: int | None = None,
+    seeds: int | None = None,
+    resume: Folder | None = None,
+    out: Folder | None = None,
+    log_folder: Folder | None = None,
+    tensorboard_log: Folder | None = None,
+    device: str | None = None,
+    report: bool = True,
+    verbose: bool = True,
+    command: str | None = None,
+) -> TrainedRun:
+    """Train a learner, save the run in a folder, and write its report there.
+
+    >>> run = train("ppo", env_kwargs={"players": 3}, out="run", n_timesteps=100_000)
+    >>> run.policy, run.evaluation.regret, run.folder
+
+    Bad arguments raise `ValueError` before anything is written. Ctrl-C saves the run, says how to
+    resume it and raises `KeyboardInterrupt`; SIGTERM does the same and raises `SystemExit`.
+
+    :param algo: `"ppo"` (the default), `"a2c"`, `"dqn"` or `"q"`
+    :param env: an env id, or its short name such as `"match"`; by default the pot
+    :param env_kwargs: the env's arguments. An opponent is a policy, or any text that `load`
+        takes. `players` may be a range, such as `"2-10"`.
+    :param n_timesteps: rounded up to whole rollouts; with `resume`, so many more
+    :param hyperparams: changes to the learner's tuned settings, such as `{"ent_coef": 0.01}`
+    :param self_play: train against the learner's own snapshots
+    :param seed: 0 by default
+    :param seeds: train so many seeds from `seed` up, side by side
+    :param resume: a run folder to go on from, in a new folder and with its own settings
+    :param out: the run folder; by default a new one under `log_folder`, which is `logs`
+    :param tensorboard_log: a folder to log each grading to
+    :param device: for torch; `"cpu"` by default
+    :param report: whether to write the report. `train(resume=folder)` writes one that is missing.
+    :param verbose: whether to show progress and the report's summary
+    :param command: a command line to record in place of this call. Messages then name flags.
+    """
+    request = Request(
+        algo=algo,
+        env=env,
+        env_kwargs=_named("env_kwargs", env_kwargs),
+        n_timesteps=as_data(n_timesteps),
+        hyperparams=as_data(_named("hyperparams", hyperparams)),
+        self_play=self_play,
+        seed=seed,
+        seeds=seeds,
+        resume=_path("resume", resume),
+        out=_path("out", out),
+        log_folder=_path("log_folder", log_folder),
+        tensorboard_log=_path("tensorboard_log", tensorboard_log),
+        device=None if device is None else str(device),
+        command=command,
+    )
+    plan = plan_for(request)
+    if plan.done and all((plan.done / name).exists() for name in REPORT_FILES):
+        more = request.name("n_timesteps")
+        raise InputError(f"{plan.done} has finished: give {more} to train it for more steps")
+    for surprise in surprises(request, plan):
+        warnings.warn(surprise, stacklevel=2)
+    return _see_through(request, plan, report, verbose)
+
+
+def _see_through(request: Request, plan: Plan, report: bool, verbose: bool) -> TrainedRun:
+    table = _report_table(plan)
+    with listening() as stop:
+        folder, jobs = (plan.done, []) if plan.done else claim(request, plan)
+        again = one_line(request.resuming(folder))
+        advice = f"To go on: {again}"
+        try:
+            if jobs:
+                _train(jobs, folder, stop.asked, verbose)
+            stop.patient = False  # there is nothing left to save
+            if stop.asked():
+                raise KeyboardInterrupt
+            advice = f"Training has finished. To write its report: {again}"
+            if report:
+                _report(request, plan, table, folder, verbose)
+        except KeyboardInterrupt:
+            print(f"Stopped{' at the last checkpoint' if stop.patient else ' and saved'}. {advice}")
+            if stop.signal in (0, signal.SIGINT):
+                raise KeyboardInterrupt from None
+            raise SystemExit(128 + stop.signal) from None
+        except OSError as error:
+            raise OSError(f"{error}. What was saved is intact. {advice}") from error
+    return TrainedRun(folder, table)
+
+
+def _train(jobs: list[Job], folder: Path, stopping: Callable[[], bool], verbose: bool) -> None:
+    if verbose:
+        run = jobs[0].run
+        print(f"Training {run.algo} on {run.env}, saving to {one_line(folder)}", flush=True)
+    with display(jobs) if verbose else nullcontext(lambda job, point: None) as on_grade:
+        launch(jobs, stopping, on_grade)
+
+
+def _report(request: Request, plan: Plan, table: Table, folder: Path, verbose: bool) -> None:
+    like_a_bot = str(folder).strip().lower() in (*bots.NAMES, *SOLVED)
+    source = f"{os.curdir}{os.sep}{folder}" if like_a_bot else str(folder)
+    report = build_report(enter([source], table), table, request.typed(), plan.runs[0].seed)
+    publish(report, folder)
+
+
+def _report_table(plan: Plan) -> Table:
+    """Of a range of sizes, the nearest to four. A self-taught model meets the equilibrium."""
+    table = min(plan.tables, key=lambda each: abs(each.players - 4))
+    if plan.runs[0].self_play:
+        return load_table(table.variant, {**table.settings(), "opponents": "nash"})
+    return table
+
+
+def _named(name: str, given: object) -> dict[str, Any]:
+    if given is not None and not isinstance(given, Mapping):
+        raise InputError(f"{name} must be a dict of names and values, not {given!r}")
+    return dict(given or {})
+
+
+def _path(name: str, given: object) -> Path | None:
+    if given is None:
+        return None
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"{name} must be a folder's path, not {given!r}")
+    return Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on "~nobody")

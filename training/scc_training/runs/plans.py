@@ -1,0 +1,206 @@
+"""From a request to the runs that it asks for. All is checked before anything is written."""
+
+import importlib.util
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from scc_agents.policies.archive import read_members, read_model
+from scc_agents.policies.loading import MODEL, RUN_RECORD
+from scc_env.checks import InputError, one_of, whole_number
+from scc_env.settings import HOUSE_RULES
+from scc_env.table import Table
+from scc_env.variants import variant_named
+from scc_training.learners import hyperparams
+from scc_training.runs.record import Run, reading, run_folders, tables_for
+from scc_training.runs.request import OBJECT, Request, as_data
+
+MAX_SEEDS = 1000
+USUAL_RULES = {rule.name: rule.default for rule in HOUSE_RULES}
+FAR_UP = 1.25  # a run that is rounded up by more than this factor is worth a warning
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A run for each seed, all at the same tables."""
+
+    runs: list[Run]
+    tables: list[Table]
+    done: Path | None = None  # the folder to resume, if it has no training left to do
+
+
+def plan_for(request: Request) -> Plan:
+    """Raises `InputError` for what cannot be done."""
+    plan = _resumed(request, request.resume) if request.resume else _new(request)
+    if request.tensorboard_log and not importlib.util.find_spec("tensorboard"):
+        flag = request.name("tensorboard_log")
+        raise InputError(f"{flag} needs TensorBoard: pip install tensorboard")
+    if (device := plan.runs[0].device) != "cpu":
+        from scc_training.learners.deep import require_device
+
+        require_device(device)
+    return plan
+
+
+def surprises(request: Request, plan: Plan) -> Iterator[str]:
+    """Each way in which the plan is not quite what was asked for."""
+    run, unused = plan.runs[0], {}
+    if request.out:
+        unused["log_folder"] = f"{request.name('out')} names the folder"
+    if run.algo == "q" and run.device != "cpu":
+        unused["device"] = "Q-learning runs in NumPy"
+    if plan.done:
+        arguments = ("out", "log_folder", "tensorboard_log", "hyperparams", "device")
+        unused = dict.fromkeys(arguments, f"{plan.done} has finished and lacks only its report")
+    for argument, why in unused.items():
+        if getattr(request, argument):
+            yield f"{request.name(argument)} has no effect, since {why}"
+
+    steps = _hyperparams(request).get("n_timesteps")
+    if request.hyperparams.get("n_timesteps", steps) != steps:
+        flag = request.name("n_timesteps")
+        yield f"the hyperparameter n_timesteps has no effect, since {flag} is given too"
+    rollout = hyperparams.checked(run.algo, run.hyperparams).rollout
+    asked = run.hyperparams["n_timesteps"] - run.timesteps
+    made = math.ceil(asked / rollout) * rollout
+    if made > FAR_UP * asked > 0 and (steps or not request.resume):
+        yield (
+            f"{asked:,} steps are rounded up to {made:,}, since a rollout takes {rollout:,}: "
+            "lower the hyperparameter n_envs for a shorter run"
+        )
+
+
+def _new(request: Request) -> Plan:
+    algo = _algo(request) or "ppo"
+    env = _env(request) or variant_named("pot").env_id
+    settings = request.env_kwargs
+    tables = tables_for(env, settings)
+    others = settings.keys() - {"players", "ties", *USUAL_RULES}
+    if request.self_play and (others or not tables[0].variant.any_size):
+        flag = request.name("self_play")
+        raise InputError(f"{flag} takes the pot env, with only players, ties and house rules")
+    if algo == "q" and math.prod(tables[0].layout.sizes) >= 2**63:
+        raise InputError("this table has too many observations for a Q table: use ppo, a2c or dqn")
+    exact = all(table.is_exact for table in tables)
+    chosen = hyperparams.planned(algo, _hyperparams(request), len(tables), exact)
+    first = whole_number(request.name("seed"), _or(request.seed, 0), 0)
+    count = whole_number(request.name("seeds"), _or(request.seeds, 1), 1, MAX_SEEDS)
+    run = Run(
+        *(algo, env, as_data(settings), bool(request.self_play), asdict(chosen), first),
+        command=request.typed(),
+        device=_or(request.device, "cpu"),
+        tables=[table.settings() for table in tables],
+    )
+    return Plan([replace(run, seed=first + step) for step in range(count)], tables)
+
+
+def _resumed(request: Request, source: Path) -> Plan:
+    """Each run goes on to the end of its plan, or for `n_timesteps` more."""
+    source = source.parent if source.name == MODEL else source
+    if not (source / RUN_RECORD).is_file():
+        flag = request.name("resume")
+        raise InputError(f"{flag} takes a run folder, and {source} has no {RUN_RECORD}")
+    olds = {folder: Run.open(folder) for folder in run_folders(source)}
+    first = next(iter(olds.values()))
+    _require_same_task(request, first, len(olds))
+    tables = _same_tables(request, first)
+    given = _hyperparams(request)
+    runs = [_continued(request, given, folder, old) for folder, old in olds.items()]
+    left = max(run.hyperparams["n_timesteps"] - run.timesteps for run in runs)
+    finished = left <= 0 and all(old.status == "finished" for old in olds.values())
+    return Plan(runs, tables, source if finished else None)
+
+
+def _continued(request: Request, given: dict[str, Any], folder: Path, old: Run) -> Run:
+    with reading(folder):
+        hyperparams.checked(old.algo, old.hyperparams)
+    done = _steps_saved(folder / MODEL) if old.curve or (folder / MODEL).exists() else 0
+    chosen = hyperparams.planned(old.algo, old.hyperparams | given, len(old.tables), exact=True)
+    for name in sorted(given.keys() & {"net_arch", "activation_fn"}):
+        _require_same(name, as_data(getattr(chosen, name)), old.hyperparams.get(name))
+    if "n_timesteps" in given:
+        chosen = replace(chosen, n_timesteps=done + chosen.n_timesteps)
+    return Run(
+        *(old.algo, old.env, old.env_kwargs, old.self_play, asdict(chosen), old.seed),
+        command=request.typed(),
+        device=_or(request.device, "cpu"),
+        resumed_from=str(folder),
+        timesteps=done,
+        seconds=old.seconds,
+        curve=old.curve,
+        tables=old.tables,
+    )
+
+
+def _steps_saved(model: Path) -> int:
+    """The model's own count, since it is written before the record and may be ahead of it."""
+    read_model(model)
+    steps = json.loads(read_members(model)["data"]).get("num_timesteps")
+    return whole_number(f"num_timesteps in {model}", steps, 0)
+
+
+def _require_same_task(request: Request, old: Run, seeds: int) -> None:
+    """An argument may repeat what the run was started with, but not change it."""
+    pairs = {
+        "algo": (_algo(request), old.algo),
+        "env": (_env(request), old.env),
+        "self_play": (request.self_play or None, old.self_play),
+        "seed": (request.seed, old.seed),
+        "seeds": (request.seeds, seeds),
+    }
+    for argument, (asked, was) in pairs.items():
+        _require_same(request.name(argument), _or(asked, was), was)
+
+
+def _same_tables(request: Request, old: Run) -> list[Table]:
+    settings = old.env_kwargs | request.env_kwargs
+    opponents = settings.get("opponents")
+    for each in opponents if isinstance(opponents, list) else [opponents]:
+        if isinstance(each, dict) and each.keys() == {OBJECT}:
+            raise InputError(
+                f"this run's opponent {each[OBJECT]!r} was a Python object: resume it from "
+                "Python, and give the opponents again in env_kwargs"
+            )
+    tables = tables_for(old.env, settings)
+    asked, was = _summary([table.settings() for table in tables]), _summary(old.tables)
+    for name in asked:
+        if name != "opponents" or name in request.env_kwargs:  # a later version may rename them
+            _require_same(name, asked[name], was[name])
+    return tables
+
+
+def _summary(tables: list[dict[str, Any]]) -> dict[str, Any]:
+    """The settings of a run's tables, which differ only in size."""
+    first, last = tables[0], tables[-1]
+    sizes = {"players": f"{first['players']}-{last['players']}"} if len(tables) > 1 else {}
+    return first | {name: first.get(name, usual) for name, usual in USUAL_RULES.items()} | sizes
+
+
+def _require_same(name: str, asked: object, was: object) -> None:
+    if asked != was:
+        raise InputError(
+            f"a resumed run keeps its settings: {name} cannot become {asked!r} (it was {was!r})"
+        )
+
+
+def _algo(request: Request) -> str | None:
+    known = list(hyperparams.ALGORITHMS)
+    return None if request.algo is None else one_of(request.name("algo"), request.algo, known)
+
+
+def _env(request: Request) -> str | None:
+    if not isinstance(request.env, str | None):
+        raise InputError("env= takes an id such as 'ShipCaptainCrew-v0', with env_kwargs to set it")
+    return None if request.env is None else variant_named(request.env, request.name("env")).env_id
+
+
+def _hyperparams(request: Request) -> dict[str, Any]:
+    given, steps = request.hyperparams, request.n_timesteps
+    return given if steps is None else given | {"n_timesteps": steps}
+
+
+def _or(given: Any, default: Any) -> Any:
+    return default if given is None else given

@@ -1,0 +1,69 @@
+"""What `train` was asked for, and how to name it back to whoever asked."""
+
+import os
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scc_env import bots
+from scc_env.policy import name_of
+
+_SHORT_FLAGS = {"n_timesteps": "-n", "resume": "-i", "log_folder": "-f", "tensorboard_log": "-tb"}
+OBJECT = "object"  # {"object": name} stands in run.json for an opponent that no text can load
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `train`. None is one that was not given."""
+
+    algo: str | None
+    env: str | None
+    env_kwargs: dict[str, Any]
+    n_timesteps: float | None
+    hyperparams: dict[str, Any]
+    self_play: bool
+    seed: int | None
+    seeds: int | None
+    resume: Path | None
+    out: Path | None
+    log_folder: Path | None
+    tensorboard_log: Path | None
+    device: str | None
+    command: str | None
+
+    def name(self, argument: str) -> str:
+        """An argument as the user writes it: a flag in the shell, and a keyword in Python."""
+        flag = _SHORT_FLAGS.get(argument, f"--{argument.replace('_', '-')}")
+        return flag if self.command else f"{argument}="
+
+    def resuming(self, folder: Path) -> str:
+        """What to type to go on with the run in `folder`."""
+        if self.command:
+            return shlex.join(["scc-train", "-i", str(folder)])
+        return f"train(resume={str(folder)!r})"
+
+    def typed(self) -> str:
+        """The command line, or the call."""
+        given = {k: as_data(v) for k, v in vars(self).items() if v not in (None, {})}
+        shown = (f"{name}={value!r}" for name, value in given.items() if value is not False)
+        return self.command or f"scc_training.train({', '.join(shown)})"
+
+
+def as_data(value: object) -> Any:
+    """Arguments as JSON can hold them."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): as_data(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return [as_data(item) for item in value]  # type: ignore[attr-defined]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if value is None or isinstance(value, str | int | float):
+        return value
+    name = name_of(value)
+    return name if name in bots.NAMES and bots.get(name) is value else {OBJECT: name}
