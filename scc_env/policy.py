@@ -23,6 +23,10 @@ class ImpurePolicy(PolicyError):
     """A policy is random or has memory, so that no table of answers describes it."""
 
 
+class RelayedError(PolicyError):
+    """A policy in another process failed. The message says how, and on which observation."""
+
+
 @runtime_checkable
 class Predictor(Protocol):
     """A model in the manner of Stable-Baselines3."""
@@ -63,6 +67,8 @@ def require_fit(policy: object, layout: Layout) -> None:
 
 def blame(policy: object, error: BaseException, seen: AnyObservation = None) -> NoReturn:
     """Raise what a policy raised as a `PolicyError`."""
+    if isinstance(error, RelayedError):
+        raise error
     where = "" if seen is None else f" on {seen}"
     raise PolicyError(
         f"policy {name_of(policy)!r} raised {type(error).__name__}: {error}{where}"
@@ -86,6 +92,8 @@ def ask(policy: Any, rows: Ints, layout: Layout) -> Floats:
         if hasattr(policy, "predict"):
             answers, *rest = policy.predict(layout.encode(rows), deterministic=True)
             memory = rest[0] if rest else None
+        elif hasattr(policy, "relay"):  # a function in another process
+            answers = policy.relay(rows, layout)
         else:
             for seen in map(layout.named, rows.tolist()):
                 answers.append(policy(seen))

@@ -106,7 +106,8 @@ def _bot_chances(bot: Policy, states: States) -> Floats:
 
 def _checked_answers(policy: Policy, rows: Ints, layout: Layout) -> Floats:
     """Ask about each row, and then about some again. The answers must be the same."""
-    generators = _global_generators()
+    generators = getattr(policy, "global_generators", _global_generators)
+    before = generators()
     batches = [ask(policy, rows[i : i + BATCH], layout) for i in range(0, len(rows), BATCH)]
     chances = np.vstack(batches)
     if bots.is_built_in(policy) or hasattr(policy, "chances"):
@@ -114,7 +115,7 @@ def _checked_answers(policy: Policy, rows: Ints, layout: Layout) -> Floats:
     least, most = SECOND_ASKS
     if is_function(policy):  # in another order, which shows up a memory
         count = min(max(len(rows), least), most)
-        count = count if generators == _global_generators() else SUSPECT_ASKS
+        count = count if before == generators() else SUSPECT_ASKS
         picks = np.random.default_rng(0).integers(len(rows), size=count)
         again = np.array_split(picks, count // least)
     else:  # in the same batch, since a network rounds differently in another
