@@ -1,0 +1,85 @@
+"""A race: scores add up until, at the end of a round, someone has reached the target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil
+from typing import Any, NamedTuple, Self
+
+from scc_env.game.rules import BEST_SCORE, Players, Round, Scores, Tally, highest
+from scc_env.observation import AnyObservation, Field
+from scc_env.settings import Setting, number
+from scc_env.table import Table
+from scc_env.variants.tally import TallyVariant
+
+MAX_TARGET = 1000
+MAX_EXACT_TARGET = 100
+USUAL_SCORE = 4  # of a turn, busts included
+TARGET = Setting(
+    "target", 50, f"of a race, 1 to {MAX_TARGET}", "a race to {}".format, number(1, MAX_TARGET)
+)
+
+
+class RaceObservation(NamedTuple):
+    """What a policy sees in a race: `Observation`'s fields, and the totals of finished turns."""
+
+    captured: int
+    rolls_left: int
+    cargo: int
+    point: int
+    leaders: int
+    before: int
+    after: int
+    total: int
+    totals: tuple[int, ...]  # the opponents', going round the table
+
+
+@dataclass(frozen=True)
+class Race(Tally):
+    target: int = 0
+
+    def with_totals(self, totals: Scores) -> Self:
+        winners = highest(self.order, totals) if max(totals) >= self.target else ()
+        return replace(self, totals=totals, winners=winners)
+
+    def shown(self, round_: Round) -> tuple[int, ...]:
+        return self.totals_from_thrower(round_)
+
+
+def new_race(order: Players, target: int) -> Race:
+    return Race(order, (0,) * len(order), target)
+
+
+class RaceVariant(TallyVariant):
+    """Rounds until a total reaches `target`. The reward is 1 for the best, shared on a tie."""
+
+    name, env_id, env_class = "race", "ShipCaptainCrewRace-v0", "RaceEnv"
+    settings = (TARGET, *TallyVariant.seating)
+    observation, achievement = RaceObservation, "wins {} of races"
+
+    def contest(self, table: Table, order: Players) -> Race:
+        return new_race(order, table["target"])
+
+    def fields(self, table: Table) -> tuple[Field, ...]:
+        size = table["target"] + BEST_SCORE  # an earlier player may just have passed the target
+        return Field(size), Field(size, length=table.players - 1)
+
+    def settings_behind(self, sizes: Sequence[int]) -> dict[str, Any]:
+        return {"target": sizes[0] - BEST_SCORE, "players": len(sizes)}
+
+    def too_large(self, table: Table) -> str:
+        return (table.players > 2 or table["target"] > MAX_EXACT_TARGET) * (
+            f"a race of {table.players} players to {table['target']} is too large to solve: "
+            f"the limit is 2 players and a target of {MAX_EXACT_TARGET}"
+        )
+
+    def usual_rounds(self, table: Table) -> int:
+        return ceil(int(table["target"]) / USUAL_SCORE)
+
+    def standing(self, seen: AnyObservation) -> str:
+        return f"on {seen.total} against {max(seen.totals)}"
+
+    def heading(self, contest: Race, round_: Round, earlier: Sequence[Round]) -> str:
+        return f"{super().heading(contest, round_, earlier)}, race to {contest.target}"
+
+
+RACE = RaceVariant()
