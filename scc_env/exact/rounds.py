@@ -37,10 +37,18 @@ def next_standing() -> Ints:
     return np.array([[index[r.after_turn(score).standing] for score in SCORES] for r in rounds])
 
 
-def situations_at(places: Iterable[Place]) -> Ints:
-    """Every (point, leaders, before, after) at these places."""
-    blocks = [(STANDINGS[: standings_after(place[0])], place) for place in places]
-    return np.vstack([np.hstack([rows, np.tile(place, (len(rows), 1))]) for rows, place in blocks])
+def situations_at(places: Iterable[Place], stages: Ints | None = None) -> Ints:
+    """Every (point, leaders, before, after), by place and then standing.
+
+    With `stages`, rows of a variant's own fields, they go by place, stage and standing.
+    """
+    added = np.zeros((1, 0), dtype=np.int64) if stages is None else stages
+    blocks = []
+    for place in places:
+        standings = STANDINGS[: standings_after(place[0])]
+        rounds = np.hstack([standings, np.tile(place, (len(standings), 1))])
+        blocks.append(np.hstack([np.tile(rounds, (len(added), 1)), added.repeat(len(rounds), 0)]))
+    return np.vstack(blocks)
 
 
 def opponent_scores(table: Table, player: int, situations: Ints) -> Floats:
