@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
 
 from scc_env.arrays import Floats
@@ -23,13 +24,21 @@ class Chain:
         answers = scattered(chances[model.states.in_turns :], model.answer_rows, width)
         outcomes = stacked([model.openings @ turns, answers]) @ model.endings  # (nodes, outcomes)
         onward = sparse.eye_array(model.nodes) - gamma * outcomes @ model.onward
-        self._solver = splu(sparse.csc_array(onward))
-        self.values: Floats = self._solver.solve(outcomes @ model.rewards)  # (nodes,)
+        # In the order in which they lead to each other, the nodes make a matrix that is nearly
+        # triangular, and factorising it adds no entries.
+        self._order = connected_components(onward, connection="strong")[1].argsort()
+        self._factors = splu(sparse.csc_array(onward[self._order][:, self._order]), "NATURAL")
+        self.values: Floats = self._solve(outcomes @ model.rewards)  # (nodes,)
         self.value = float(model.start @ self.values)
 
     def node_visits(self, start: Floats) -> Floats:
         """(nodes,): how often each is reached in an episode that starts so, replays included."""
-        return np.asarray(self._solver.solve(start, trans="T"))
+        return self._solve(start, "T")
+
+    def _solve(self, right: Floats, transposed: str = "N") -> Floats:
+        result = np.empty(len(right))
+        result[self._order] = self._factors.solve(right[self._order], transposed)
+        return result
 
     @cached_property
     def visits(self) -> Floats:
