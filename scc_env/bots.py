@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from scc_env.checks import InputError, whole_number
-from scc_env.game.rules import CARGOES
+from scc_env.game.rules import CARGOES, FACES, Move
 from scc_env.observation import AnyObservation
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "bold",
     "cautious",
     "get",
+    "picky",
     "random",
     "sharp",
     "steady",
@@ -55,6 +56,14 @@ def _sharp(o: AnyObservation) -> bool:
     return bool(o.cargo >= target - (o.rolls_left == 1))
 
 
+def _picky(o: AnyObservation) -> float:
+    high = getattr(o, "high", 0)
+    is_safe = o.cargo > o.point and not o.after
+    if high < 4 or high + max(FACES) <= o.point or is_safe:
+        return _sharp(o)
+    return Move.KEEP if o.cargo - high > 3 and _sharp(o) else Move.ROLL_LOW
+
+
 random = Bot("random", "Flips a coin.", lambda o: 0.5)
 bar = Bot("bar", "Throws until it at least ties the point.", lambda o: o.cargo >= o.point)
 steady = Bot("steady", "Keeps 8 or more, whatever the point.", lambda o: o.cargo >= 8)
@@ -74,11 +83,17 @@ sharp = Bot(
     "level with it, keeps 10; one less with one roll left.",
     _sharp,
 )
+picky = Bot(
+    "picky",
+    "Where one die may be thrown, holds a 4 or more that can still beat the point, and throws a 3 "
+    "or less beside it unless it has won. Otherwise it keeps what sharp keeps.",
+    _picky,
+)
 
 CHARACTERS = (random, bar, steady, cautious, bold, sharp)
-_BY_NAME = {bot.name: bot for bot in (*CHARACTERS, *map(_threshold, CARGOES))}
+_BY_NAME = {bot.name: bot for bot in (*CHARACTERS, picky, *map(_threshold, CARGOES))}
 NAMES = tuple(_BY_NAME)
-SUMMARY = f"{', '.join(bot.name for bot in CHARACTERS)}, threshold-2 to threshold-12"
+SUMMARY = f"{', '.join(bot.name for bot in CHARACTERS)}, picky, threshold-2 to threshold-12"
 
 
 def is_built_in(policy: object) -> bool:

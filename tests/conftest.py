@@ -16,6 +16,8 @@ IDS = {
     "pot": "ShipCaptainCrew-v0",
     "solo": "ShipCaptainCrewSolo-v0",
     "match": "ShipCaptainCrewMatch-v0",
+    "race": "ShipCaptainCrewRace-v0",
+    "night": "ShipCaptainCrewNight-v0",
 }
 
 
