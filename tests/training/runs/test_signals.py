@@ -64,7 +64,7 @@ def test_a_second_ctrl_c_does_not_wait(command, monkeypatch):
 
 def test_a_report_that_was_interrupted_can_be_written_later(command, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(api, "build_report", lambda *_, **__: signal.raise_signal(signal.SIGINT))
+        patch.setattr(api, "write_report", lambda *_, **__: signal.raise_signal(signal.SIGINT))
         code, out, _ = command(main, "--algo", "q", "--env", "solo", "-n", 8, "--out", "run")
     assert code == 130 and "To write its report: scc-train -i run" in out
     saved = {path: path.read_bytes() for path in Path("run").iterdir()}

@@ -1,145 +1,99 @@
 """Gathering the figures of a report."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from scc_agents import PolicyError, evaluate, solve
-from scc_agents.grading.simulation import Record, play_same_dice
-from scc_agents.text.words import describe_mistake, describe_table
+from scc_agents import solve
 from scc_env import bots
-from scc_env.policy import Policy
 from scc_env.table import Table
-from scc_env.words import count
-from scc_training.report.comparisons import across_sizes, figure, head_to_head
-from scc_training.report.data import Entry, Report, SimulatedSeat, Slip
-from scc_training.report.entrants import Entrant, named_error
+from scc_training.report.blocks import MOST_SERIES
+from scc_training.report.comparisons import Rival, head_to_head
+from scc_training.report.data import Entry, HeadToHead, Report
+from scc_training.report.entrants import Entrant
+from scc_training.report.grading import grade_and_keep
 from scc_training.report.history import learning_curves, run_warnings
-from scc_training.report.strategy import strategy_charts
-from scc_training.runs.record import versions
+from scc_training.report.progress import progress
+from scc_training.report.roster import page_links
+from scc_training.report.sections.cells import ranked
+from scc_training.report.yardstick import Yardstick
 
-LISTED_MISTAKES = 10
-SIMULATED_TURNS = 40_000  # for each policy, which sets the default number of episodes
+MOST_ON_A_PAGE = MOST_SERIES  # with more policies, each gets a page of its own
 
 
 def build_report(
     entrants: Sequence[Entrant], table: Table, command: str, seed: int, episodes: int | None = None
 ) -> Report:
-    turns = table.players * table.variant.usual_rounds(table)
-    episodes = episodes or min(max(SIMULATED_TURNS // turns, 100), 10_000)
-    exact = table.is_exact
-    entries, players = _lineup(entrants, table, exact)
-    if exact:
-        _grade_exactly(entries, players, table)
-    _grade_by_dice(entries, players, table, episodes, seed, exact)
-
-    working = [entrant for entrant in entrants if not entries[entrant.name].error]
-    rivals = {entrant.name: entrant.policy for entrant in working}
-    for entrant in working:
-        entries[entrant.name].strategy = strategy_charts(entrant.ready, table)
-    for name, sizes in across_sizes(rivals, table).items():
-        entries[name].sizes = sizes
-    everyone = rivals | {bot.name: bot for bot in bots.CHARACTERS}
-    matrix, exploitabilities = head_to_head(everyone, table, max(episodes // 5, 20), seed)
-    for name, gain in exploitabilities.items():
-        entries[name].exploitability = gain
-    return Report(
-        env=table.variant.env_id,
-        game=table.variant.name,
-        table=table.settings(),
-        rules=describe_table(table.variant, table.settings()),
-        optimal=solve(table).value if exact else None,
-        policies=list(entries.values()),
-        head_to_head=matrix,
+    """Grade policies among the bots, and against each other."""
+    yardstick = Yardstick(table, command, seed, episodes)
+    with progress("Grading", len(entrants) + len(yardstick.reference_names)) as advance:
+        entries: list[Entry] = []
+        best: list[Rival] = []
+        for entrant in entrants:
+            rival = _grade_and_check(entrant, yardstick)
+            entries.append(rival.entry)
+            best = _best([*best, rival])
+            advance()
+        for name in yardstick.reference_names:
+            yardstick.reference(name)
+            advance()
+    if table.is_exact:
+        yardstick.play(yardstick.reference("bar"), bots.bar)
+        yardstick.play(yardstick.reference("optimal"), solve(table).policy)
+    if len(entries) > MOST_ON_A_PAGE:
+        links = page_links(entry.name for entry in entries)
+        for entry in entries:
+            entry.page = links[entry.name]
+    working = [each for each, entry in zip(entrants, entries, strict=True) if not entry.error]
+    report = yardstick.report([*entries, *_sampled(working, yardstick)])
+    return replace(
+        report,
+        policies=_without_twins(report.policies, entrants),
+        head_to_head=_head_to_head(best, entries, yardstick) if table.opponents else None,
         curves=learning_curves(working),
         warnings=run_warnings(working, table),
-        command=command,
-        seed=seed,
-        episodes=episodes,
-        versions=versions(),
     )
 
 
-def _lineup(
-    entrants: Sequence[Entrant], table: Table, exact: bool
-) -> tuple[dict[str, Entry], dict[str, Policy]]:
-    """The policies asked about, then their sampled play, the bots and the optimum."""
-    entries = {e.name: Entry(e.name, "policy", error=e.error, sha256=e.sha256) for e in entrants}
-    players = {entrant.name: entrant.ready for entrant in entrants if not entrant.error}
+def _grade_and_check(entrant: Entrant, yardstick: Yardstick) -> Rival:
+    """An exact value is checked with dice."""
+    entry, ready = grade_and_keep(entrant, yardstick)
+    if entry.regret is not None:
+        yardstick.play(entry, ready)
+    return Rival(entry, entrant.policy, ready)
+
+
+def _best(rivals: list[Rival]) -> list[Rival]:
+    """Only a few meet head to head, so that neither time nor memory grows with their square."""
+    names = {entry.name for entry in ranked(rival.entry for rival in rivals)[:MOST_ON_A_PAGE]}
+    return [rival for rival in rivals if rival.entry.name in names]
+
+
+def _head_to_head(best: list[Rival], entries: list[Entry], yardstick: Yardstick) -> HeadToHead:
+    table, named = yardstick.table, {entry.name: entry for entry in entries}
+    rivals = {rival.entry.name: rival for rival in best}
+    for bot in (*bots.CHARACTERS, *[bots.picky] * table.layout.has_high):
+        entry = named.get(bot.name) or yardstick.reference(bot.name)
+        rivals.setdefault(bot.name, Rival(entry, bot, bot))
+    games = max(yardstick.games // 5, 20)
+    with progress("Head to head", len(rivals)) as advance:
+        return head_to_head(list(rivals.values()), table, games, yardstick.seed, advance)
+
+
+def _sampled(entrants: Sequence[Entrant], yardstick: Yardstick) -> list[Entry]:
+    """A network that draws its moves, beside the greedy one that is graded."""
+    entries = []
     for entrant in entrants:
-        if sampled := getattr(entrant.policy, "sampled", None):
-            name = f"{entrant.name} (sampled)"
-            entries[name] = Entry(name, "sampled")
-            players[name] = table.prepare(sampled)
-    for bot in map(bots.get, bots.NAMES):
-        entries.setdefault(bot.name, Entry(bot.name, "bot")).description = bot.description
-        players[bot.name] = bot
-    if exact:
-        entries.setdefault("optimal", Entry("optimal", "optimal"))
-        players["optimal"] = solve(table).policy
-    return entries, players
+        if policy := getattr(entrant.policy, "sampled", None):
+            entries.append(Entry(f"{entrant.name} (sampled)", "sampled"))
+            yardstick.measure(entries[-1], policy)
+    return entries
 
 
-def _grade_exactly(entries: dict[str, Entry], players: dict[str, Policy], table: Table) -> None:
-    gap = evaluate(bots.bar, table).regret
-    for name, policy in players.items():
-        entry, result = entries[name], evaluate(policy, table)
-        entry.value, entry.regret = result.value, result.regret
-        entry.gap_closed = 1 - result.regret / gap if gap > 1e-12 else None
-        if entry.kind != "policy":
-            continue
-        entry.seats = result.seats
-        entry.mistakes = [
-            Slip(describe_mistake(m, table), m.cost, m.observation._asdict(), m.visits)
-            for m in result.costliest(LISTED_MISTAKES)
-        ]
-        if rest := int((result.costs > 0).sum()) - len(entry.mistakes):
-            cost = float(result.costs.sum()) - sum(slip.cost for slip in entry.mistakes)
-            entry.mistakes.append(Slip(f"makes {count(rest, 'smaller mistake')}", cost))
-
-
-def _grade_by_dice(
-    entries: dict[str, Entry],
-    players: dict[str, Policy],
-    table: Table,
-    episodes: int,
-    seed: int,
-    exact: bool,
-) -> None:
-    """Check the exact values of the policies asked about, or stand in if there are none."""
-    names = [
-        name
-        for name in players
-        if not exact or entries[name].kind in ("policy", "optimal") or name == "bar"
-    ]
-    failures: dict[int, PolicyError] = {}
-    played = play_same_dice([players[name] for name in names], table, episodes, seed, failures)
-    baseline = played[names.index("bar")].rewards
-    for index, (name, record) in enumerate(zip(names, played, strict=True)):
-        entry = entries[name]
-        if index in failures:
-            entry.error = named_error(name, failures[index])
-            continue
-        entry.simulated = figure(record.rewards)
-        entry.over_bar = figure(record.rewards - baseline)
-        if not exact:
-            entry.value, entry.interval = entry.simulated.value, entry.simulated.interval
-            entry.simulated_seats = _seats(record, table) if entry.kind == "policy" else []
-
-
-def _seats(record: Record, table: Table) -> list[SimulatedSeat]:
-    seats = []
-    for seat in table.seats:
-        here = record.seats == seat
-        if here.sum() > 1:
-            samples = (record.rewards, record.wins, record.ties, record.busts, record.chips)
-            value, win, tie, bust, chips = (figure(each[here]) for each in samples)
-            seats.append(
-                SimulatedSeat(
-                    seat,
-                    value,
-                    win,
-                    tie,
-                    bust,
-                    None if table.variant.chips(table, 0, 1) is None else chips,
-                )
-            )
-    return seats
+def _without_twins(entries: list[Entry], entrants: Sequence[Entrant]) -> list[Entry]:
+    """A bot or the optimum that was asked about is listed once, as a policy."""
+    names = {entrant.name for entrant in entrants}
+    twins = {e.name: e for e in entries if e.kind in ("bot", "optimal") and e.name in names}
+    for entry in entries:
+        if entry.name in twins:
+            entry.description = twins[entry.name].description
+    return [entry for entry in entries if twins.get(entry.name) is not entry]

@@ -1,16 +1,19 @@
 """The same policies at other tables: against each other, and among more or fewer players."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import cycle, islice
+from typing import NamedTuple
 
-from scc_agents import NoExactModel, PolicyError, evaluate
+from scc_agents import PolicyError, evaluate
 from scc_agents.grading.simulation import estimate, play_same_dice
 from scc_agents.solving.nash import best_reply_gain
+from scc_env import bots
 from scc_env.arrays import Floats
-from scc_env.policy import Policy
+from scc_env.policy import ImpurePolicy, Policy
 from scc_env.table import Table
-from scc_training.report.data import Figure, HeadToHead, Size
+from scc_training.report.data import Entry, Figure, HeadToHead, Size
+from scc_training.report.faults import missing
 
 SIZES = (2, 3, 4, 6, 8, 10, 15, 20)
 LARGEST_PLAYOFF_SIZE = 10  # beyond it a playoff model takes longer than the rest of the report
@@ -21,54 +24,85 @@ def figure(samples: Floats) -> Figure:
     return Figure(value, (low, high))
 
 
+class Rival(NamedTuple):
+    entry: Entry
+    policy: Policy
+    ready: Policy  # the same, or its answers at the report's table if they are written out
+
+
 def head_to_head(
-    policies: Mapping[str, Policy], table: Table, episodes: int, seed: int
-) -> tuple[HeadToHead | None, dict[str, float]]:
-    """Each policy against a table of each, with fair dice and drawn seats; and exploitabilities."""
-    if not table.opponents:
-        return None, {}
-    ready: dict[str, Policy] = {}
-    open_table = table.full_of("bar")
-    for name, policy in policies.items():
-        with suppress(PolicyError):  # it may know only the seat that it was graded in
-            ready[name] = open_table.prepare(policy)
+    rivals: Sequence[Rival], table: Table, episodes: int, seed: int, advance: Callable[[], None]
+) -> HeadToHead:
+    """Each policy against a table of each, with fair dice and drawn seats.
+
+    Each entry gets its exploitability, or a note on why it could not take part.
+    """
+    playing = []
+    for rival in rivals:
+        try:
+            if table["seat"] is not None and not rival.entry.reason:
+                rival = rival._replace(ready=table.full_of(bots.bar).prepare(rival.policy))
+            playing.append(rival)
+        except PolicyError as error:
+            rival.entry.notes.append(missing("grade head to head, where seats are drawn", error))
+            advance()
     columns: list[list[Figure | None]] = []
-    exploitabilities = {}
-    for name, opponent in ready.items():
-        theirs = table.full_of(opponent)
-        if not theirs.is_exact:
-            failures: dict[int, PolicyError] = {}
-            records = play_same_dice(list(ready.values()), theirs, episodes, seed, failures)
-            columns.append(
-                [None if i in failures else figure(r.rewards) for i, r in enumerate(records)]
-            )
+    for entry, policy, ready in playing:
+        try:
+            # After the agent sits out, the others throw at a table that it never sees.
+            theirs = table.full_of(policy if table.layout.asks else ready)
+        except PolicyError as error:
+            entry.notes.append(missing("table of its like, head to head", error))
+            columns.append([None] * len(playing))
         else:
-            columns.append([Figure(evaluate(policy, theirs).value) for policy in ready.values()])
-            exploitabilities[name] = best_reply_gain(theirs)
+            theirs = table if theirs.same_as(table) else theirs  # that one is solved already
+            columns.append([_value(rival, theirs, episodes, seed) for rival in playing])
+            entry.exploitability = best_reply_gain(theirs) if theirs.is_exact else None
+        advance()
     rows = [list(row) for row in zip(*columns, strict=True)]
-    return HeadToHead(list(ready), rows), exploitabilities
+    return HeadToHead([rival.entry.name for rival in playing], rows)
 
 
-def across_sizes(policies: Mapping[str, Policy], table: Table) -> dict[str, list[Size]]:
-    """A policy has no entry at a size that it cannot play."""
-    sizes: dict[str, list[Size]] = {name: [] for name in policies}
-    for resized in _resized(table):
-        for name, policy in policies.items():
-            with suppress(PolicyError, NoExactModel):
-                result = evaluate(policy, resized)
-                sizes[name].append(Size(resized.players, result.value, result.regret))
-    return sizes
+def _value(rival: Rival, table: Table, episodes: int, seed: int) -> Figure | None:
+    try:
+        with suppress(ImpurePolicy):
+            if table.is_exact and not rival.entry.reason:
+                return Figure(evaluate(rival.ready, table).value)
+        return figure(play_same_dice([rival.ready], table, episodes, seed)[0].rewards)
+    except PolicyError as error:
+        where = "grade against some opponents, head to head"
+        if not any(where in note for note in rival.entry.notes):
+            rival.entry.notes.append(missing(where, error))
+        return None
 
 
-def _resized(table: Table) -> Iterator[Table]:
-    """The table at other sizes, with seats drawn and its opponents repeated to fill them."""
+def across_sizes(policy: Policy, tables: list[Table]) -> tuple[list[Size], list[str]]:
+    """The policy's grade at each size that it can play, and a note on the others."""
+    sizes, failures = [], {}
+    for table in tables:
+        try:
+            result = evaluate(policy, table)
+            sizes.append(Size(table.players, result.value, result.regret))
+        except PolicyError as error:
+            failures[table.players] = error
+    if not failures:
+        return sizes, []
+    *others, last = map(str, failures)
+    which = f"{', '.join(others)} or {last}" if others else last
+    return sizes, [missing(f"grade at a table of {which} players", failures[min(failures)])]
+
+
+def resized(table: Table) -> list[Table]:
+    """The table at each size that has a model: seats drawn, and opponents repeated to fill them."""
     if not table.variant.any_size:
-        return
+        return []
     usual = (n for n in SIZES if table["ties"] != "playoff" or n <= LARGEST_PLAYOFF_SIZE)
+    tables = []
     for players in sorted({*usual, table.players}):
         opponents = list(islice(cycle(table["opponents"]), players - 1))
         lucks = list(islice(cycle(table["opponent_luck"]), players - 1))
-        try:
-            yield table.but(players=players, seat=None, opponents=opponents, opponent_luck=lucks)
-        except PolicyError:  # an opponent that was solved for one size
-            continue
+        with suppress(PolicyError):  # an opponent that was solved for one size
+            tables.append(
+                table.but(players=players, seat=None, opponents=opponents, opponent_luck=lucks)
+            )
+    return [each for each in tables if each.is_exact]

@@ -6,6 +6,8 @@ from typing import Any, Literal
 from scc_agents import Seat
 from scc_agents.policies.archive import FORMAT
 
+Kind = Literal["policy", "sampled", "bot", "optimal"]
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -26,25 +28,37 @@ class Slip:
 
 
 @dataclass(frozen=True)
+class Change:
+    """A fix, and what it saves when made on top of those before it."""
+
+    text: str
+    saves: float
+
+
+@dataclass(frozen=True)
 class SimulatedSeat:
     seat: int
     value: Figure
-    win: Figure
-    tie: Figure
+    win: Figure | None
+    tie: Figure | None
     bust: Figure
     chips: Figure | None
 
 
 @dataclass(frozen=True)
 class Strategy:
-    """One chart. Rows are `points`, held by one player, and columns are the cargoes 2 to 12."""
+    """One chart. Its grids have a row for each of `points`, and a column for each of `columns`."""
 
     seat: int
     rolls_left: int
     points: list[int]
-    keep: list[list[float]]
-    optimal: list[list[int]] | None
+    keep: list[list[float]]  # the chance of KEEP
+    optimal: list[list[int]] | None  # the best move
     marks: list[list[int]] | None  # 2 a mistake; 1 a mistake only if more players hold the point
+    title: str
+    columns: list[str]
+    axes: tuple[str, str]  # what the rows and the columns count
+    other_moves: dict[str, list[list[float]]]  # the chances of moves past KEEP, by their names
 
 
 @dataclass(frozen=True)
@@ -59,12 +73,12 @@ class Entry:
     """A row of the leaderboard. Only those of kind "policy", the ones asked about, have detail."""
 
     name: str
-    kind: Literal["policy", "sampled", "bot", "optimal"]
+    kind: Kind
     value: float | None = None
     regret: float | None = None
     interval: tuple[float, float] | None = None
     error: str | None = None
-    description: str | None = None
+    description: str | None = None  # of a bot or the optimum
     sha256: str | None = None
     gap_closed: float | None = None  # of the gap from bar to optimal
     exploitability: float | None = None
@@ -75,6 +89,21 @@ class Entry:
     simulated_seats: list[SimulatedSeat] = field(default_factory=list)
     strategy: list[Strategy] = field(default_factory=list)
     sizes: list[Size] = field(default_factory=list)
+    fixes: list[Change] = field(default_factory=list)
+    reason: str | None = None  # what shows that this policy is random or has memory
+    notes: list[str] = field(default_factory=list)  # what is missing from its sections, and why
+    charted: str = ""  # which positions the strategy charts show, if not all
+    page: str | None = None  # its own page, beside the report, if there are many policies
+
+    @property
+    def status(self) -> str:
+        """One of exact, estimated and broken."""
+        return "broken" if self.error else "estimated" if self.regret is None else "exact"
+
+    @property
+    def message(self) -> str:
+        """All that there is to say beside the figures."""
+        return self.error or " ".join(filter(None, [self.reason, *self.notes]))
 
 
 @dataclass(frozen=True)
@@ -83,6 +112,11 @@ class HeadToHead:
 
     names: list[str]
     values: list[list[Figure | None]]
+
+    @property
+    def simulated(self) -> bool:
+        """Does any figure rest on dice?"""
+        return any(figure and figure.interval for row in self.values for figure in row)
 
 
 @dataclass(frozen=True)
@@ -94,7 +128,7 @@ class Curve:
 
     label: str
     measure: Literal["regret", "exploitability", "value"]
-    game: str  # the variant's name
+    game: str
     seeds: list[int]
     steps: list[int]
     median: list[float]
@@ -106,10 +140,12 @@ class Curve:
 class Report:
     format: int = FORMAT
     env: str
-    game: str  # the variant's name
+    game: str
     table: dict[str, Any]
     rules: str
     optimal: float | None
+    no_model: str | None  # why the table has no exact model
+    fair_value: float | None  # what each of a table of equals gets
     policies: list[Entry]
     head_to_head: HeadToHead | None
     curves: list[Curve]
@@ -121,4 +157,5 @@ class Report:
 
     @property
     def graded(self) -> list[Entry]:
+        """The policies that the report is about."""
         return [entry for entry in self.policies if entry.kind == "policy"]

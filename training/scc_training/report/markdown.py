@@ -1,19 +1,23 @@
-"""Blocks as Markdown. It leaves out the line charts, whose figures stand in tables too."""
+"""A document as Markdown. It leaves out the line charts, whose figures stand in tables too."""
 
 import html
 import re
-from collections.abc import Iterable
+from urllib.parse import quote
 
 from scc_agents.commands.cli import one_line
-from scc_agents.text.words import throws_left
-from scc_env.game.rules import CARGOES
-from scc_training.report.blocks import Block, Bullets, Grid, Heading, Paragraph, Strategies
+from scc_training.report.blocks import (
+    Block,
+    Bullets,
+    Document,
+    Grid,
+    Heading,
+    Paragraph,
+    Strategies,
+    flattened,
+)
 from scc_training.report.data import Strategy
 
-_KEY = (
-    "K keeps, a dot rolls, and a digit is the chance of KEEP in tenths. ! marks a mistake, and ? "
-    "one that is made only when several players hold the point. A bar is the optimal boundary."
-)
+_LETTERS = {"ROLL": ".", "KEEP": "K", "ROLL_LOW": "L", "SIT_OUT": "S"}
 
 
 def escape(text: str) -> str:
@@ -22,8 +26,8 @@ def escape(text: str) -> str:
     return re.sub(r"^(\d*)([-+.)])(?=\s)", r"\1\\\2", text)  # or it would start a list
 
 
-def as_markdown(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(filter(None, map(_block, blocks))) + "\n"
+def as_markdown(document: Document) -> str:
+    return "\n\n".join(filter(None, map(_block, flattened(document.blocks)))) + "\n"
 
 
 def _block(block: Block) -> str:
@@ -33,40 +37,58 @@ def _block(block: Block) -> str:
         case Paragraph():
             return ("> " if block.style == "warning" else "") + escape(block.text)
         case Bullets():
-            return "\n".join(f"- {escape(item)}" for item in block.items)
+            items = enumerate(map(escape, block.items), 1)
+            return "\n".join(f"{n}. {item}" if block.numbered else f"- {item}" for n, item in items)
         case Grid():
             return _table(block)
         case Strategies():
-            pairs = zip(block.charts[::2], block.charts[1::2], strict=True)
-            drawn = "\n\n".join(_side_by_side(*pair) for pair in pairs)
-            return f"### {escape(block.name)}\n\n{_KEY}\n\n```text\n{drawn}\n```"
+            drawn = "\n\n".join(map(_chart, block.charts))
+            return f"{_key(block)}\n\n```text\n{drawn}\n```"
     return ""
 
 
 def _table(grid: Grid) -> str:
     rule = ["---" if i < grid.text_columns else "--:" for i in range(len(grid.header))]
     rows = [[escape(cell) for cell in row] for row in grid.rows]
-    for index in grid.stressed:
-        rows[index][0] = f"**{rows[index][0].strip()}**"
+    for index, row in enumerate(rows):
+        name = row[grid.name_column].strip()
+        if (link := grid.links.get(index)) and not link.startswith("#"):
+            name = f"[{name}]({quote(link)})"
+        row[grid.name_column] = f"**{name}**" if index in grid.stressed else name
     return "\n".join(f"| {' | '.join(row)} |" for row in [map(escape, grid.header), rule, *rows])
 
 
-def _side_by_side(left: Strategy, right: Strategy) -> str:
-    lines = zip(_chart(left), _chart(right), strict=True)
-    return "\n".join(f"{first:<46}{second}".rstrip() for first, second in lines)
+def _key(block: Strategies) -> str:
+    key = ", ".join(f"`{_LETTERS[move]}` {does}" for move, does in block.moves.items()) + "."
+    if block.mixed:
+        key += " A digit is the chance of KEEP in tenths, and a small letter the likeliest move."
+    if block.charts[0].optimal:
+        key += " The best move changes at `|`, and `!` marks a mistake."
+    if block.dotted:
+        key += " `?` marks one that is made only when players share the point."
+    return key
 
 
-def _chart(chart: Strategy) -> list[str]:
-    lines = [
-        f"seat {chart.seat}, {throws_left(chart.rolls_left)}",
-        "   cargo" + "".join(f"{cargo:>2} " for cargo in CARGOES),
-    ]
+def _chart(chart: Strategy) -> str:
+    rows_are, columns_are = chart.axes
+    width = max(3, 1 + max(map(len, chart.columns)))
+    margin = max(len(rows_are) + 3, len(columns_are))
+    heads = "".join(f"{column:>{width - 1}} " for column in chart.columns)
+    lines = [chart.title, f"{columns_are:>{margin}}{heads}"]
     for row, point in enumerate(chart.points):
-        line = f"point {point:>2}"
-        for column, chance in enumerate(chart.keep[row]):
+        line = f"{rows_are} {point:>2}" if chart.points != [0] else ""
+        line = line.rjust(margin)
+        for column in range(len(chart.columns)):
             best = chart.optimal and chart.optimal[row]
             line += "|" if best and column and best[column] != best[column - 1] else " "
-            line += ".123456789K"[round(10 * chance)]
+            line += _letter(chart, row, column).rjust(width - 2)
             line += " ?!"[chart.marks[row][column]] if chart.marks else " "
         lines.append(line)
-    return lines
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _letter(chart: Strategy, row: int, column: int) -> str:
+    for move, chances in chart.other_moves.items():
+        if (chance := chances[row][column]) >= 0.5:
+            return _LETTERS[move] if chance > 0.95 else _LETTERS[move].lower()
+    return ".123456789K"[round(10 * chart.keep[row][column])]

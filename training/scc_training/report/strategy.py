@@ -1,61 +1,197 @@
 """A policy's choices over cargo and point, beside the optimal ones."""
 
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from scc_agents import PolicyError, solve
-from scc_env.arrays import Bools, Floats
+from scc_agents import Evaluation, Mistake, solve
+from scc_agents.text.words import throws_left
+from scc_env.arrays import Floats, Ints
 from scc_env.game.rules import FULL_CREW, SCORES, Move
+from scc_env.observation import FIELDS, TURN_FIELDS, Row, flat
 from scc_env.policy import Policy
-from scc_env.states import States
+from scc_env.states import States, hands, rows_of
 from scc_env.table import Table
 from scc_env.tabulated import chances_of
+from scc_env.words import spelled
 from scc_training.report.data import Strategy
 
-MOST_SEATS = 6
+MOST_POSITIONS = 6
 NOTICEABLE = 0.01  # a chance of the wrong move below this is not marked
+POINT, LEADERS, BEFORE, AFTER, ADDED = range(5)  # the columns of a situation
 
 
-def strategy_charts(policy: Policy, table: Table) -> list[Strategy]:
-    seats = table.seats
-    if len(seats) > MOST_SEATS:
-        seats = (*seats[:2], seats[len(seats) // 2], *seats[-3:])
-    try:
-        return [chart for seat in seats for chart in _seat_charts(policy, table, seat)]
-    except PolicyError:  # in a large match, which no policy can be asked about in full beforehand
-        return []
+class Grids(NamedTuple):
+    """What the cells of a chart hold, or of several. The first is (..., moves), the rest (...)."""
+
+    chances: Floats
+    best: Ints | None = None
+    marks: Ints | None = None
+
+    def at(self, index: Any) -> "Grids":
+        return Grids(*(None if grid is None else grid[index] for grid in self))  # type: ignore
 
 
-def _seat_charts(policy: Policy, table: Table, seat: int) -> list[Strategy]:
-    """Of the first round."""
-    points = list(SCORES) if seat else [0]
+def exact_charts(result: Evaluation, listed: Sequence[Mistake]) -> tuple[list[Strategy], str]:
+    """Charts, and a sentence on what they leave out.
 
-    def states(leaders: int) -> States:
-        heads = ((point,) * leaders + (0,) * (seat - leaders) for point in points)
-        return States(table.layout, np.array([table.game(seat, head).situation for head in heads]))
+    A *position* is a situation but for the point. If there are many, those of the listed
+    mistakes come first, and then those of the first round.
+    """
+    table, states = result.table, result.table.exact_model.states
+    situations, best = states.situations, solve(table)
+    keys = np.ravel_multi_index(
+        tuple((situations - situations.min(axis=0))[:, BEFORE:].T),
+        tuple(np.ptp(situations, axis=0)[BEFORE:] + 1),
+    )  # (situations,): equal within a position
+    total = len(np.unique(keys))
 
-    def chart(array: Floats) -> Floats:
-        return usual.by_turn(array)[:, :, FULL_CREW:]
+    def numbers(some: Ints) -> Ints:
+        rows = rows_of(states.turns[:1], some, table.house).tolist()
+        return np.array([states.number(tuple(row)) // len(states.turns) for row in rows])
 
-    usual = states(min(seat, 1))
-    keep, optimal, marks = chart(chances_of(policy, usual)[:, Move.KEEP]), None, None
-    if table.is_exact:
-        best = solve(table)
+    def grids(state: Ints) -> Grids:
+        chances = result.chances[state]
+        wrong = (chances * (best.losses[state] > 0)).sum(axis=-1) > NOTICEABLE
+        return Grids(chances, best.policy.array[state].argmax(axis=-1), 2 * wrong)
 
-        def wrong(some: States) -> Bools:
-            losing = best.losses[best.policy.numbers(some.rows())] > 0
-            return chart((chances_of(policy, some) * losing).sum(axis=1)) > NOTICEABLE
+    costly = [_situation(m, table) for m in listed if m.observation.cargo]
+    wanted = numbers(np.array(costly)).tolist() if costly else []
+    faulty = len(set(keys[wanted].tolist()))
+    if total <= MOST_POSITIONS:
+        wanted = np.unique(keys, return_index=True)[1].tolist()
+    groups: dict[int, Ints] = {int(keys[i]): np.flatnonzero(keys == keys[i]) for i in wanted}
+    for opening in map(numbers, map(np.array, _first_round(table))):
+        key = int(keys[opening[0]])
+        if (keys[opening] == key).all():
+            groups.setdefault(key, np.flatnonzero(keys == key))
+        elif not faulty:  # in a match, where the lead moves with the point
+            groups[key] = opening
+    chosen = list(groups.values())[:MOST_POSITIONS]
+    by_turn = states.by_turn(np.arange(len(states)))[:, :, FULL_CREW:]
+    charts: list[Strategy] = []
+    for group in sorted(chosen, key=lambda group: _order(situations[group[0]], table)):
+        here, cells = situations[group], grids(by_turn[group])
+        alone = here[:, LEADERS] <= 1
+        assert cells.marks is not None
+        for row in np.flatnonzero(alone):  # a dot, if it errs only when the point is shared
+            shared = cells.marks[here[:, POINT] == here[row, POINT]].any(axis=0)
+            cells.marks[row] = np.maximum(cells.marks[row], shared)
+        order = np.flatnonzero(alone)[here[alone, POINT].argsort()]
+        charts += _turn_charts(here[order], cells.at(order), table)
+    if len(states.questions):
+        asked = [_situation(m, table) for m in listed if not m.observation.cargo]
+        cells = grids(np.arange(states.in_turns, len(states)))
+        charts.append(_question_chart(states.questions, asked, cells, table))
+    if total <= MOST_POSITIONS:
+        return charts, ""
+    which = "of the first round"
+    if faulty:
+        which = "that hold its costliest mistakes" + (faulty < len(chosen)) * f", then some {which}"
+    return charts, (
+        f"Of the {total:,} positions at this table, the charts show {len(chosen)} {which}. "
+        "The rest are left out."
+    )
 
-        optimal = chart(chances_of(best.policy, usual)[:, Move.KEEP]).astype(int)
-        shared = np.any([wrong(states(leaders)) for leaders in range(2, seat + 1)], axis=0)
-        marks = np.where(wrong(usual), 2, shared)
-    return [
-        Strategy(
-            seat,
-            rolls_left,
-            points,
-            keep[:, throw].round(4).tolist(),
-            None if optimal is None else optimal[:, throw].tolist(),
-            None if marks is None else marks[:, throw].tolist(),
-        )
-        for throw, rolls_left in enumerate(range(table.house.throws - 1, 0, -1))
+
+def plain_charts(policy: Policy, table: Table) -> tuple[list[Strategy], str]:
+    """For a table with no exact model: the first round, and a sentence that says so."""
+    positions = [np.array(each) for each in _first_round(table)]
+    states = States(table.layout, np.vstack(positions))
+    chances = states.by_turn(chances_of(policy, states))[:, :, FULL_CREW:]
+    parts = np.split(chances, np.cumsum([len(each) for each in positions])[:-1])
+    charts = [
+        chart
+        for here, part in zip(positions, parts, strict=True)
+        for chart in _turn_charts(here, Grids(part), table)
     ]
+    seats = f", in {len(positions)} of the {len(table.seats)} seats"
+    return charts, f"The charts show the first round{seats * (len(positions) < len(table.seats))}."
+
+
+def _situation(mistake: Mistake, table: Table) -> Row:
+    row = flat(mistake.observation)
+    return row[TURN_FIELDS : len(row) - table.layout.has_high]
+
+
+def _order(situation: Ints, table: Table) -> tuple[int, ...]:
+    """Full rounds before playoffs, and then in throwing order."""
+    return (table.players - situation[BEFORE] - situation[AFTER], *situation[BEFORE:])
+
+
+def _first_round(table: Table) -> Iterator[list[Row]]:
+    """For a few seats, the situation that each score of the starter makes, if the rest bust."""
+    seats = table.seats
+    if len(seats) > MOST_POSITIONS:
+        seats = (*seats[:2], seats[len(seats) // 2], *seats[-3:])
+    for seat in seats:
+        heads = dict.fromkeys((score, *[0] * seat)[:seat] for score in SCORES)
+        yield [table.game(seat, head).situation for head in heads]
+
+
+def _turn_charts(situations: Ints, cells: Grids, table: Table) -> Iterator[Strategy]:
+    """One for each throw. The cells are (situations, throws - 1, full crews)."""
+    crews = hands(table.house)[FULL_CREW:]
+    if table.layout.has_high:
+        dice = [sorted(hand.loose, reverse=True) for hand in crews]
+        order = sorted(range(len(crews)), key=dice.__getitem__)
+        columns, name = [f"{dice[i][0]}+{dice[i][1]}" for i in order], "cargo dice"
+    else:
+        order, columns, name = list(range(len(crews))), [str(h.cargo) for h in crews], "cargo"
+    moves = [Move.ROLL_LOW] * table.layout.has_high
+    for throw, rolls_left in enumerate(range(table.house.throws - 1, 0, -1)):
+        yield Strategy(
+            seat=int(situations[0, BEFORE]),
+            rolls_left=rolls_left,
+            points=situations[:, POINT].tolist(),
+            title=_title(situations, rolls_left, table),
+            columns=columns,
+            axes=("point", name),
+            **_listed(cells.at(np.s_[:, throw, order]), moves),
+        )
+
+
+def _title(situations: Ints, rolls_left: int, table: Table) -> str:
+    """In the words of the mistakes."""
+    _, _, before, after, *added = situations[0].tolist()
+    text = throws_left(rolls_left).capitalize()
+    if table.opponents:
+        text += f" and {spelled(after, 'player')} to come"
+    if before + 1 + after < table.players:
+        text += f" in a playoff of {before + 1 + after}"
+    if (situations[:, ADDED:] != added).any():
+        return f"{text}, in the first round"
+    [row] = rows_of(hands(table.house)[-1:], situations[:1], table.house).tolist()
+    return ", ".join(filter(None, [text, table.variant.standing(table.layout.named(row))]))
+
+
+def _question_chart(questions: Ints, costly: list[Row], cells: Grids, table: Table) -> Strategy:
+    """By seat and the first added field. The other fields are those of the worst mistake."""
+    held = (costly[0] if costly else max(questions.tolist(), key=lambda q: q[ADDED:]))[ADDED + 1 :]
+    here = np.flatnonzero((questions[:, ADDED + 1 :] == held).all(axis=1))
+    here = here[np.lexsort((questions[here, BEFORE], questions[here, ADDED]))]
+    grid = here.reshape(len(np.unique(questions[here, ADDED])), -1)
+    first = table.layout.kind._fields[FIELDS]
+    [row] = rows_of(hands(table.house)[:1], questions[here[:1]], table.house).tolist()
+    when = table.variant.standing(table.layout.named(row)._replace(**{first: 0}))
+    return Strategy(
+        seat=int(questions[grid[0, 0], BEFORE]),
+        rolls_left=table.house.throws,
+        points=questions[grid[:, 0], ADDED].tolist(),
+        title=f"Asked to stay in, {when}",
+        columns=[str(after) for after in questions[grid[0], AFTER]],
+        axes=(first, "players to come"),
+        **_listed(cells.at(grid), [Move.SIT_OUT]),
+    )
+
+
+def _listed(cells: Grids, others: list[Move]) -> dict[str, Any]:
+    """The grids of one chart, as `Strategy` holds them."""
+    chances = cells.chances.round(4)
+    return {
+        "keep": chances[..., Move.KEEP].tolist(),
+        "other_moves": {move.name: chances[..., move].tolist() for move in others},
+        "optimal": None if cells.best is None else cells.best.tolist(),
+        "marks": None if cells.marks is None else cells.marks.tolist(),
+    }

@@ -8,7 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from scc_agents.commands.cli import one_line
-from scc_training.report.blocks import Block, Bullets, Grid, Paragraph
+from scc_agents.commands.streams import legible
+from scc_training.report.blocks import Block, Bullets, Grid, Heading, Paragraph, flattened
 
 _STYLES = {"plain": "", "verdict": "bold", "warning": "yellow", "note": "dim"}
 _PIPE_WIDTH = 250
@@ -18,15 +19,26 @@ def show(blocks: Iterable[Block]) -> None:
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = _PIPE_WIDTH
-    for block in blocks:
-        if isinstance(block, Paragraph):
-            text = Text(one_line(block.text), _STYLES[block.style])
-            console.print(text, soft_wrap=not console.is_terminal)
-        elif isinstance(block, Bullets):
-            for item in block.items:
-                console.print(Text(f"- {one_line(item)}"), soft_wrap=not console.is_terminal)
-        elif isinstance(block, Grid):
-            console.print(_table(block))
+
+    def say(text: str, style: str = "", marker: str = "") -> None:
+        console.print(Text(marker + one_line(text), style), soft_wrap=not console.is_terminal)
+
+    for block in flattened(blocks):
+        match block:
+            case Heading():
+                say(f"{block.text}:")
+            case Paragraph():
+                say(block.text, _STYLES[block.style])
+            case Bullets():
+                for number, item in enumerate(block.items, 1):
+                    say(item, marker=f"{number}. " if block.numbered else "- ")
+            case Grid():
+                console.print(_table(block))
+
+
+def _cell(text: str) -> Text:
+    """Respelled for an ASCII terminal now, before Rich measures it."""
+    return Text(legible(one_line(text)))
 
 
 def _table(grid: Grid) -> Table:
@@ -34,9 +46,9 @@ def _table(grid: Grid) -> Table:
     for column, title in enumerate(grid.header):
         words = column < grid.text_columns
         table.add_column(
-            Text(title), justify="left" if words else "right", overflow="fold", no_wrap=not words
+            _cell(title), justify="left" if words else "right", overflow="fold", no_wrap=not words
         )
     for index, row in enumerate(grid.rows):
         style = "bold" if index in grid.stressed else None
-        table.add_row(*(Text(one_line(cell)) for cell in row), style=style)
+        table.add_row(*map(_cell, row), style=style)
     return table

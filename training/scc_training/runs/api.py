@@ -13,9 +13,8 @@ from scc_agents.policies.loading import SOLVED, load_table
 from scc_env import bots
 from scc_env.checks import InputError
 from scc_env.table import Table
-from scc_training.report import publish
-from scc_training.report.build import build_report
-from scc_training.report.entrants import enter
+from scc_training.report import show
+from scc_training.report.writing import write_report
 from scc_training.runs.folders import claim
 from scc_training.runs.launch import launch
 from scc_training.runs.plans import Plan, plan_for, surprises
@@ -134,8 +133,9 @@ def _train(jobs: list[Job], folder: Path, stopping: Callable[[], bool], verbose:
 def _report(request: Request, plan: Plan, table: Table, folder: Path, verbose: bool) -> None:
     like_a_bot = str(folder).strip().lower() in (*bots.NAMES, *SOLVED)
     source = f"{os.curdir}{os.sep}{folder}" if like_a_bot else str(folder)
-    report = build_report(enter([source], table), table, request.typed(), plan.runs[0].seed)
-    publish(report, folder)
+    report = write_report(source, table, folder, seed=plan.runs[0].seed, command=request.typed())
+    if verbose:
+        show(report, folder)
 
 
 def _report_table(plan: Plan) -> Table:

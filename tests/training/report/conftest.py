@@ -1,0 +1,79 @@
+"""Reports that several tests read. Each is written when it is first asked for."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from scc_env import bots
+from scc_env.unwrap import table_of
+from scc_training.report import comparisons
+from scc_training.report.data import Report
+from scc_training.report.entrants import Entrant
+from scc_training.report.grading import broken, grade
+from scc_training.report.roster import page_links, student_page, write_class
+from scc_training.report.writing import write_report
+from scc_training.report.yardstick import Yardstick
+
+
+def nine(o):
+    return o.cargo >= 9
+
+
+def small_tables_only(o):
+    return o.cargo >= [7, 8, 9, 9][o.before + o.after]
+
+
+class Written(NamedTuple):
+    report: Report
+    folder: Path
+
+    def text(self, name="report.md"):
+        return (self.folder / name).read_text(encoding="utf-8")
+
+    @property
+    def json(self):
+        return json.loads(self.text("report.json"))
+
+
+CASES = {
+    "one": ([nine], "pot", {}),
+    "few": ({"a long name/" * 4: nine, "small": small_tables_only, "gone": "gone.zip"}, "pot", {}),
+    "match": ([nine], "match", {"rounds": 2}),
+    "solo": ([nine], "solo", {}),
+    "dice": ([nine], "match", {"rounds": 1, "players": 3}),
+    "twenty": ([nine], "pot", {"players": 20}),
+}
+
+
+def write_students(table, folder):
+    yardstick = Yardstick(table, "scc-evaluate --class pupil-files", episodes=100)
+    policies = {f"pupil-{n}": lambda o, n=n: o.cargo >= n for n in (6, 7, 9)}
+    policies |= {"steady": nine, "<b> #1?": small_tables_only}
+    entries = [grade(Entrant(name, policy), yardstick) for name, policy in policies.items()]
+    entries.append(broken("pupil-0", "it asks for input, on line 3"))
+    links = page_links(entry.name for entry in entries)
+    (folder / "students").mkdir()
+    for entry in entries:
+        (folder / links[entry.name]).write_text(student_page(entry, yardstick), encoding="utf-8")
+    return write_class(entries, links, yardstick, folder)
+
+
+@pytest.fixture(scope="session")
+def written(make, tmp_path_factory):
+    @cache
+    def write(case):
+        folder = tmp_path_factory.mktemp(case)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(comparisons, "SIZES", {"one": comparisons.SIZES}.get(case, (2, 5, 6)))
+            if case == "twenty":
+                patch.setattr(bots, "CHARACTERS", ())
+            if case == "class":
+                return Written(write_students(table_of(make()), folder), folder)
+            policies, game, settings = CASES[case]
+            report = write_report(policies, make(game, **settings), folder, episodes=100)
+            return Written(report, folder)
+
+    return write

@@ -1,0 +1,48 @@
+"""What a report says, at each kind of table."""
+
+import re
+
+import pytest
+
+from scc_training.report import show
+
+
+def test_the_summary_shows_only_the_bots_that_place_a_policy(written, capsys):
+    show(*written("one"))
+    out = capsys.readouterr().out
+    names = re.findall(r"^ (\S+) +\d+\.\d+%", out, re.M)
+    assert names == ["optimal", "steady", "nine", "threshold-7", "bar"]
+    assert len(out.splitlines()) < 24
+
+
+@pytest.mark.parametrize("case", ["one", "few", "class", "match"])
+def test_the_terms_are_defined_at_the_top(written, case):
+    top = written(case).text().partition("\n## ")[0]
+    assert "A pp is a" in top and "Regret is what" in top and "bar is the baseline" in top
+
+
+def test_each_report_has_its_own_title(written):
+    cases = "one", "few", "class", "match", "solo", "twenty"
+    titles = {re.search("<title>(.*)</title>", written(c).text("report.html"))[1] for c in cases}
+    assert len(titles) == len(cases)
+
+
+def test_a_match_says_how_ties_count(written):
+    [seat, _] = written("match").report.graded[0].seats
+    assert seat.value == pytest.approx(seat.win + seat.tie / 2)
+    assert "counts as half" in written("match").text().partition("\n## ")[0]
+
+
+def test_solo_has_no_point_and_nobody_to_come(written):
+    assert not re.search(r"\bpoint\b|to come|\bpp\b|Head to head", written("solo").text())
+
+
+def test_with_no_model_it_says_why_and_that_mistakes_are_unknown(written):
+    page = written("dice").text()
+    assert "too large to solve" in page and "mistakes are unknown" in page
+    assert "marks a mistake" not in page and "Simulate it" not in page
+
+
+def test_left_out_positions_are_owned_up_to(written):
+    assert "Of the 20 positions at this table, the charts show 6" in written("twenty").text()
+    assert "left out" not in written("one").text()

@@ -1,0 +1,68 @@
+import re
+
+import numpy as np
+import pytest
+
+from scc_agents import evaluate, solve
+from scc_env import Move
+from scc_env.unwrap import table_of
+from scc_training.report.strategy import exact_charts, plain_charts
+
+TABLES = [
+    ("pot", {"players": 20}),
+    ("pot", {"players": 3, "ties": "playoff", "throws": 4}),
+    ("pot", {"players": 2, "reroll": "either"}),
+    ("match", {"rounds": 3}),
+    ("match", {"rounds": 2, "seat": 1, "reroll": "either", "throws": 2}),
+]
+
+
+def charted(policy, env):
+    result = evaluate(policy, env)
+    return exact_charts(result, result.costliest(10))[0]
+
+
+def column(seen):
+    high = getattr(seen, "high", 0)
+    return f"{high}+{seen.cargo - high}" if high else str(seen.cargo)
+
+
+@pytest.mark.parametrize(("game", "settings"), TABLES, ids=str)
+def test_the_costliest_mistakes_are_marked_under_their_own_words(make, game, settings):
+    env = make(game, **settings)
+    result = evaluate(lambda o: o.cargo >= 9, env)
+    charts = exact_charts(result, result.costliest(10))[0]
+    assert len({chart.title for chart in charts}) == len(charts)
+    for mistake in result.costliest(6):
+        seen = mistake.observation
+        words = table_of(env).variant.position(seen, table_of(env).players)
+        words = re.sub(r", (against|after)[^,]*", "", words)
+        [chart] = (chart for chart in charts if f"with {chart.title.lower()}" == words)
+        row, cell = chart.points.index(seen.point), chart.columns.index(column(seen))
+        assert chart.marks[row][cell] == 2 and chart.optimal[row][cell] == mistake.best
+        assert chart.keep[row][cell] == (seen.cargo >= 9)
+
+
+@pytest.mark.parametrize(("game", "settings"), TABLES[1:], ids=str)
+def test_optimal_play_has_charts_and_no_marks(make, game, settings):
+    env = make(game, **settings)
+    charts = charted(solve(env).policy, env)
+    assert charts and not any(np.any(chart.marks) for chart in charts)
+
+
+def test_a_mistake_at_a_shared_point_alone_is_a_dot(make):
+    env = make(players=3)
+    best = solve(env).policy
+    charts = charted(lambda o: o == (3, 1, 2, 9, 2, 2, 0) or best(o), env)
+    [chart] = (chart for chart in charts if np.any(chart.marks))
+    assert chart.title == "One throw left and no players to come"
+    assert chart.marks[chart.points.index(9)][0] == np.sum(chart.marks) == 1
+
+
+def test_the_third_move_is_charted_by_the_dice(make):
+    table = table_of(make("match", players=3, reroll="either"))
+    charts, _ = plain_charts(lambda o: Move.ROLL_LOW if o.high == 6 > o.cargo - 6 else 0, table)
+    for chart in charts:
+        for row in chart.other_moves["ROLL_LOW"]:
+            lows = [name for name, chance in zip(chart.columns, row, strict=True) if chance]
+            assert lows == ["6+1", "6+2", "6+3", "6+4", "6+5"]

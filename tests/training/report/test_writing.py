@@ -1,0 +1,111 @@
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+from stable_baselines3 import PPO
+
+from scc_agents import evaluate
+from scc_env import bots
+from scc_env.checks import InputError
+from scc_training.report import comparisons, progress, show
+from scc_training.report.writing import write_report
+
+RUN = Path(__file__).parents[2] / "fixtures" / "format_1" / "ppo"
+
+
+@pytest.fixture
+def write(make, tmp_path, monkeypatch):
+    monkeypatch.setattr(comparisons, "SIZES", (3,))
+    monkeypatch.setattr(bots, "CHARACTERS", (bots.bar,))
+
+    def run(policies, game="pot", episodes=100, **settings):
+        settings = settings if game == "solo" else {"players": 2, **settings}
+        return write_report(policies, make(game, **settings), tmp_path, episodes=episodes)
+
+    return run
+
+
+def test_policies_may_be_names_paths_or_live_objects(write, make, tmp_path, capsys):
+    def bar(o):
+        return o.cargo >= 9
+
+    model = PPO.load(RUN / "model.zip")
+    report = write([bar, lambda o: True, lambda o: False, bots.sharp, "steady", RUN, model])
+    values = {entry.name: entry.value for entry in report.graded}
+    assert list(values) == ["bar (2)", "lambda", "lambda (2)", "sharp", "steady", str(RUN), "PPO"]
+    assert values["bar (2)"] == evaluate(bar, make(players=2)).value
+    assert values["PPO"] == pytest.approx(values[str(RUN)])
+    assert {path.suffix for path in tmp_path.iterdir()} == {".html", ".md", ".json"}
+    assert capsys.readouterr().out == ""
+
+
+def test_one_policy_or_a_dict_of_names(write):
+    assert [entry.name for entry in write("sharp", "solo").graded] == ["sharp"]
+    report = write({"mine": "steady", "yours": lambda o: True}, "solo")
+    assert [(e.name, e.regret > 1e-9) for e in report.graded] == [("mine", False), ("yours", True)]
+
+
+@pytest.mark.parametrize(
+    ("policies", "settings", "cause"),
+    [([], {}, "no policy"), ("bar", {"episodes": 1}, "episodes"), ("bar", {"seed": -1}, "seed")],
+)
+def test_bad_input_writes_nothing(make, tmp_path, policies, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        write_report(policies, make(), tmp_path / "out", **settings)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_random_policy_is_graded_by_dice_with_the_reason(write, make, tmp_path):
+    coin = random.Random(0)
+    report = write(lambda o: o.cargo >= 8 and coin.random() < 0.5, "solo", episodes=4000)
+    entry = json.loads((tmp_path / "report.json").read_text())["policies"][0]
+    truth = evaluate(lambda o: 0.5 * (o.cargo >= 8), make("solo")).value
+    assert entry["regret"] is None and entry["interval"][0] < truth < entry["interval"][1]
+    assert not entry["mistakes"] and not entry["strategy"] and not entry["fixes"]
+    assert report.graded[0].status == "estimated" and "is random or has memory" in entry["reason"]
+    assert "Graded by dice" in (tmp_path / "report.html").read_text()
+
+
+def test_a_policy_with_memory_is_simulated_head_to_head_too(write):
+    calls = []
+    report = write(lambda o: calls.append(0) or len(calls) % 3 == 0)
+    assert report.graded[0].regret is None and report.graded[0].exploitability is None
+    simulated = [[bool(cell.interval) for cell in row] for row in report.head_to_head.values]
+    assert simulated == [[True, True], [True, False]]
+
+
+def test_a_policy_that_raises_in_another_seat_is_noted(write, tmp_path):
+    report = write(lambda o: 1 / o.after, seat=0)
+    assert report.graded[0].status == "exact" and report.head_to_head.names == ["bar"]
+    page = (tmp_path / "report.md").read_text()
+    assert "No grade head to head, where seats are drawn: it raised ZeroDivisionError" in page
+    assert "Left out, as the notes above explain: lambda." in page
+
+
+def test_a_policy_that_raises_at_other_sizes_is_noted(written):
+    [entry] = (each for each in written("few").report.graded if each.name == "small")
+    assert [size.players for size in entry.sizes] == [2, 4]
+    page = written("few").text()
+    assert "No grade at a table of 5 or 6 players: it raised IndexError" in page
+    assert "Figures are missing for small" in page
+
+
+def test_a_broken_policy_is_named_once(write, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("bot.py").write_text("play = lambda o: 7")
+    show(write(["bot.py:play", "gone.zip", {}.get, 5], "solo"), tmp_path)
+    lines = [line for line in capsys.readouterr().out.splitlines() if "is broken" in line]
+    assert len(lines) == 4
+    assert [line.count(line.split()[0]) for line in lines[:3]] == [1, 1, 1]
+
+
+def test_a_long_evaluation_shows_progress_and_a_short_one_does_not(write, capsys, monkeypatch):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", float("inf"))
+    write("bar", "solo")
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    write("sharp")
+    err = capsys.readouterr().err
+    assert re.match(r"Grading: 1 of \d+\nGrading: 2 of", err) and "Head to head: 1 of 2" in err

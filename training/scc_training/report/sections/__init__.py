@@ -1,0 +1,1 @@
+"""The sections of a report, each worded once as blocks. `document` puts them in order."""

@@ -1,0 +1,42 @@
+"""Figures as the cells of a table."""
+
+from collections.abc import Iterable
+
+from scc_env.words import Units
+from scc_training.report.data import Entry, Figure
+
+NO_FIGURE = "-"
+
+
+def cell(figure: Figure | float | None, scale: float = 100, sign: str = "") -> str:
+    """Two decimals, and the margin of a simulated figure."""
+    if figure is None:
+        return NO_FIGURE
+    if not isinstance(figure, Figure):
+        figure = Figure(figure)
+    reach = max((abs(end - figure.value) for end in figure.interval or ()), default=None)
+    margin = "" if reach is None else f" ± {scale * reach:.2f}"
+    return f"{scale * figure.value:{sign}z.2f}{margin}"
+
+
+def interval(figure: Figure, units: Units) -> str:
+    low, high = figure.interval or (figure.value, figure.value)
+    return f"{units.scale * low:.2f} to {units.scale * high:.2f}{units.of_value}"
+
+
+def closed(share: float) -> str:
+    """Only optimal play is shown to close all of the gap."""
+    return f"{share if share > 1 - 1e-9 else min(share, 0.999):z.1%}"
+
+
+def without_empty_columns(
+    header: list[str], rows: list[list[str]]
+) -> tuple[list[str], list[list[str]]]:
+    used = [i for i in range(len(header)) if not i or any(row[i] != NO_FIGURE for row in rows)]
+    return [header[i] for i in used], [[row[i] for i in used] for row in rows]
+
+
+def ranked(entries: Iterable[Entry]) -> list[Entry]:
+    """Those that work, best first."""
+    working = (entry for entry in entries if not entry.error)
+    return sorted(working, key=lambda e: (-round(e.value or 0, 12), e.kind != "optimal"))

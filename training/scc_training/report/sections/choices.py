@@ -1,0 +1,67 @@
+"""One policy's play: its mistakes, its strategy charts and how it fares in each seat."""
+
+from collections.abc import Iterator
+
+from scc_agents import Seat
+from scc_env.variants import VARIANTS
+from scc_training.report.blocks import Block, Bullets, Grid, Heading, Paragraph, Strategies
+from scc_training.report.data import Entry, Report, SimulatedSeat
+from scc_training.report.sections.cells import NO_FIGURE, cell, without_empty_columns
+
+
+def mistake_lines(entry: Entry, report: Report) -> list[str]:
+    units = VARIANTS[report.game].units
+    return [f"{slip.text}: costs {units.gap(slip.cost)}" for slip in entry.mistakes]
+
+
+def mistakes(entry: Entry, report: Report, level: int) -> Iterator[Block]:
+    if entry.regret is None:
+        return
+    yield Heading("Costliest mistakes", level)
+    if not entry.mistakes:
+        yield Paragraph("It makes no mistake.")
+        return
+    yield Paragraph(
+        "A mistake costs its loss times how often it is met. The costs add up to the regret.",
+        "note",
+    )
+    yield Bullets(mistake_lines(entry, report))
+
+
+def strategy(entry: Entry, level: int) -> Iterator[Block]:
+    if not entry.strategy:
+        return
+    yield Heading("Strategy", level)
+    has_point = any(chart.axes[0] == "point" and chart.points != [0] for chart in entry.strategy)
+    note = "What it does with each cargo"
+    note += ", by the point: the score to beat, held by one player." if has_point else "."
+    if entry.strategy[0].optimal:
+        note += " Where two moves are worth the same, neither is a mistake."
+    else:
+        note += " This table has no exact model, so mistakes are unknown and none is marked."
+    yield Paragraph(" ".join(filter(None, [note, entry.charted])), "note")
+    yield Strategies(entry.strategy)
+
+
+def seats(entry: Entry, report: Report, level: int) -> Iterator[Block]:
+    found: list[Seat | SimulatedSeat] = [*entry.seats, *entry.simulated_seats]
+    if not found:
+        return
+    variant = VARIANTS[report.game]
+    units, players = variant.units, report.table.get("players", 1)
+    yield Heading("By seat" if players > 1 else "In all", level)
+    simulated = " Simulated, with 95% intervals." if entry.simulated_seats else ""
+    yield Paragraph(f"{variant.seat_note} {variant.value_note}".strip() + simulated, "note")
+    header = ["Seat", f"Value, {units.of_value.strip()}", f"Regret, {units.of_gap}"]
+    header += ["Win, %", "Tie, %", "Bust, %", "Chips"]
+    rows = [
+        [
+            f"{seat.seat} ({players - 1 - seat.seat} to come)" if players > 1 else "alone",
+            cell(seat.value, units.scale),
+            f"{units.scale * seat.regret:.3f}" if isinstance(seat, Seat) else NO_FIGURE,
+            *map(cell, (seat.win, seat.tie, seat.bust)),
+            cell(seat.chips, 1, "+"),
+        ]
+        for seat in found
+    ]
+    yield Grid(*without_empty_columns(header, rows))

@@ -1,0 +1,98 @@
+"""The policies at other tables: among more or fewer players, and against each other."""
+
+from collections.abc import Callable, Iterator
+from math import ceil
+
+from scc_env.variants import VARIANTS
+from scc_training.report.blocks import Block, Chart, Charts, Grid, Heading, Paragraph, Series
+from scc_training.report.data import Entry, Report, Size
+from scc_training.report.sections.cells import NO_FIGURE, cell
+
+MOST_COLUMNS = {"exact": 7, "simulated": 4}  # of opponents in one table, so that it fits on A4
+LONGEST_TITLE = 12  # a longer name is given a number, to stand for it above its column
+
+
+def sizes(entries: list[Entry], report: Report) -> Iterator[Block]:
+    units = VARIANTS[report.game].units
+    drawn = [entry for entry in entries if entry.sizes]
+    players = sorted({size.players for entry in drawn for size in entry.sizes})
+    if len(players) < 2:
+        return
+    yield Heading("Across table sizes")
+    note = "Seats are drawn, and the opponents are repeated to fill the table."
+    if left_out := [entry.name for entry in entries if len(entry.sizes) < len(players)]:
+        note += f" Figures are missing for {', '.join(left_out)}: the notes above say why."
+    yield Paragraph(note, "note")
+
+    def lines(measure: Callable[[Size], float]) -> list[Series]:
+        return [
+            Series(
+                e.name, [s.players for s in e.sizes], [units.scale * measure(s) for s in e.sizes]
+            )
+            for e in drawn
+        ]
+
+    def grid(title: str, series: list[Series], digits: int) -> Grid:
+        rows = []
+        for line in series:
+            cells = {x: f"{y:.{digits}f}" for x, y in zip(line.x, line.y, strict=True)}
+            rows.append([line.label, *(cells.get(n, NO_FIGURE) for n in players)])
+        return Grid([title, *(f"{n} players" for n in players)], rows)
+
+    edges, regrets = lines(lambda s: s.value - 1 / s.players), lines(lambda s: s.regret)
+    above, regret = f"value above a fair share, {units.of_gap}", f"regret, {units.of_gap}"
+    yield Charts(
+        [
+            Chart("Value by table size", "players", above, edges),
+            Chart("Regret by table size", "players", regret, regrets, log=True),
+        ]
+    )
+    yield grid(f"Value, {units.of_value.strip()}", lines(lambda s: s.value), 2)
+    yield grid(f"Regret, {units.of_gap}", regrets, 3)
+
+
+def head_to_head(report: Report) -> Iterator[Block]:
+    if not (matrix := report.head_to_head):
+        return
+    variant = VARIANTS[report.game]
+    units, names = variant.units, matrix.names
+    gains = {e.name: e.exploitability for e in report.policies if e.exploitability is not None}
+    yield Heading("Head to head")
+    yield Paragraph(_how_they_meet(report, bool(gains)), "note")
+    numbered = max(map(len, names)) > LONGEST_TITLE
+    labels = [f"{n}. {name}" if numbered else name for n, name in enumerate(names, 1)]
+    titles = [f"vs {n if numbered else name}" for n, name in enumerate(names, 1)]
+    columns = [
+        (title, [cell(row[i], units.scale) for row in matrix.values])
+        for i, title in enumerate(titles)
+    ]
+    graded = {entry.name for entry in report.graded}
+    stressed = [i for i, name in enumerate(names) if name in graded]
+    most = MOST_COLUMNS["simulated" if matrix.simulated else "exact"]
+    width = ceil(len(columns) / ceil(len(columns) / most))  # as even as can be
+    parts = [columns[start : start + width] for start in range(0, len(columns), width)]
+    if gains:
+        shown = [units.gap(gains[name]) if name in gains else NO_FIGURE for name in names]
+        parts[-1].append(("Exploitability", shown))
+    for part in parts:
+        rows = [[label, *(cells[i] for _, cells in part)] for i, label in enumerate(labels)]
+        yield Grid([f"Value, {units.of_value.strip()}", *dict(part)], rows, stressed)
+
+
+def _how_they_meet(report: Report, exploitability: bool) -> str:
+    matrix, variant = report.head_to_head, VARIANTS[report.game]
+    assert matrix
+    text = "The row's value when every opponent plays as the column does, with fair dice and "
+    text += f"drawn seats. An even game is worth {variant.units.value(report.fair_value or 0)}."
+    if exploitability:
+        text += " Exploitability is what the best reply to a table of the row's policy gains"
+        text += " over that."
+    if matrix.simulated:
+        text += " Figures with ± are simulated, with 95% intervals."
+    names = set(matrix.names)
+    absent = [e.name for e in report.graded if not e.error and e.name not in names]
+    if any(entry.page for entry in report.graded):
+        text += " Only the best few policies take part." if absent else ""
+    elif absent:
+        text += f" Left out, as the notes above explain: {', '.join(absent)}."
+    return text

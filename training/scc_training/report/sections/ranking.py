@@ -1,0 +1,110 @@
+"""Policies in order of value: among the bots, or among each other."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from scc_env.variants import VARIANTS
+from scc_training.report.blocks import Block, Grid, Heading, Paragraph
+from scc_training.report.data import Entry, Figure, Report
+from scc_training.report.sections.cells import (
+    NO_FIGURE,
+    cell,
+    closed,
+    ranked,
+    without_empty_columns,
+)
+from scc_training.report.sections.verdict import cause
+
+
+def placing(report: Report, links: Mapping[str, str] | None = None) -> Grid:
+    """The policies, between the nearest bots above and below them, the optimum and bar."""
+    entries = ranked(report.policies)
+    ours = [entry.value or 0 for entry in entries if entry.kind == "policy"]
+    bots = [entry for entry in entries if entry.kind == "bot"]
+    shown = {"bar"}
+    for side, edge in ((1, max(ours, default=0)), (-1, min(ours, default=0))):
+        gaps = {bot.name: round(side * ((bot.value or 0) - edge), 12) for bot in bots}
+        shown.add(min((n for n in gaps if gaps[n] > 0), key=gaps.__getitem__, default="bar"))
+    return _grid([e for e in entries if e.kind != "bot" or e.name in shown], report, links or {})
+
+
+def leaderboard(report: Report) -> Iterator[Block]:
+    """Every bot, and the policies too unless they have pages of their own."""
+    yield Heading("Leaderboard", anchor="leaderboard")
+    entries = [entry for entry in ranked(report.policies) if not entry.page]
+    yield _grid([e for e in entries if e.kind != "sampled" or not _paged(report)], report, {})
+
+
+def _paged(report: Report) -> bool:
+    return any(entry.page for entry in report.policies)
+
+
+def _grid(entries: list[Entry], report: Report, links: Mapping[str, str]) -> Grid:
+    header, rows = _figures(entries, report)
+    stressed = [i for i, entry in enumerate(entries) if entry.kind == "policy"]
+    leads = {i: links[entry.name] for i, entry in enumerate(entries) if entry.name in links}
+    return Grid(header, rows, stressed, links=leads)
+
+
+def _figures(entries: list[Entry], report: Report) -> tuple[list[str], list[list[str]]]:
+    units = VARIANTS[report.game].units
+    if report.optimal is None:
+        header = [f"Value, {units.of_value.strip()} (95%)", f"Over bar, {units.of_gap} (95%)"]
+        rows = [
+            [e.name, cell(e.simulated, units.scale), cell(e.over_bar, units.scale, "+")]
+            for e in entries
+        ]
+        return ["Policy", *header], rows
+    rows = []
+    for entry in entries:
+        value = entry.value or 0
+        if entry.regret is None:
+            estimate = cell(Figure(value, entry.interval), units.scale) + units.of_value
+            rows.append([entry.name, estimate, "estimated", NO_FIGURE])
+        else:
+            share = NO_FIGURE if entry.gap_closed is None else closed(entry.gap_closed)
+            rows.append([entry.name, units.value(value), units.gap(entry.regret), share])
+    return without_empty_columns(["Policy", "Value", "Regret", "Gap closed"], rows)
+
+
+def tally(report: Report) -> Paragraph:
+    counts = Counter(entry.status for entry in report.graded)
+    words = {"exact": "graded exactly", "estimated": "estimated with dice", "broken": "broken"}
+    parts = ", ".join(f"{counts[status]:,} {words[status]}" for status in words if counts[status])
+    text = f"{counts.total():,} {'entry' if counts.total() == 1 else 'entries'}: {parts}."
+    if report.optimal is not None:
+        text += f" The optimum is {VARIANTS[report.game].units.value(report.optimal)}."
+    return Paragraph(text, "verdict")
+
+
+def ranks(report: Report, most: int | None = None) -> Iterator[Block]:
+    """The policies alone. Equal values share a rank, and ~ marks one that rests on dice."""
+    if not (entries := ranked(report.graded)):
+        return
+    shown = entries[:most]
+    header, rows = _figures(shown, report)
+    first: dict[float, int] = {}
+    for place, (entry, row) in enumerate(zip(shown, rows, strict=True), 1):
+        rank = first.setdefault(round(entry.value or 0, 12), place)
+        row.insert(0, f"{'~' if entry.regret is None else ''}{rank}")
+    yield Grid(["Rank", *header], rows, text_columns=2, links=_pages(shown), name_column=1)
+    if len(entries) > len(shown):
+        yield Paragraph(f"The report ranks {len(entries) - len(shown):,} more.", "note")
+
+
+def troubles(report: Report, most: int | None = None) -> Iterator[Block]:
+    """The entries that are broken, and those whose grades come with a note."""
+    broken = [(entry, cause(entry)) for entry in report.graded if entry.error]
+    noted = [(entry, entry.message) for entry in ranked(report.graded) if entry.message]
+    for title, column, found in (("Broken", "Cause", broken), ("With notes", "Note", noted)):
+        if found:
+            yield Heading(title)
+            rows = [[entry.name, text] for entry, text in found[:most]]
+            links = _pages([entry for entry, _ in found])
+            yield Grid(["Policy", column], rows, text_columns=2, links=links)
+            if len(found) > len(rows):
+                yield Paragraph(f"The report lists {len(found) - len(rows):,} more.", "note")
+
+
+def _pages(entries: list[Entry]) -> dict[int, str]:
+    return {index: entry.page for index, entry in enumerate(entries) if entry.page}

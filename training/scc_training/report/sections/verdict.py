@@ -1,0 +1,93 @@
+"""What a reader sees first: the table, each policy's grade, and what the words in it mean."""
+
+from collections.abc import Iterator
+
+from scc_env.variants import VARIANTS
+from scc_training.report.blocks import Block, Bullets, Heading, Paragraph
+from scc_training.report.data import Entry, Figure, Report
+from scc_training.report.faults import unnamed
+from scc_training.report.sections.cells import closed, interval
+
+MOST_INTRODUCED = 3  # opponents; the foot of the page describes every bot
+
+
+def table(report: Report) -> Paragraph:
+    """The rules, and who the bots in them are."""
+    opponents = set(report.table.get("opponents") or ())
+    bots = [e for e in report.policies if e.name in opponents and e.description]
+    about = "".join(f" {_introduced(bot)}" for bot in bots[:MOST_INTRODUCED])
+    return Paragraph(f"{report.env}: {report.rules}.{about}", "note")
+
+
+def _introduced(bot: Entry) -> str:
+    habit = (bot.description or "").rstrip(".")
+    role = "the baseline" if bot.name == "bar" else "a built-in"
+    return f"Here {bot.name} is {role} bot ({habit[:1].lower()}{habit[1:]})."
+
+
+def terms(report: Report) -> Paragraph:
+    """What the words of a verdict, and of a ranking, mean."""
+    variant = VARIANTS[report.game]
+    bar = next(entry for entry in report.policies if entry.name == "bar" and entry.description)
+    sentences = [variant.value_note]
+    if report.optimal is not None:
+        sentences.append("Regret is what a policy gives up against optimal play.")
+    else:
+        sentences.append(f"Values are simulated, with 95% intervals: {report.no_model}.")
+    if variant.units.of_gap == "pp":
+        sentences.append("A pp is a percentage point.")
+    if "bar" not in (report.table.get("opponents") or ()):
+        sentences.append(_introduced(bar))
+    return Paragraph(" ".join(filter(None, sentences)), "note")
+
+
+def verdict(entry: Entry, report: Report) -> Paragraph:
+    if entry.error or entry.value is None:
+        return Paragraph(f"{entry.name} is broken: {cause(entry)}", "warning")
+    variant = VARIANTS[report.game]
+    units = variant.units
+    text = f"{entry.name} {variant.achievement.format(units.value(entry.value))}"
+    if entry.regret is None:
+        text += f" in {report.episodes:,} simulated games (95% interval "
+        text += f"{interval(Figure(entry.value, entry.interval), units)})"
+    if report.optimal is None:
+        return Paragraph(f"{text}; this table has no exact model, so no regret.", "verdict")
+    text += f" against an optimum of {units.value(report.optimal)}"
+    if entry.regret is not None:
+        text += f": a regret of {units.gap(entry.regret)}{_gap(entry.gap_closed)}"
+    return Paragraph(f"{text}.", "verdict")
+
+
+def _gap(share: float | None) -> str:
+    if share is None:
+        return ""
+    if share < -1e-9:
+        return f", which widens the gap from bar to optimal by {-share:.1%}"
+    return f", which closes {closed(share)} of the gap from bar to optimal"
+
+
+def cause(entry: Entry) -> str:
+    """The error, for a place that has already named the policy."""
+    return unnamed(entry.error or "", entry.name)
+
+
+def caveats(entry: Entry) -> Iterator[Block]:
+    for text in filter(None, [entry.reason, *entry.notes]):
+        yield Paragraph(text, "warning")
+
+
+def fixes(entry: Entry, report: Report, level: int) -> Iterator[Block]:
+    if not entry.fixes or not entry.regret:
+        return
+    units = VARIANTS[report.game].units
+    saved = closed(sum(fix.saves for fix in entry.fixes) / entry.regret)
+    if len(entry.fixes) == 1:
+        yield Heading(f"One fix saves {saved} of the regret", level)
+    else:
+        yield Heading(f"These fixes, made in order, save {saved} of the regret", level)
+    yield Bullets([f"{fix.text}: saves {units.gap(fix.saves)}" for fix in entry.fixes], True)
+
+
+def warnings(report: Report) -> Iterator[Block]:
+    for warning in report.warnings:
+        yield Paragraph(f"Warning: {warning}", "warning")

@@ -1,0 +1,87 @@
+"""Grading any policies and writing their report, in one call."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+from scc_agents.policies.loading import SOLVED
+from scc_env import bots
+from scc_env.checks import InputError, whole_number
+from scc_env.policy import name_of
+from scc_env.table import Table
+from scc_env.unwrap import AnyEnv, table_of
+from scc_training.report.build import build_report
+from scc_training.report.data import Report
+from scc_training.report.entrants import Entrant, enter
+from scc_training.report.files import write_files, write_pages
+from scc_training.runs.files import numbered_folder, writable_folder
+
+EPISODES = (100, 10_000_000)
+
+
+def write_report(
+    policies: Any,
+    env: AnyEnv,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    seed: int = 0,
+    episodes: int | None = None,
+    command: str = "",
+) -> Report:
+    """Grade policies at an env's table, and write report.html, report.md and report.json.
+
+    `policies` is one policy, a list of them, or a dict of them by the names to show. Each is a
+    live object, or a name or path that `scc_agents.load` takes. A broken one does not raise: its
+    entry has an `error`. `out` defaults to a new folder under reports/. `seed` and `episodes` are
+    for the games with real dice, and `command` is quoted in the report.
+
+        report = write_report([lambda o: o.cargo >= 9, "sharp"], env, out="report")
+        print([entry.regret for entry in report.graded])
+    """
+    table = table_of(env)
+    seed = whole_number("seed", seed, 0)
+    episodes = None if episodes is None else whole_number("episodes", episodes, *EPISODES)
+    entrants = _entrants(policies, table)
+    if out is None:
+        folder = numbered_folder(Path("reports"), table.variant.env_id)
+    else:
+        folder = writable_folder(Path(out).expanduser())
+    report = build_report(entrants, table, command, seed, episodes)
+    write_pages(report, folder)
+    write_files(report, folder)
+    return report
+
+
+def _entrants(policies: Any, table: Table) -> list[Entrant]:
+    labelled: list[tuple[str | None, Any]]
+    # A dict of moves by observation is itself a policy.
+    if isinstance(policies, Mapping) and all(isinstance(key, str) for key in policies):
+        labelled = list(policies.items())
+    else:
+        listed = policies if isinstance(policies, list | tuple) else [policies]
+        labelled = [(None, policy) for policy in listed]
+    if not labelled:
+        raise InputError("there is no policy to report on: give at least one")
+    entrants: dict[str, Entrant] = {}
+    for label, policy in labelled:
+        policy = policy.name if bots.is_built_in(policy) else policy
+        if isinstance(policy, str | os.PathLike):
+            found = enter([os.fspath(policy)], table)
+            if label in (None, found[0].name):
+                entrants |= {entrant.name: entrant for entrant in found}
+                continue
+        else:
+            found = [Entrant(name_of(policy).strip("<>"), policy)]
+        for entrant in found:
+            name = _unused(label or entrant.name, {*entrants, *bots.NAMES, *SOLVED})
+            entrants[name] = replace(entrant, name=name)
+    return list(entrants.values())
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    """Two lambdas need two names, and a function called `bar` is not the bot."""
+    names = chain([name], (f"{name} ({number})" for number in count(2)))
+    return next(each for each in names if each not in taken)
