@@ -1,6 +1,7 @@
 """Solving Ship, Captain, and Crew, and grading any policy against the solution."""
 
 from scc_agents.grading.evaluation import Evaluation, Mistake, Seat, evaluate
+from scc_agents.grading.fixes import Fix
 from scc_agents.grading.simulation import Estimate, simulate
 from scc_agents.policies.loading import load
 from scc_agents.solving.nash import Equilibrium, equilibrium, exploitability
@@ -11,6 +12,7 @@ __all__ = [
     "Equilibrium",
     "Estimate",
     "Evaluation",
+    "Fix",
     "Mistake",
     "NoExactModel",
     "PolicyError",

@@ -6,6 +6,7 @@ from typing import Any
 
 from scc_env.exact.model import ExactModel
 from scc_env.game.rules import Contest, Players, Round
+from scc_env.measures import Measure
 from scc_env.observation import AnyObservation, Field, Observation
 from scc_env.settings import Setting
 from scc_env.states import States
@@ -27,6 +28,7 @@ class Variant(ABC):
     judged_whole = False  # whether a seat's wins and ties are the episode's, or its first round's
     units = SHARES
     achievement: str  # such as "wins {} of the pot", for a value in its units
+    measures: tuple[Measure, ...] = ()  # of its own fields, for advice to go by
     value_note = ""  # what a value is, where that needs saying
     seat_note: str  # what a report says of its figures by seat
 

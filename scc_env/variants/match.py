@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from scc_env.game.rules import BEST_SCORE, Players, Round, Scores, Tally, highest
+from scc_env.measures import counted, lead_after_keeping
 from scc_env.observation import AnyObservation, Field
 from scc_env.settings import Setting, number
 from scc_env.table import Table
@@ -61,6 +62,10 @@ class MatchVariant(TallyVariant):
     settings = (ROUNDS, *TallyVariant.seating)
     observation = MatchObservation
     achievement = "wins {} of matches"
+    measures = (
+        counted("rounds_left", "round", "to follow"),
+        lead_after_keeping(lambda seen: seen.leads[0]),
+    )
 
     def contest(self, table: Table, order: Players) -> Match:
         return new_match(order, table["rounds"])

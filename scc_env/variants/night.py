@@ -17,6 +17,7 @@ from scc_env.exact.rounds import situations_at
 from scc_env.exact.turn import throws_of
 from scc_env.game.money import Night, Stakes
 from scc_env.game.rules import SCORES, Players, Round, ring
+from scc_env.measures import counted
 from scc_env.observation import MAX_PLAYERS, AnyObservation, Field
 from scc_env.settings import (
     LUCK,
@@ -89,6 +90,7 @@ class NightVariant(Variant):
     settings = (POTS, START, PLAYERS, SEAT, OPPONENTS, LUCK, OPPONENT_LUCK)
     observation, asks = NightObservation, True
     units, achievement = Units(1, " antes", "antes"), "gains {} a night"
+    measures = (counted("rides", "tie", "so far"), counted("pots_left", "pot", "to follow"))
     seat_note = (
         "The seat is that of the first pot. Win (alone in first place), tie (sharing it) and bust "
         "are for the night's first round. Chips are the mean gain per pot, in antes."

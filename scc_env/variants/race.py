@@ -6,6 +6,7 @@ from math import ceil
 from typing import Any, NamedTuple, Self
 
 from scc_env.game.rules import BEST_SCORE, Players, Round, Scores, Tally, highest
+from scc_env.measures import lead_after_keeping, sized
 from scc_env.observation import AnyObservation, Field
 from scc_env.settings import Setting, number
 from scc_env.table import Table
@@ -55,6 +56,11 @@ class RaceVariant(TallyVariant):
     name, env_id, env_class = "race", "ShipCaptainCrewRace-v0", "RaceEnv"
     settings = (TARGET, *TallyVariant.seating)
     observation, achievement = RaceObservation, "wins {} of races"
+    measures = (
+        lead_after_keeping(lambda seen: seen.total - seen.totals[0]),
+        sized(lambda seen: seen.total + seen.cargo, "keeping brings your total to {}"),
+        sized(lambda seen: seen.totals[0], "the other player has {}"),
+    )
 
     def contest(self, table: Table, order: Players) -> Race:
         return new_race(order, table["target"])
@@ -64,7 +70,7 @@ class RaceVariant(TallyVariant):
         return Field(size), Field(size, length=table.players - 1)
 
     def settings_behind(self, sizes: Sequence[int]) -> dict[str, Any]:
-        return {"target": sizes[0] - BEST_SCORE, "players": len(sizes)}
+        return {"target": max(sizes[0] - BEST_SCORE, 1), "players": len(sizes)}
 
     def too_large(self, table: Table) -> str:
         return (table.players > 2 or table["target"] > MAX_EXACT_TARGET) * (

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from scc_agents.grading.fixes import Fix, find_fixes
 from scc_agents.solving.chain import Chain
 from scc_agents.solving.solver import solve
 from scc_env import bots
@@ -109,6 +110,11 @@ class Evaluation:
                 *(c.tolist() for c in columns), strict=True
             )
         ]
+
+    @cached_property
+    def fixes(self) -> list[Fix]:
+        """Up to three changes that a person can say, each the best on top of the one before."""
+        return find_fixes(self.table, self.chances, self.gamma)
 
     @cached_property
     def seats(self) -> list[Seat]:
