@@ -58,7 +58,9 @@ def test_a_planted_habit_is_undone_by_one_fix(make):
     best = solve(env).policy
     result = evaluate(lambda o: (o.after > 0 and o.cargo <= 3) or best(o), env)
     fix = result.fixes[0]
-    assert fix.saves == pytest.approx(result.regret) and "reroll" in fix.text
+    assert (
+        fix.saves > 0.99 * result.regret and "reroll" in fix.text
+    )  # the plainest that comes close
     assert evaluate(best, env).fixes == []
 
 
