@@ -5,10 +5,12 @@ python docs/make_pictures.py logs/readme
 """
 
 import argparse
+import shutil
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
 from scc_env import bots
 from scc_env.dealer import Dealer, Seated
@@ -19,10 +21,6 @@ from scc_env.render.scene import make_scene
 from scc_env.shortcuts import stage_of
 from scc_env.table import make_table
 from scc_env.variants.pot import POT
-from scc_training.report.build import build_report
-from scc_training.report.charts import image_bytes, line_chart
-from scc_training.report.document import learning_charts
-from scc_training.report.entrants import enter
 
 IMAGES = Path(__file__).parent / "images"
 STYLES = ("bar", "steady", "bold", "sharp")
@@ -47,11 +45,11 @@ def draw_game(path: Path) -> None:
 
 def draw_learning(run: str, path: Path) -> None:
     """The chart that stands under "Learning" in the run's own report."""
-    table = make_table(POT)
-    charts = learning_charts(build_report(enter([run], table), table, command="", seed=0))
-    if not charts:
-        raise SystemExit(f"{run} is not a run folder of scc-train")
-    path.write_bytes(image_bytes(line_chart(charts[0]), "png"))
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(device_scale_factor=1.5)
+        page.goto(Path(run, "report.html").resolve().as_uri())
+        page.locator("figure.lines").first.screenshot(path=path)
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ class Units(NamedTuple):
     of_gap: str
 
     def value(self, value: float) -> str:
-        return f"{self.scale * value:.3f}{self.of_value}"
+        return f"{self.scale * value:z.3f}{self.of_value}"
 
     def gap(self, gap: float) -> str:
         shown = self.scale * gap

@@ -94,8 +94,9 @@ def test_real_dice_and_the_vector_env_meet_the_exact_value(make, make_vec, setti
     [record] = play_same_dice([played], env.unwrapped.table, 2500, seed=0)
     for seat in exact.seats:
         here = record.seats == seat.seat
-        assert close(record.rewards[here], seat.value) and close(record.wins[here], seat.win)
-        assert close(record.ties[here], seat.tie)
+        assert close(record.rewards[here], seat.value)
+        for counted, rate in ((record.wins[here], seat.win), (record.ties[here], seat.tie)):
+            assert abs(counted.mean() - rate) <= 4 * (rate * (1 - rate) / len(counted)) ** 0.5
 
 
 @pytest.mark.parametrize("settings", TABLES)
