@@ -27,4 +27,8 @@ class ThermometerExtractor(BaseFeaturesExtractor):
             self.register_buffer(name, torch.tensor(array, dtype=torch.float32), persistent=False)
 
     def forward(self, one_hot: torch.Tensor) -> torch.Tensor:
-        return torch.addmm(self.offsets, one_hot @ self.values, self.weights).clamp_(0, 1)
+        return self.of_fields(one_hot @ self.values)
+
+    def of_fields(self, fields: torch.Tensor) -> torch.Tensor:
+        """The same features from observations as the env gives them, as floats."""
+        return torch.addmm(self.offsets, fields, self.weights).clamp_(0, 1)

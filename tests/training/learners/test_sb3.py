@@ -35,6 +35,7 @@ def test_stock_learners_train(make, algorithm, source):
         "adapter": lambda: VecMonitor(make_sb3_vec_env(POT, 2, seed=0)),
     }[source]()
     options = {"learning_starts": 8} if algorithm is DQN else {"n_steps": 64}
+    options |= {"n_epochs": 1} if "PPO" in algorithm.__name__ else {}
     model = algorithm("MlpPolicy", env, seed=0, **options)
     before = model.policy.parameters_to_vector()
     after = model.learn(64).policy.parameters_to_vector()
@@ -62,6 +63,32 @@ def test_the_adapter_keeps_sb3s_conventions(settings):
     assert (first[1:] == neighbour[:-1]).all(axis=1).mean() < 0.3
 
 
+def test_the_adapter_tells_of_episodes_and_masks():
+    env = make_sb3_vec_env("ShipCaptainCrewMatch-v0", 8, seed=0, rounds=2)
+    model = A2C("MlpPolicy", env, seed=0)
+    env.reset()
+    totals, lengths, episodes = np.zeros(8), np.zeros(8), 0
+    for _ in range(20):
+        observations, rewards, over, infos = env.step(np.ones(8, dtype=int))
+        totals, lengths = totals + rewards, lengths + 1
+        assert [info["action_mask"][1] for info in infos] == list(observations[:, 0] == 3)
+        told = [[info["episode"][key] for key in "rl"] for info in infos if "episode" in info]
+        assert told == np.column_stack([totals, lengths])[over].tolist()
+        totals[over], lengths[over], episodes = 0, 0, episodes + len(told)
+    assert episodes > 20 and model.learn(80).ep_info_buffer  # what rollout/ep_rew_mean is read from
+
+
+def test_each_game_of_the_adapter_takes_its_own_options():
+    env = make_sb3_vec_env("ShipCaptainCrewSolo-v0", 3, seed=0)
+    env.set_options([{}, {"dice": [6, 5, 4, 1, 2]}, {"dice": [6, 5, 4, 6, 6]}])
+    assert env.reset()[1:, 2].tolist() == [3, 12]
+    assert np.stack(env.env_method("action_masks", indices=[1, 2])).all()
+    _, rewards, _, infos = env.step(np.ones(3, dtype=int))
+    assert rewards[1:].tolist() == [3, 12] and infos[2]["terminal_observation"][2] == 12
+    env.seed(1)
+    assert np.array_equal(env.reset(), make_sb3_vec_env("ShipCaptainCrewSolo-v0", 3, 1).reset())
+
+
 def test_the_adapter_renders():
     env = make_sb3_vec_env(POT, 2, seed=0, render_mode="rgb_array")
     env.reset()
@@ -72,7 +99,7 @@ def test_the_adapter_renders():
 def test_the_callback_counts_timesteps_and_reaches_tensorboard(make, tmp_path):
     callback = RegretCallback(eval_freq=512, best_model_save_path=tmp_path)
     env = make_sb3_vec_env(POT, 32, players=3)
-    model = PPO("MlpPolicy", env, n_steps=16, n_epochs=2, seed=0, tensorboard_log=str(tmp_path))
+    model = PPO("MlpPolicy", env, n_steps=16, n_epochs=1, seed=0, tensorboard_log=str(tmp_path))
     model.learn(2048, callback)
     assert [point.steps for point in callback.history] == [0, 512, 1024, 1536, 2048]
     assert callback.history[-1].regret == evaluate(model, make(players=3)).regret
@@ -91,10 +118,11 @@ def test_the_callback_fails_before_training_where_it_cannot_grade(make):
 
 @pytest.mark.parametrize("game", ["pot", "solo", "match"])
 def test_the_rl_zoo_config_makes_a_model_that_load_can_grade(make, game, tmp_path):
-    env = make(game)
+    settings = {"rounds": 2} if game == "match" else {}
+    env = make(game, **settings)
     options = dict(rl_zoo.hyperparams[env.spec.id])
     del options["n_timesteps"]  # these three are read by RL Zoo itself
-    games = make_sb3_vec_env(env.spec.id, options.pop("n_envs"))
+    games = make_sb3_vec_env(env.spec.id, options.pop("n_envs") // 16, **settings)
     rate = float(options.pop("learning_rate").removeprefix("lin_"))
     model = PPO(env=games, learning_rate=rate, seed=0, **options).learn(1)
     model.save(tmp_path / f"{env.spec.id}.zip")

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from scc_agents.policies.learned import LearnedPolicy
 from scc_training.learners.arena import Arena
-from scc_training.learners.hyperparams import Deep, Hyperparams, QLearning
+from scc_training.learners.hyperparams import DQN, ActorCritic, Hyperparams, QLearning
 
 
 class Learner(Protocol):
@@ -30,7 +30,11 @@ def make_learner(settings: Hyperparams, arena: Arena, seed: int, device: str) ->
         from scc_training.learners.q import QLearner
 
         return QLearner(settings, arena, seed)
-    from scc_training.learners.deep import DeepLearner
+    if isinstance(settings, DQN):
+        from scc_training.learners.dqn import DQNLearner
 
-    assert isinstance(settings, Deep)
-    return DeepLearner(settings, arena, seed, device)
+        return DQNLearner(settings, arena, seed, device)
+    from scc_training.learners.actor_critic import ActorCriticLearner
+
+    assert isinstance(settings, ActorCritic)
+    return ActorCriticLearner(settings, arena, seed, device)

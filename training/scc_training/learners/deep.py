@@ -1,15 +1,22 @@
-"""Stable-Baselines3's PPO, A2C and DQN, as they come, on thermometer features."""
+"""What Stable-Baselines3's PPO, A2C and DQN have in common here.
+
+The networks, the update (`train`) and the saved file are the library's. We gather the lessons,
+since its own loop wants a move in every game at every step, and most throws are forced.
+"""
 
 import io
 import json
+import math
+import pickle
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 import stable_baselines3 as sb3
 import torch
-from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.callbacks import BaseCallback
+from gymnasium.spaces import Discrete
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import LinearSchedule
 
@@ -17,76 +24,92 @@ from scc_agents.features import ThermometerExtractor
 from scc_agents.policies.network import Network, network_from
 from scc_env.checks import InputError
 from scc_training.learners.arena import Arena
-from scc_training.learners.hyperparams import A2C, Deep
-from scc_training.learners.sb3_env import SB3VecEnv
+from scc_training.learners.choices import Choices
+from scc_training.learners.hyperparams import Deep
 
 
-class _BetweenUpdates(BaseCallback):
-    def __init__(self, keep_going: Callable[[], bool]) -> None:
-        super().__init__()
-        self._keep_going = keep_going
-        self._going = True
-
-    def _on_rollout_start(self) -> None:
-        self._going = self._keep_going()
-
-    def _on_step(self) -> bool:
-        return self._going
-
-
-class DeepLearner:
-    def __init__(self, settings: Deep, arena: Arena, seed: int, device: str) -> None:
+class DeepLearner(ABC):
+    def __init__(
+        self, settings: Deep, arena: Arena, seed: int, device: str, networks: type, **extras: Any
+    ) -> None:
+        """`networks` stands in for the library's `MlpPolicy`. `extras` go to its algorithm."""
         torch.set_num_threads(1)  # for a network this small more are slower, and less repeatable
         self.settings = settings
-        self.space = arena.space
-        options: dict[str, Any] = asdict(settings)
-        del options["n_timesteps"], options["n_envs"]
+        self.arena = arena
+        self.generator = np.random.default_rng(seed)
+        options: dict[str, Any] = asdict(settings) | extras
+        for ours in ("n_timesteps", "n_envs", "final_ent_coef"):
+            options.pop(ours, None)
         rates = options.pop("learning_rate"), options.pop("final_learning_rate")
         network = {
             "net_arch": list(options.pop("net_arch")),
             "activation_fn": getattr(torch.nn, options.pop("activation_fn")),
             "features_extractor_class": ThermometerExtractor,
+            # A run makes about a thousand updates, too few for Adam's usual memory.
+            "optimizer_kwargs": {"betas": (0.9, 0.99), "eps": 1e-5},
         }
-        if isinstance(settings, A2C):
-            options |= {"use_rms_prop": False, "normalize_advantage": True}
-        self.model: BaseAlgorithm = getattr(sb3, type(settings).__name__)(
-            "MlpPolicy",
-            SB3VecEnv(arena),
+        self.model = model = getattr(sb3, type(settings).__name__)(
+            networks,
+            env=None,
             # Not a lambda, which would be pickled along with the path of this file.
             learning_rate=LinearSchedule(*rates, end_fraction=1.0),
             policy_kwargs=network,
             seed=seed,
             device=device,
+            _init_setup_model=False,
             **options,
         )
-        self.model.set_logger(Logger(None, []))
+        model.observation_space, model.action_space = arena.space, Discrete(arena.moves)
+        model.n_envs = arena.size
+        model._setup_model()
+        model.policy_class = model.policy_aliases["MlpPolicy"]  # what the saved file names
+        model.set_logger(Logger(None, []))
+
+    @abstractmethod
+    def _rollout(self, choices: Choices, remaining: float) -> None:
+        """Play one rollout and learn from it. `remaining` falls from 1 towards 0 over the run."""
 
     @property
     def steps(self) -> int:
-        return self.model.num_timesteps
+        return int(self.model.num_timesteps)
 
     def learn(self, until: int, keep_going: Callable[[], bool]) -> None:
-        never = 2**62
-        callback = _BetweenUpdates(keep_going)
-        self.model.learn(until - self.steps, callback, never, reset_num_timesteps=False)
+        choices = Choices(self.arena, self.settings.gamma, int(self.generator.integers(2**63)))
+        rollout = self.settings.rollout
+        end = self.steps + math.ceil((until - self.steps) / rollout) * rollout
+        self.model._total_timesteps = end
+        while self.steps < end and keep_going():
+            # Taken before the rollout, so that the last one still has a rate above 0.
+            self.model._current_progress_remaining = remaining = 1 - self.steps / end
+            self.model.num_timesteps += rollout
+            self._rollout(choices, remaining)
 
     def policy(self) -> Network:
         weights = self.model.policy.state_dict()
-        return network_from(weights, "network", self.space, self.settings.activation_fn, True)
+        return network_from(weights, "network", self.arena.space, self.settings.activation_fn, True)
 
     def save(self) -> bytes:
         zipped = io.BytesIO()
-        self.model.save(zipped, exclude=["_last_obs", "_last_episode_starts", "_last_original_obs"])
+        self.model.save(zipped)
         return zipped.getvalue()
 
     def restore(self, members: dict[str, bytes]) -> None:
-        # Not `load`, which unpickles.
-        parameters = {
-            name: torch.load(io.BytesIO(members[f"{name}.pth"]), "cpu", weights_only=True)
-            for name in ("policy", "policy.optimizer")
-        }
-        self.model.set_parameters(parameters)
-        self.model.num_timesteps = json.loads(members["data"])["num_timesteps"]
+        try:
+            # Not `load`, which unpickles.
+            parameters = {
+                name: torch.load(io.BytesIO(members[f"{name}.pth"]), "cpu", weights_only=True)
+                for name in ("policy", "policy.optimizer")
+            }
+            self.model.set_parameters(parameters)
+            self.model.num_timesteps = int(json.loads(members["data"])["num_timesteps"])
+        except _DAMAGE as error:
+            raise InputError(
+                "the model cannot be trained further: its weights or its optimiser's state are "
+                "missing, damaged, or not those of the network in run.json"
+            ) from error
+
+
+_DAMAGE = (KeyError, TypeError, ValueError, RuntimeError, EOFError, pickle.UnpicklingError)
 
 
 def require_device(device: str) -> None:

@@ -1,10 +1,12 @@
 """Tabular Q-learning, over many games at once.
 
-The table holds a guess at the value of each action in each observation. After a step, the guess
-for the move that was made is pulled towards what the step showed:
+The table holds a guess at the value of each move in each observation that offers a choice. When a
+game comes to its next choice, the guess for the move that was made is pulled towards what followed:
 
-    target = reward + gamma * (the best guess in the next observation, or 0 at the end)
+    target = reward + discount * (the best guess in the next observation)
     guess += step size * (target - guess)
+
+The discount is gamma for each step between the two, or 0 if the episode has ended.
 """
 
 import io
@@ -18,8 +20,12 @@ import numpy as np
 from scc_agents.policies.archive import FORMAT, Q_TABLE
 from scc_agents.policies.learned import QTable, observation_keys
 from scc_env.arrays import Floats, Ints
+from scc_env.checks import InputError
 from scc_training.learners.arena import Arena
+from scc_training.learners.choices import Asked, Choices
 from scc_training.learners.hyperparams import QLearning
+
+NOT_ON_OFFER = np.finfo(np.float64).min  # the guess for such a move, so that it is never the best
 
 
 class QLearner:
@@ -29,32 +35,42 @@ class QLearner:
         self.space = arena.space
         self.generator = np.random.default_rng(seed)
         self.steps = 0
-        # One row for each observation met so far, found by its key.
+        # One row for each observation met so far, found by its key, and one column for each move.
         self.rows: dict[int, int] = {}
-        self.values: Floats = np.zeros((0, 2))
-        self.lessons: Ints = np.zeros((0, 2), dtype=np.int64)
+        self.values: Floats = np.zeros((0, arena.moves))
+        self.lessons: Ints = np.zeros((0, arena.moves), dtype=np.int64)
 
     def learn(self, until: int, keep_going: Callable[[], bool]) -> None:
-        states = self.look_up(self.arena.reset(int(self.generator.integers(2**63))))
-        while self.steps < until and keep_going():
-            actions = self.choose(states)
-            observations, rewards, over, _ = self.arena.step(actions)
-            next_states = self.look_up(observations)
-            best_next = np.maximum(*self.values[next_states].T)
-            self.update(states, actions, rewards + self.settings.gamma * best_next * ~over)
-            states = next_states
-            self.steps += len(states)
+        choices = Choices(self.arena, self.settings.gamma, int(self.generator.integers(2**63)))
+        # By game, at its latest choice: the row, and the best guess in it.
+        states, best = np.zeros(self.arena.size, dtype=np.int64), np.zeros(self.arena.size)
 
-    def choose(self, states: Ints) -> Ints:
-        """Epsilon-greedy: the action that looks best, or now and then any action."""
-        greedy = self.values[states].argmax(axis=1)
-        exploring = self.generator.random(len(states)) < self.settings.epsilon
-        return np.where(exploring, self.generator.integers(2, size=len(states)), greedy)
+        def consider(asked: Asked) -> Ints:
+            states[asked.games] = rows = self.look_up(asked.observations)
+            self.values[rows] = guesses = np.where(asked.masks, self.values[rows], NOT_ON_OFFER)
+            greedy = guesses.argmax(axis=1)
+            best[asked.games] = guesses[np.arange(len(rows)), greedy]
+            return self.explore(greedy, asked.masks)
+
+        actions = consider(choices.asked)
+        while self.steps < until and keep_going():
+            lessons = choices.play(actions)
+            taught = states[lessons.games]
+            actions = consider(choices.asked)
+            targets = lessons.rewards + lessons.discounts * best[lessons.games]
+            self.update(taught, lessons.actions, targets)
+            self.steps += self.arena.size
+
+    def explore(self, greedy: Ints, masks: Ints) -> Ints:
+        """Epsilon-greedy: the move that looks best, or now and then any that is on offer."""
+        exploring = self.generator.random(len(greedy)) < self.settings.epsilon
+        any_move = (masks * self.generator.random(masks.shape)).argmax(axis=1)
+        return np.where(exploring, any_move, greedy)
 
     def update(self, states: Ints, actions: Ints, targets: Floats) -> None:
         """Games that made the same move in the same state teach it together, by their mean."""
         cells, game_cell, count = np.unique(
-            2 * states + actions, return_inverse=True, return_counts=True
+            self.arena.moves * states + actions, return_inverse=True, return_counts=True
         )
         mean_target = np.bincount(game_cell, targets) / count
         values, lessons = self.values.reshape(-1), self.lessons.reshape(-1)
@@ -65,11 +81,11 @@ class QLearner:
     def look_up(self, observations: Ints) -> Ints:
         """The row of each observation. One that is new gets a row of zeros."""
         keys, game_key = np.unique(observation_keys(observations, self.space), return_inverse=True)
-        rows = np.array([self.rows.setdefault(key, len(self.rows)) for key in keys.tolist()])
+        rows = [self.rows.setdefault(key, len(self.rows)) for key in keys.tolist()]
         if len(self.rows) > len(self.values):
             room = ((0, len(self.rows)), (0, 0))
             self.values, self.lessons = np.pad(self.values, room), np.pad(self.lessons, room)
-        return np.asarray(rows[game_key])
+        return np.array(rows, dtype=np.int64)[game_key]
 
     def policy(self) -> QTable:
         arrays = self._arrays()
@@ -85,10 +101,17 @@ class QLearner:
         return zipped.getvalue()
 
     def restore(self, members: dict[str, bytes]) -> None:
-        arrays = np.load(io.BytesIO(members[Q_TABLE]), allow_pickle=False)
-        self.rows = {key: row for row, key in enumerate(arrays["keys"].tolist())}
-        self.values, self.lessons = arrays["values"], arrays["lessons"]
-        self.steps = json.loads(members["data"])["num_timesteps"]
+        try:
+            arrays = np.load(io.BytesIO(members[Q_TABLE]), allow_pickle=False)
+            self.rows = {key: row for row, key in enumerate(arrays["keys"].tolist())}
+            shape = len(self.rows), self.arena.moves
+            self.values = arrays["values"].reshape(shape).astype(np.float64)
+            self.lessons = arrays["lessons"].reshape(shape).astype(np.int64)
+            self.steps = int(json.loads(members["data"])["num_timesteps"])
+        except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile) as error:
+            raise InputError(
+                "the model cannot be trained further: its Q table is missing or damaged"
+            ) from error
 
     def _arrays(self) -> dict[str, Any]:
         keys = np.array(list(self.rows), dtype=np.int64)

@@ -15,6 +15,7 @@ from scc_env.settings import HOUSE_RULES
 from scc_env.table import Table
 from scc_env.variants import variant_named
 from scc_training.learners import hyperparams
+from scc_training.learners.planning import planned
 from scc_training.runs.record import Run, reading, run_folders, tables_for
 from scc_training.runs.request import OBJECT, Request, as_data
 
@@ -82,12 +83,9 @@ def _new(request: Request) -> Plan:
     if request.self_play and (others or not tables[0].variant.any_size):
         flag = request.name("self_play")
         raise InputError(f"{flag} takes the pot env, with only players, ties and house rules")
-    if algo == "q" and math.prod(tables[0].layout.sizes) >= 2**63:
-        raise InputError("this table has too many observations for a Q table: use ppo, a2c or dqn")
-    exact = all(table.is_exact for table in tables)
-    chosen = hyperparams.planned(algo, _hyperparams(request), len(tables), exact)
     first = whole_number(request.name("seed"), _or(request.seed, 0), 0)
     count = whole_number(request.name("seeds"), _or(request.seeds, 1), 1, MAX_SEEDS)
+    chosen = planned(algo, _hyperparams(request), tables, count)
     run = Run(
         *(algo, env, as_data(settings), bool(request.self_play), asdict(chosen), first),
         command=request.typed(),
@@ -107,18 +105,18 @@ def _resumed(request: Request, source: Path) -> Plan:
     first = next(iter(olds.values()))
     _require_same_task(request, first, len(olds))
     tables = _same_tables(request, first)
-    given = _hyperparams(request)
-    runs = [_continued(request, given, folder, old) for folder, old in olds.items()]
+    runs = [_continued(request, tables, len(olds), folder, old) for folder, old in olds.items()]
     left = max(run.hyperparams["n_timesteps"] - run.timesteps for run in runs)
     finished = left <= 0 and all(old.status == "finished" for old in olds.values())
     return Plan(runs, tables, source if finished else None)
 
 
-def _continued(request: Request, given: dict[str, Any], folder: Path, old: Run) -> Run:
+def _continued(request: Request, tables: list[Table], seeds: int, folder: Path, old: Run) -> Run:
+    given = hyperparams.completed(_hyperparams(request))
     with reading(folder):
         hyperparams.checked(old.algo, old.hyperparams)
     done = _steps_saved(folder / MODEL) if old.curve or (folder / MODEL).exists() else 0
-    chosen = hyperparams.planned(old.algo, old.hyperparams | given, len(old.tables), exact=True)
+    chosen = planned(old.algo, old.hyperparams | given, tables, seeds)
     for name in sorted(given.keys() & {"net_arch", "activation_fn"}):
         _require_same(name, as_data(getattr(chosen, name)), old.hyperparams.get(name))
     if "n_timesteps" in given:

@@ -1,0 +1,165 @@
+"""All four learners learn, from the env alone, and are Stable-Baselines3's where they say so."""
+
+import io
+import sys
+import zipfile
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+import stable_baselines3 as sb3
+import torch
+
+from scc_agents import evaluate, solve
+from scc_env.checks import InputError
+from scc_training.learners import make_learner
+from scc_training.learners.arena import Arena
+from scc_training.learners.hyperparams import ALGORITHMS
+from scc_training.learners.planning import planned
+
+SMALL = {"net_arch": [16]}
+
+
+def learner_at(algo, *envs, seed=0, **given):
+    tables = [env.unwrapped.table for env in envs]
+    settings = planned(algo, given, tables)
+    return make_learner(settings, Arena(tables, settings.n_envs), seed, "cpu")
+
+
+def trained(algo, *envs, **given):
+    learner = learner_at(algo, *envs, **given)
+    learner.learn(learner.settings.n_timesteps, lambda: True)
+    return learner
+
+
+def members(learner):
+    archive = zipfile.ZipFile(io.BytesIO(learner.save()))
+    return {name: archive.read(name) for name in archive.namelist()}
+
+
+def weights(learner):
+    if hasattr(learner, "model"):
+        return learner.model.policy.parameters_to_vector()
+    return learner.policy().values
+
+
+@pytest.mark.parametrize(
+    ("algo", "given"),
+    [
+        ("ppo", {"n_envs": 2048, "batch_size": 1024, **SMALL}),
+        ("a2c", {"n_envs": 4096, **SMALL}),
+        ("dqn", {"n_envs": 2048, "batch_size": 256, "learning_rate": 0.02, **SMALL}),
+        ("q", {}),
+    ],
+)
+def test_each_learner_learns(make, algo, given):
+    env = make(players=2)
+    policy = trained(algo, env, n_timesteps=250_000, **given).policy()
+    assert evaluate(policy, env).regret < evaluate("bar", env).regret / 4
+
+
+def test_a_gamma_below_1_discounts_forced_throws_too(make):
+    env = make("match", rounds=2)
+    learner = trained("q", env, n_timesteps=1_500_000, gamma=0.7, step_size_power=0.8)
+    table = env.unwrapped.table
+    exact = solve(env, gamma=0.7).action_values
+    rows = learner.look_up(table.layout.encode(table.exact_model.states.rows()))
+    often = learner.lessons[rows] > 300
+    assert often.sum() > 100 and abs(learner.values[rows] - exact)[often].mean() < 0.015
+
+
+def test_one_model_for_a_range_of_tables(make):
+    envs = [make(players=n) for n in (2, 3)]
+    policy = trained("q", *envs, n_timesteps=2_000_000).policy()
+    assert all(evaluate(policy, env).regret < 0.002 for env in envs)
+
+
+@contextmanager
+def calls_to_the_solver():
+    """Note each function that runs in solving/ or grading/, by whatever name it was imported."""
+    calls = set()
+
+    def watch(frame, event, _):
+        if frame.f_globals.get("__name__", "").startswith(
+            ("scc_agents.solving", "scc_agents.grading")
+        ):
+            calls.add(frame.f_code.co_name)
+
+    sys.setprofile(watch)
+    try:
+        yield calls
+    finally:
+        sys.setprofile(None)
+
+
+@pytest.mark.parametrize("algo", ALGORITHMS)
+def test_learners_never_consult_the_solver(make, algo):
+    env, given = make(players=2), {"n_timesteps": 512, "n_envs": 64}
+    learner_at(algo, env, **given)  # so that imports are over before the watch begins
+    with calls_to_the_solver() as calls:
+        trained(algo, env, **given)
+    assert not calls
+    with calls_to_the_solver() as calls:
+        evaluate("bar", env)
+    assert calls
+
+
+@pytest.mark.parametrize("algo", ALGORITHMS)
+def test_steps_count_every_throw_and_a_seed_repeats_them(make, algo, monkeypatch):
+    made, step = [], Arena.step
+    monkeypatch.setattr(Arena, "step", lambda self, x: made.append(len(x)) or step(self, x))
+    env = make(players=2)
+    a, b, c = (trained(algo, env, n_timesteps=1000, n_envs=128, seed=seed) for seed in (1, 1, 2))
+    assert a.steps == sum(made) / 3 == 1024
+    assert np.array_equal(weights(a), weights(b)) and not np.array_equal(weights(a), weights(c))
+
+
+@pytest.mark.parametrize("algo", ALGORITHMS)
+def test_resuming_for_one_rollout_learns(make, algo):
+    env, given = make("solo"), {"n_timesteps": 2048, "n_envs": 256}
+    first, second = trained(algo, env, **given), learner_at(algo, env, seed=1, **given)
+    second.restore(members(first))
+    assert np.array_equal(weights(first), weights(second))
+    second.learn(first.steps + 1, lambda: True)
+    assert second.steps == first.steps + first.settings.rollout
+    assert not np.array_equal(weights(first), weights(second))
+
+
+@pytest.mark.parametrize("algo", ALGORITHMS)
+def test_one_game_is_enough_though_most_steps_teach_nothing(make, algo):
+    learner = trained(algo, make("solo"), n_timesteps=60, n_envs=1)
+    assert np.isfinite(weights(learner)).all()
+
+
+@pytest.mark.parametrize(("algo", "name"), [("ppo", "policy.optimizer.pth"), ("q", "q_table.npz")])
+def test_a_damaged_model_is_not_resumed(make, algo, name):
+    learner = learner_at(algo, make("solo"), n_timesteps=100)
+    whole = members(learner)
+    for damaged in ({**whole, name: b""}, {**whole, name: whole[name][:99]}, {"data": b"{}"}):
+        with pytest.raises(InputError, match="cannot be trained further"):
+            learner.restore(damaged)
+
+
+# The last has more observations than an int64 can number.
+@pytest.mark.parametrize("settings", [{"reroll": "either"}, {"game": "match", "players": 9}])
+@pytest.mark.parametrize("algo", ["PPO", "A2C", "DQN"])
+def test_our_networks_give_the_stock_ones_outputs_and_gradients(make, algo, settings):
+    env = make(**settings)
+    ours = learner_at(algo.lower(), env, n_timesteps=100, **SMALL)
+    stock = getattr(sb3, algo).load(io.BytesIO(ours.save()), device="cpu").policy
+    assert type(stock).__module__.startswith("stable_baselines3")
+    env.observation_space.seed(0)
+    distinct = torch.tensor(np.array([env.observation_space.sample() for _ in range(8)]))
+    observations = distinct[torch.arange(40) ** 2 % 7]
+    actions = torch.arange(40) % int(env.action_space.n)
+
+    def figures(policy):
+        if algo == "DQN":
+            outputs = [policy.q_net(observations)]
+        else:
+            outputs = [*policy.evaluate_actions(observations, actions)]
+            outputs.append(policy.predict_values(observations))
+        sum((each**2).sum() for each in outputs).backward()
+        return outputs, [each.grad for each in policy.parameters()]
+
+    torch.testing.assert_close(figures(ours.model.policy), figures(stock), atol=1e-4, rtol=1e-4)

@@ -1,0 +1,74 @@
+"""Stable-Baselines3's networks, run once for each distinct observation of a batch.
+
+A pot has about a thousand choices, so a large batch is mostly repeats. These classes give the
+stock ones' outputs and gradients and have their weights, so a model is saved as a stock one.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3.common.policies import ActorCriticPolicy, BaseModel
+from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+from torch import Tensor
+
+
+def distinct_features(network: BaseModel, observations: Any) -> tuple[Tensor, Tensor]:
+    """The features of each distinct observation, and the row among them of each observation."""
+    space: Any = network.observation_space
+    extractor: Any = network.features_extractor
+    fields = observations.cpu().numpy() if isinstance(observations, Tensor) else observations
+    rows = np.arange(len(fields))
+    if math.prod(space.nvec.tolist()) < 2**63:  # or else no number can name an observation
+        keys, rows = np.unique(fields @ (space.nvec.cumprod() // space.nvec), return_inverse=True)
+        samples = np.empty(len(keys), dtype=np.int64)
+        samples[rows] = np.arange(len(fields))
+        fields = fields.take(samples, axis=0)
+    device = extractor.weights.device
+    features = extractor.of_fields(torch.as_tensor(fields, dtype=torch.float32, device=device))
+    return features, torch.as_tensor(rows, device=device)
+
+
+class ActorCriticNetworks(ActorCriticPolicy):
+    def log_chances(self, obs: Any) -> Tensor:
+        """By move and observation."""
+        features, rows = distinct_features(self, obs)
+        logs = self._log_chances(features)
+        return logs.gather(1, rows.expand(len(logs), -1))
+
+    def predict_values(self, obs: Any) -> Tensor:
+        features, rows = distinct_features(self, obs)
+        return self._values(features).index_select(0, rows)[:, None]
+
+    def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        features, rows = distinct_features(self, obs)
+        logs = self._log_chances(features)
+        entropy = -(logs.exp() * logs).sum(dim=0)
+        return (
+            self._values(features).index_select(0, rows)[:, None],
+            logs.flatten().index_select(0, actions * len(features) + rows),
+            entropy.index_select(0, rows),
+        )
+
+    def _log_chances(self, features: Tensor) -> Tensor:
+        """By move and then observation: torch is slow along a short last axis."""
+        logits: Tensor = self.action_net(self.mlp_extractor.forward_actor(features))
+        return logits.T.contiguous().log_softmax(dim=0)
+
+    def _values(self, features: Tensor) -> Tensor:
+        values: Tensor = self.value_net(self.mlp_extractor.forward_critic(features))
+        return values.flatten()
+
+
+class _QNetwork(QNetwork):
+    def forward(self, obs: Any) -> Tensor:
+        features, rows = distinct_features(self, obs)
+        values: Tensor = self.q_net(features)
+        return values.gather(0, rows[:, None].expand(-1, values.shape[1]))
+
+
+class QNetworks(DQNPolicy):
+    def make_q_net(self) -> QNetwork:
+        options = self._update_features_extractor(self.net_args, features_extractor=None)
+        return _QNetwork(**options).to(self.device)

@@ -1,0 +1,72 @@
+"""Choosing a run's settings: the defaults, fitted to its tables and to its length."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from scc_env.checks import InputError, whole_number
+from scc_env.table import Table
+from scc_training.learners.hyperparams import (
+    ALGORITHMS,
+    DQN,
+    LARGEST_ROLLOUT,
+    PPO,
+    Hyperparams,
+    QLearning,
+    checked,
+)
+from scc_training.learners.memory import require_room
+
+FEWEST_ROLLOUTS = 50
+SMALLEST_BATCH = 64
+STEPS_WITHOUT_MODEL = 1_000_000  # single envs with real dice are far slower to step
+
+
+def planned(
+    algo: str, given: dict[str, Any], tables: Sequence[Table], seeds: int = 1
+) -> Hyperparams:
+    """The given settings, checked, and tuned ones for the rest.
+
+    Raises `InputError` if they make no sense, or if so many seeds would not fit in memory.
+    """
+    usual = ALGORITHMS[algo]()
+    chosen = checked(algo, {"n_timesteps": _usual_steps(usual, tables), **given})
+    if "n_envs" not in given:
+        chosen = replace(chosen, n_envs=max(_fitting_envs(chosen, usual), len(tables)))
+    if isinstance(chosen, PPO) and "batch_size" not in given:
+        scaled = chosen.batch_size * chosen.rollout // usual.rollout
+        chosen = replace(chosen, batch_size=min(max(scaled, SMALLEST_BATCH), chosen.rollout))
+    if isinstance(chosen, DQN) and "target_update_interval" not in given:
+        scaled = chosen.target_update_interval * chosen.n_envs // usual.n_envs
+        chosen = replace(chosen, target_update_interval=scaled)
+    _require_consistent(chosen, tables)
+    require_room(chosen, tables[0].layout, together=min(seeds, os.cpu_count() or 1))
+    return chosen
+
+
+def _usual_steps(usual: Hyperparams, tables: Sequence[Table]) -> int:
+    if not all(table.is_exact for table in tables):
+        return STEPS_WITHOUT_MODEL
+    return usual.n_timesteps
+
+
+def _fitting_envs(chosen: Hyperparams, usual: Hyperparams) -> int:
+    """A run of a quarter the length makes half the updates, each from half the envs."""
+    balanced = usual.n_envs * math.sqrt(chosen.n_timesteps / usual.n_timesteps)
+    most = chosen.n_timesteps / (FEWEST_ROLLOUTS * chosen.rollout / chosen.n_envs)
+    return 1 << max(int(min(balanced, most, 2 * usual.n_envs)).bit_length() - 1, 0)
+
+
+def _require_consistent(chosen: Hyperparams, tables: Sequence[Table]) -> None:
+    whole_number("n_envs (at least one for each table size)", chosen.n_envs, len(tables))
+    fewest = 2 if isinstance(chosen, PPO) else 1
+    whole_number("n_envs times the steps in a rollout", chosen.rollout, fewest, LARGEST_ROLLOUT)
+    if isinstance(chosen, PPO):
+        whole_number("batch_size (at most n_envs × n_steps)", chosen.batch_size, 2, chosen.rollout)
+    if isinstance(chosen, DQN):
+        last = chosen.n_timesteps - 1
+        whole_number("learning_starts (before n_timesteps)", chosen.learning_starts, 0, last)
+    if isinstance(chosen, QLearning) and math.prod(tables[0].layout.sizes) >= 2**63:
+        raise InputError("this table has too many observations for a Q table: use ppo, a2c or dqn")
