@@ -86,11 +86,10 @@ def exact_charts(result: Evaluation, listed: Sequence[Mistake]) -> tuple[list[St
         charts.append(_question_chart(states.questions, asked, cells, table))
     if total <= MOST_POSITIONS:
         return charts, ""
-    which = "of the first round"
-    if faulty:
-        which = "that hold its costliest mistakes" + (faulty < len(chosen)) * f", then some {which}"
+    parts = {"its costliest mistakes": faulty, "the first round": faulty < len(chosen)}
+    which = " and from ".join(part for part, shown in parts.items() if shown)
     return charts, (
-        f"Of the {total:,} positions at this table, the charts show {len(chosen)} {which}. "
+        f"Of the {total:,} positions at this table, the charts show {len(chosen)}, from {which}. "
         "The rest are left out."
     )
 
@@ -107,7 +106,9 @@ def plain_charts(policy: Policy, table: Table) -> tuple[list[Strategy], str]:
         for chart in _turn_charts(here, Grids(part), table)
     ]
     seats = f", in {len(positions)} of the {len(table.seats)} seats"
-    return charts, f"The charts show the first round{seats * (len(positions) < len(table.seats))}."
+    shown = seats * (len(positions) < len(table.seats))
+    shown += ", and not when it sits out" * table.layout.asks
+    return charts, f"The charts show the first round{shown}."
 
 
 def _situation(mistake: Mistake, table: Table) -> Row:

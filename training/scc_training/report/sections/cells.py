@@ -9,19 +9,20 @@ NO_FIGURE = "-"
 
 
 def cell(figure: Figure | float | None, scale: float = 100, sign: str = "") -> str:
-    """Two decimals, and the margin of a simulated figure."""
+    """To a hundredth of a per cent or a thousandth of a unit, and any margin from dice."""
+    digits = 2 if scale > 1 else 3
     if figure is None:
         return NO_FIGURE
     if not isinstance(figure, Figure):
         figure = Figure(figure)
     reach = max((abs(end - figure.value) for end in figure.interval or ()), default=None)
-    margin = "" if reach is None else f" ± {scale * reach:.2f}"
-    return f"{scale * figure.value:{sign}z.2f}{margin}"
+    margin = "" if reach is None else f" ± {scale * reach:.{digits}f}"
+    return f"{scale * figure.value:{sign}z.{digits}f}{margin}"
 
 
 def interval(figure: Figure, units: Units) -> str:
     low, high = figure.interval or (figure.value, figure.value)
-    return f"{units.scale * low:.2f} to {units.scale * high:.2f}{units.of_value}"
+    return f"{units.scale * low:z.2f} to {units.scale * high:z.2f}{units.of_value}"
 
 
 def closed(share: float) -> str:
