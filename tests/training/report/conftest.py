@@ -44,6 +44,7 @@ CASES = {
     "match": ([nine], "match", {"rounds": 2}),
     "solo": ([nine], "solo", {}),
     "dice": ([nine], "match", {"rounds": 1, "players": 3}),
+    "night": ([nine], "night", {"players": 2, "pots": 1, "reroll": "either", "throws": 2}),
     "twenty": ([nine], "pot", {"players": 20}),
 }
 

@@ -55,7 +55,7 @@ def luminance(colour):
 
 def test_the_first_screen_has_the_verdict_the_fixes_and_the_mistakes(visit):
     page = visit("one")
-    for selector in ".verdict", "table >> nth=0", "ul li >> nth=4":
+    for selector in ".verdict", "ol li >> nth=-1", "table >> nth=0", "ul li >> nth=4":
         assert bottom(page.locator(selector)) < DESK[1], selector
 
 

@@ -4,7 +4,21 @@ import re
 
 import pytest
 
+from scc_agents import evaluate
 from scc_training.report import show
+
+
+def test_the_fixes_stand_by_the_verdict_in_every_form(written, make, capsys):
+    one = written("one")
+    result = evaluate(lambda o: o.cargo >= 9, make())
+    assert result.fixes
+    listed = [(fix["text"], fix["saves"]) for fix in one.json["policies"][0]["fixes"]]
+    assert listed == [(fix.text, fix.saves) for fix in result.fixes]
+    show(*one)
+    for text in capsys.readouterr().out, one.text(), one.text("report.html"):
+        lines = [f"{fix.text}: saves {100 * fix.saves:.3f} pp" for fix in result.fixes]
+        places = [text.index(part) for part in ("wins 27.842%", *lines, "ostliest mistakes")]
+        assert places == sorted(places)
 
 
 def test_the_summary_shows_only_the_bots_that_place_a_policy(written, capsys):
@@ -46,3 +60,9 @@ def test_with_no_model_it_says_why_and_that_mistakes_are_unknown(written):
 def test_left_out_positions_are_owned_up_to(written):
     assert "Of the 20 positions at this table, the charts show 6" in written("twenty").text()
     assert "left out" not in written("one").text()
+
+
+def test_a_night_is_told_in_antes_with_all_its_moves(written):
+    page = written("night").text()
+    assert "antes a night" in page and not re.search(r"\bpp\b|Value, %", page)
+    assert "`L` throws the lower die, `S` sits out" in page and "vs picky" in page

@@ -1,9 +1,12 @@
 import pickle
 import re
+from dataclasses import replace
 
 from scc_training.report import comparisons, document
 from scc_training.report.blocks import Grid
+from scc_training.report.data import Entry
 from scc_training.report.roster import page_links
+from scc_training.report.sections.ranking import ranks
 from scc_training.report.writing import write_report
 
 
@@ -12,7 +15,7 @@ def test_a_page_says_nothing_of_anyone_else(written):
     for name, page in pages.items():
         assert set(re.findall(r"pupil-\w+", page)) <= {name}
         assert ("#1?" in page) == ("#1?" in name)
-    assert "27.842%" in pages["pupil-9"]
+    assert "27.842%" in pages["pupil-9"] and "fixes" in pages["pupil-9"]
     assert "asks for input" in pages["pupil-0"]
 
 
@@ -52,8 +55,16 @@ def test_many_policies_get_pages_and_a_later_report_removes_only_those(make, tmp
     names = ["optimal", *(f"threshold-{least}" for least in range(5, 12))]
     report = write_report(names, make(players=2), tmp_path, episodes=100)
     assert {page.stem for page in tmp_path.glob("students/*")} == set(names)
-    assert len(report.head_to_head.names) == 7 + 6
+    assert len(report.head_to_head.names) == 7
     assert "100.0%" in (tmp_path / "students" / "threshold-5.html").read_text()
     (tmp_path / "students" / "mine.html").touch()
     write_report("bar", make("solo"), tmp_path, episodes=100)
     assert [page.name for page in tmp_path.glob("students/*")] == ["mine.html"]
+
+
+def test_a_lucky_estimate_takes_no_rank_from_an_exact_grade(written):
+    report = written("class").report
+    lucky = Entry("lucky", "policy", 0.3, interval=(0.2, 0.4), page="students/lucky.html")
+    [grid] = ranks(replace(report, policies=[lucky, *report.policies]))
+    assert grid.rows[0][:2] == ["1", "pupil-9"]
+    assert grid.rows[-1][:4] == ["-", "lucky", "30.00 ± 10.00%", "estimated"]

@@ -13,6 +13,8 @@ TABLES = [
     ("pot", {"players": 3, "ties": "playoff", "throws": 4}),
     ("pot", {"players": 2, "reroll": "either"}),
     ("match", {"rounds": 3}),
+    ("race", {"target": 10}),
+    ("night", {"players": 2, "pots": 2}),
     ("match", {"rounds": 2, "seat": 1, "reroll": "either", "throws": 2}),
 ]
 
@@ -36,7 +38,7 @@ def test_the_costliest_mistakes_are_marked_under_their_own_words(make, game, set
     for mistake in result.costliest(6):
         seen = mistake.observation
         words = table_of(env).variant.position(seen, table_of(env).players)
-        words = re.sub(r", (against|after)[^,]*", "", words)
+        words = re.sub(r", (against[^,]*|after \w+ busts?)", "", words)
         [chart] = (chart for chart in charts if f"with {chart.title.lower()}" == words)
         row, cell = chart.points.index(seen.point), chart.columns.index(column(seen))
         assert chart.marks[row][cell] == 2 and chart.optimal[row][cell] == mistake.best
@@ -66,3 +68,18 @@ def test_the_third_move_is_charted_by_the_dice(make):
         for row in chart.other_moves["ROLL_LOW"]:
             lows = [name for name, chance in zip(chart.columns, row, strict=True) if chance]
             assert lows == ["6+1", "6+2", "6+3", "6+4", "6+5"]
+
+
+def test_sitting_out_has_a_chart_at_the_pot_where_it_costs_most(make):
+    def play(o):
+        if o.cargo:
+            return best(o)
+        return Move.SIT_OUT if (o.rides, o.after, o.pots_left) == (2, 0, 1) else Move.ROLL
+
+    env = make("night", players=3, pots=3)
+    best = solve(env).policy
+    chart = charted(play, env)[-1]
+    assert chart.title == "Asked to stay in, with one pot to follow"
+    here = [[chart.points.index(2), chart.columns.index("0")]]
+    assert np.argwhere(chart.other_moves["SIT_OUT"]).tolist() == here
+    assert np.argwhere(chart.marks).tolist() == here

@@ -95,10 +95,11 @@ def test_a_policy_that_raises_at_other_sizes_is_noted(written):
 def test_a_broken_policy_is_named_once(write, tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("bot.py").write_text("play = lambda o: 7")
-    show(write(["bot.py:play", "gone.zip", {}.get, 5], "solo"), tmp_path)
+    Path("bad.py").write_text("1 / 0")
+    sources = ["bot.py:play", "bot.py:walk", "bad.py:play", "gone.py:play", "gone.zip"]
+    show(write(sources, "solo"), tmp_path)
     lines = [line for line in capsys.readouterr().out.splitlines() if "is broken" in line]
-    assert len(lines) == 4
-    assert [line.count(line.split()[0]) for line in lines[:3]] == [1, 1, 1]
+    assert [line.count(line[:6]) for line in lines] == [1] * 5, lines
 
 
 def test_a_long_evaluation_shows_progress_and_a_short_one_does_not(write, capsys, monkeypatch):

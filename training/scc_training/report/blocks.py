@@ -35,6 +35,20 @@ class Bullets:
 
 
 @dataclass(frozen=True)
+class Remark:
+    name: str
+    link: str | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Remarks:
+    """A list whose items each start with a name."""
+
+    items: list[Remark]
+
+
+@dataclass(frozen=True)
 class Grid:
     """A table. Its first `text_columns` hold words and the rest figures."""
 
@@ -105,7 +119,7 @@ class Beside:
     right: list["Block"]
 
 
-Block = Heading | Paragraph | Bullets | Grid | Charts | Strategies | Beside
+Block = Heading | Paragraph | Bullets | Remarks | Grid | Charts | Strategies | Beside
 
 
 @dataclass(frozen=True)

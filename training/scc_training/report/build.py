@@ -14,7 +14,7 @@ from scc_training.report.grading import grade_and_keep
 from scc_training.report.history import learning_curves, run_warnings
 from scc_training.report.progress import progress
 from scc_training.report.roster import page_links
-from scc_training.report.sections.cells import ranked
+from scc_training.report.sections.cells import exact_first
 from scc_training.report.yardstick import Yardstick
 
 MOST_ON_A_PAGE = MOST_SERIES  # with more policies, each gets a page of its own
@@ -64,14 +64,16 @@ def _grade_and_check(entrant: Entrant, yardstick: Yardstick) -> Rival:
 
 def _best(rivals: list[Rival]) -> list[Rival]:
     """Only a few meet head to head, so that neither time nor memory grows with their square."""
-    names = {entry.name for entry in ranked(rival.entry for rival in rivals)[:MOST_ON_A_PAGE]}
+    names = {entry.name for entry in exact_first(rival.entry for rival in rivals)[:MOST_ON_A_PAGE]}
     return [rival for rival in rivals if rival.entry.name in names]
 
 
 def _head_to_head(best: list[Rival], entries: list[Entry], yardstick: Yardstick) -> HeadToHead:
+    """The named bots join in, unless there are many policies."""
     table, named = yardstick.table, {entry.name: entry for entry in entries}
     rivals = {rival.entry.name: rival for rival in best}
-    for bot in (*bots.CHARACTERS, *[bots.picky] * table.layout.has_high):
+    joining = (*bots.CHARACTERS, *[bots.picky] * table.layout.has_high)
+    for bot in () if len(entries) > MOST_ON_A_PAGE else joining:
         entry = named.get(bot.name) or yardstick.reference(bot.name)
         rivals.setdefault(bot.name, Rival(entry, bot, bot))
     games = max(yardstick.games // 5, 20)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from scc_training.report.blocks import Beside, Block, Bullets, Document, Heading, Paragraph
 from scc_training.report.data import Entry, Kind, Report
 from scc_training.report.sections import choices, elsewhere, learning, method, ranking, verdict
-from scc_training.report.sections.cells import ranked
+from scc_training.report.sections.cells import exact_first, ranked
 
 TERMINAL_ROWS = 40
 TERMINAL_MISTAKES = 3
@@ -17,6 +17,7 @@ def full(report: Report) -> Document:
     graded = report.graded
     if any(entry.page for entry in graded):
         subject, body = f"{len(graded):,} {'entry' if len(graded) == 1 else 'entries'}", _index
+        subject += "".join(f", led by {entry.name}" for entry in exact_first(graded)[:1])
     elif len(graded) == 1:
         subject, body = graded[0].name, _one
     else:

@@ -4,11 +4,16 @@ import re
 
 
 def unnamed(error: object, name: str = "") -> str:
-    """The message without the policy's name, at its start or its end."""
+    """The message without the name of the policy, or of its file, at the start or the end."""
     message = re.sub(r"""^policy ('.*?'|".*?") """, "it ", str(error).removeprefix(f"{name}: "))
-    if name:
-        message = re.sub(rf"^{re.escape(name)} (?=(is|has|holds|was) )", "it ", message)
-    return message.removesuffix(f": {name}")
+    for own in map(re.escape, filter(None, [name, name.rpartition(":")[0]])):
+        message = re.sub(rf"^(cannot \w+ |the folder |){own}(?=: | (is|has|holds) )", _it, message)
+        message = re.sub(rf"^(no such [\w ]+): {own}$", r"\1", message)
+    return message
+
+
+def _it(found: re.Match[str]) -> str:
+    return f"{found[1]}it" if found[1].startswith("cannot") else "it"
 
 
 def missing(what: str, error: Exception) -> str:

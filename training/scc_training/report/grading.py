@@ -70,7 +70,7 @@ def _exactly(entry: Entry, result: Evaluation, yardstick: Yardstick) -> None:
     yardstick.score(entry, result.value, result.regret)
     listed = result.costliest(LISTED_MISTAKES)
     entry.seats, entry.mistakes = result.seats, _slips(result, listed)
-    entry.fixes = [Change(fix.text, fix.saves) for fix in getattr(result, "fixes", ())]
+    entry.fixes = [Change(fix.text, fix.saves) for fix in result.fixes]
     entry.strategy, entry.charted = exact_charts(result, listed)
 
 

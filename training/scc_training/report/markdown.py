@@ -12,6 +12,7 @@ from scc_training.report.blocks import (
     Grid,
     Heading,
     Paragraph,
+    Remarks,
     Strategies,
     flattened,
 )
@@ -39,6 +40,8 @@ def _block(block: Block) -> str:
         case Bullets():
             items = enumerate(map(escape, block.items), 1)
             return "\n".join(f"{n}. {item}" if block.numbered else f"- {item}" for n, item in items)
+        case Remarks():
+            return "\n".join(f"- {_name(x.name, x.link)}: {escape(x.text)}" for x in block.items)
         case Grid():
             return _table(block)
         case Strategies():
@@ -47,13 +50,17 @@ def _block(block: Block) -> str:
     return ""
 
 
+def _name(text: str, link: str | None) -> str:
+    """Only a link to another page is kept, since renderers differ in their anchors."""
+    name = escape(text).strip()
+    return f"[{name}]({quote(link)})" if link and not link.startswith("#") else name
+
+
 def _table(grid: Grid) -> str:
     rule = ["---" if i < grid.text_columns else "--:" for i in range(len(grid.header))]
     rows = [[escape(cell) for cell in row] for row in grid.rows]
     for index, row in enumerate(rows):
-        name = row[grid.name_column].strip()
-        if (link := grid.links.get(index)) and not link.startswith("#"):
-            name = f"[{name}]({quote(link)})"
+        name = _name(grid.rows[index][grid.name_column], grid.links.get(index))
         row[grid.name_column] = f"**{name}**" if index in grid.stressed else name
     return "\n".join(f"| {' | '.join(row)} |" for row in [map(escape, grid.header), rule, *rows])
 

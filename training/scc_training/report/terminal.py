@@ -9,7 +9,7 @@ from rich.text import Text
 
 from scc_agents.commands.cli import one_line
 from scc_agents.commands.streams import legible
-from scc_training.report.blocks import Block, Bullets, Grid, Heading, Paragraph, flattened
+from scc_training.report.blocks import Block, Bullets, Grid, Heading, Paragraph, Remarks, flattened
 
 _STYLES = {"plain": "", "verdict": "bold", "warning": "yellow", "note": "dim"}
 _PIPE_WIDTH = 250
@@ -32,6 +32,9 @@ def show(blocks: Iterable[Block]) -> None:
             case Bullets():
                 for number, item in enumerate(block.items, 1):
                     say(item, marker=f"{number}. " if block.numbered else "- ")
+            case Remarks():
+                for remark in block.items:
+                    say(f"{remark.name}: {remark.text}", marker="- ")
             case Grid():
                 console.print(_table(block))
 

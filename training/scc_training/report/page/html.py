@@ -75,7 +75,7 @@ def _too_wide(grid: Grid) -> bool:
     """Would a phone cut it? It then shows each row as a card, with a label on each figure."""
     width = 0
     for column, title in enumerate(grid.header):
-        cells = max((len(row[column]) for row in grid.rows), default=0)
+        cells = max((len(part) for row in grid.rows for part in row[column].split(" ±")), default=0)
         cells = min(cells, LONG_TEXT) if column < grid.text_columns else cells
         width += 1 + max([cells, *map(len, title.split())])
     return width > PHONE_COLUMNS

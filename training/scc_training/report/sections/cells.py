@@ -41,3 +41,8 @@ def ranked(entries: Iterable[Entry]) -> list[Entry]:
     """Those that work, best first."""
     working = (entry for entry in entries if not entry.error)
     return sorted(working, key=lambda e: (-round(e.value or 0, 12), e.kind != "optimal"))
+
+
+def exact_first(entries: Iterable[Entry]) -> list[Entry]:
+    """Ranked, with the estimates last."""
+    return sorted(ranked(entries), key=lambda entry: entry.regret is None)

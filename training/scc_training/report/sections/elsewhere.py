@@ -8,7 +8,7 @@ from scc_training.report.blocks import Block, Chart, Charts, Grid, Heading, Para
 from scc_training.report.data import Entry, Report, Size
 from scc_training.report.sections.cells import NO_FIGURE, cell
 
-MOST_COLUMNS = {"exact": 7, "simulated": 4}  # of opponents in one table, so that it fits on A4
+MOST_COLUMNS = 7  # of opponents in one table, so that it fits on A4
 LONGEST_TITLE = 12  # a longer name is given a number, to stand for it above its column
 
 
@@ -52,7 +52,7 @@ def sizes(entries: list[Entry], report: Report) -> Iterator[Block]:
 
 
 def head_to_head(report: Report) -> Iterator[Block]:
-    if not (matrix := report.head_to_head):
+    if not (matrix := report.head_to_head) or not matrix.names:
         return
     variant = VARIANTS[report.game]
     units, names = variant.units, matrix.names
@@ -67,9 +67,8 @@ def head_to_head(report: Report) -> Iterator[Block]:
         for i, title in enumerate(titles)
     ]
     graded = {entry.name for entry in report.graded}
-    stressed = [i for i, name in enumerate(names) if name in graded]
-    most = MOST_COLUMNS["simulated" if matrix.simulated else "exact"]
-    width = ceil(len(columns) / ceil(len(columns) / most))  # as even as can be
+    stressed = [i for i, name in enumerate(names) if name in graded and not graded >= {*names}]
+    width = ceil(len(columns) / ceil(len(columns) / MOST_COLUMNS))  # as even as can be
     parts = [columns[start : start + width] for start in range(0, len(columns), width)]
     if gains:
         shown = [units.gap(gains[name]) if name in gains else NO_FIGURE for name in names]

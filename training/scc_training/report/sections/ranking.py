@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from scc_env.variants import VARIANTS
-from scc_training.report.blocks import Block, Grid, Heading, Paragraph
+from scc_training.report.blocks import Block, Grid, Heading, Paragraph, Remark, Remarks
 from scc_training.report.data import Entry, Figure, Report
 from scc_training.report.sections.cells import (
     NO_FIGURE,
     cell,
     closed,
+    exact_first,
     ranked,
     without_empty_columns,
 )
@@ -70,41 +71,40 @@ def _figures(entries: list[Entry], report: Report) -> tuple[list[str], list[list
 def tally(report: Report) -> Paragraph:
     counts = Counter(entry.status for entry in report.graded)
     words = {"exact": "graded exactly", "estimated": "estimated with dice", "broken": "broken"}
-    parts = ", ".join(f"{counts[status]:,} {words[status]}" for status in words if counts[status])
-    text = f"{counts.total():,} {'entry' if counts.total() == 1 else 'entries'}: {parts}."
+    text = ", ".join(f"{counts[status]:,} {words[status]}" for status in words if counts[status])
     if report.optimal is not None:
-        text += f" The optimum is {VARIANTS[report.game].units.value(report.optimal)}."
-    return Paragraph(text, "verdict")
+        text += f". The optimum is {VARIANTS[report.game].units.value(report.optimal)}"
+    return Paragraph(f"{text}.", "verdict")
 
 
 def ranks(report: Report, most: int | None = None) -> Iterator[Block]:
-    """The policies alone. Equal values share a rank, and ~ marks one that rests on dice."""
-    if not (entries := ranked(report.graded)):
+    """The policies alone. Equal values share a rank.
+
+    Beside exact values an estimate has no rank, since its interval spans many.
+    """
+    if not (entries := exact_first(report.graded)):
         return
     shown = entries[:most]
     header, rows = _figures(shown, report)
     first: dict[float, int] = {}
     for place, (entry, row) in enumerate(zip(shown, rows, strict=True), 1):
         rank = first.setdefault(round(entry.value or 0, 12), place)
-        row.insert(0, f"{'~' if entry.regret is None else ''}{rank}")
-    yield Grid(["Rank", *header], rows, text_columns=2, links=_pages(shown), name_column=1)
+        row.insert(0, NO_FIGURE if entry.regret is None and not report.no_model else str(rank))
+    links = {index: entry.page for index, entry in enumerate(shown) if entry.page}
+    yield Grid(["Rank", *header], rows, text_columns=2, links=links, name_column=1)
+    if report.no_model:
+        yield Paragraph("Where intervals overlap, other dice could change the order.", "note")
     if len(entries) > len(shown):
         yield Paragraph(f"The report ranks {len(entries) - len(shown):,} more.", "note")
 
 
 def troubles(report: Report, most: int | None = None) -> Iterator[Block]:
     """The entries that are broken, and those whose grades come with a note."""
-    broken = [(entry, cause(entry)) for entry in report.graded if entry.error]
-    noted = [(entry, entry.message) for entry in ranked(report.graded) if entry.message]
-    for title, column, found in (("Broken", "Cause", broken), ("With notes", "Note", noted)):
-        if found:
+    broken = [Remark(e.name, e.page, cause(e)) for e in report.graded if e.error]
+    noted = [Remark(e.name, e.page, e.message) for e in ranked(report.graded) if e.message]
+    for title, found in (("Broken", broken), ("With notes", noted)):
+        if shown := found[:most]:
             yield Heading(title)
-            rows = [[entry.name, text] for entry, text in found[:most]]
-            links = _pages([entry for entry, _ in found])
-            yield Grid(["Policy", column], rows, text_columns=2, links=links)
-            if len(found) > len(rows):
-                yield Paragraph(f"The report lists {len(found) - len(rows):,} more.", "note")
-
-
-def _pages(entries: list[Entry]) -> dict[int, str]:
-    return {index: entry.page for index, entry in enumerate(entries) if entry.page}
+            yield Remarks(shown)
+        if len(found) > len(shown):
+            yield Paragraph(f"The report lists {len(found) - len(shown):,} more.", "note")
