@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from scc_env.checks import InputError, whole_number
 from scc_env.game.rules import CARGOES, FACES, Move
-from scc_env.observation import AnyObservation
+from scc_env.observation import FIELDS, AnyObservation, Observation
 
 __all__ = [
     "CHARACTERS",
@@ -32,12 +34,25 @@ class Bot:
     rule: Callable[[AnyObservation], float] = field(repr=False)
 
     def __call__(self, observation: AnyObservation) -> float:
-        return self.rule(observation)
+        """The chance of KEEP, for a named observation or for the env's array of fields."""
+        return self.rule(observation if hasattr(observation, "cargo") else _named(observation))
 
     def __reduce__(self) -> tuple[Callable[..., "Bot"], tuple[object, ...]]:
         if is_built_in(self):  # by name, since a lambda cannot be pickled
             return get, (self.name,)
         return type(self), (self.name, self.description, self.rule)
+
+
+def _named(fields: object) -> Observation:
+    """What an array says of the round at hand. Only its space could name the rest."""
+    array = np.asarray(fields)
+    # Features and one-hot arrays pass for whole numbers, but are longer than any round's fields.
+    is_fields = array.ndim == 1 and len(array) >= FIELDS and array.dtype.kind in "iuf"
+    if not is_fields or (len(array) > 4 * FIELDS and array.max() <= 1) or (array % 1).any():
+        raise InputError(
+            f"a bot takes one observation, named or as an array of fields, not {fields!r:.80}"
+        )
+    return Observation(*array[:FIELDS].astype(int).tolist())
 
 
 def threshold(least: int) -> Bot:

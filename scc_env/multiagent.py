@@ -36,6 +36,13 @@ class MultiAgentEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
     `luck` is one score for all or one each, and `house` takes `throws` and `reroll`.
     """
 
+    metadata = {  # noqa: RUF012
+        "name": "ship_captain_crew_v0",
+        "is_parallelizable": False,
+        "render_modes": list(RENDER_MODES),
+        "render_fps": FPS,
+    }
+
     def __init__(
         self,
         players: int = 4,
@@ -48,12 +55,7 @@ class MultiAgentEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         self._table = table = make_table(
             POT, players=players, ties=ties, **House(**house)._asdict()
         )
-        self.metadata = {
-            "name": "ship_captain_crew_v0",
-            "is_parallelizable": False,
-            "render_modes": list(RENDER_MODES),
-            "render_fps": FPS,
-        }
+        self.metadata = dict(self.metadata)
         self.ties = table["ties"]
         self.luck = [
             luck_score("luck", x) for x in one_each("luck", luck, table.players, "players")
@@ -93,7 +95,7 @@ class MultiAgentEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         return np.array(self._dealer.view(self.possible_agents.index(agent))[0], dtype=np.int64)
 
     def step(self, action: Any) -> None:
-        if self.terminations[self.agent_selection]:
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             self._was_dead_step(action)
             return
         self._dealer.act(read_move(action, self._table.layout.moves))

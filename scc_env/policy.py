@@ -56,12 +56,13 @@ def require_fit(policy: object, layout: Layout) -> None:
     if not callable(policy) and not isinstance(policy, Predictor):
         raise PolicyError(
             "a policy is a function of one observation or an object with predict(), "
-            f"not {policy!r} (scc_agents.load turns a name or a path into one)"
+            f"not {policy!r:.80} (scc_agents.load turns a name or a path into one)"
         )
-    if hasattr(policy, "observation_space") and policy.observation_space != layout.space():
+    own = getattr(policy, "observation_space", None)
+    if own is not None and own != layout.space():
         raise PolicyError(
             f"policy {name_of(policy)!r} was trained on another env: it takes "
-            f"{policy.observation_space}, and this one gives {layout.space()}"
+            f"{own}, and this one gives {layout.space()}"
         )
 
 
@@ -110,6 +111,7 @@ def ask(policy: Any, rows: Ints, layout: Layout) -> Floats:
 
 def as_chances(policy: object, answers: Any, rows: Ints, layout: Layout) -> Floats:
     """Check a policy's answers, one for each row."""
+    answers = without_gradient(answers)
     if not hasattr(answers, "__len__") or getattr(answers, "ndim", 1) == 0:
         answers = [answers]
     if len(answers) != len(rows):
@@ -120,6 +122,8 @@ def as_chances(policy: object, answers: Any, rows: Ints, layout: Layout) -> Floa
         return chances
     each = []  # they are of mixed forms, or one is wrong
     for answer, row in zip(answers, rows, strict=True):
+        if hasattr(answer, "detach"):  # a network's one output is a tensor of one number
+            answer = without_gradient(answer).squeeze()
         if (chances := _read([answer], layout.moves)) is None:
             more = f"; a move, {spell_moves(layout.moves)}; or a chance for each that add up to 1"
             raise PolicyError(
@@ -130,6 +134,14 @@ def as_chances(policy: object, answers: Any, rows: Ints, layout: Layout) -> Floa
             )
         each.append(chances)
     return np.vstack(each)
+
+
+def without_gradient(answer: Any) -> Any:
+    """A torch tensor as an array, wherever it lives and whatever it is attached to."""
+    if not hasattr(answer, "detach"):
+        return answer
+    answer = answer.detach().cpu()
+    return (answer.double() if answer.is_floating_point() else answer).numpy()
 
 
 def _read(answers: Any, moves: int) -> Floats | None:

@@ -41,6 +41,21 @@ def rows_of(some: tuple[Turn, ...], situations: Ints, house: House) -> Ints:
     return np.hstack([tiled[:, :TURN_FIELDS], repeated, tiled[:, TURN_FIELDS:]])
 
 
+def offered_at(rows: Ints, layout: Layout) -> Bools:
+    """(rows, moves): the action masks, for rows or for an env's arrays of fields."""
+    return _masks(layout.house, layout.moves)[rows[:, 0], rows[:, 1]]
+
+
+@cache
+def _masks(house: House, count: int) -> Bools:
+    """By `captured` and `rolls_left`, which settle the moves."""
+    masks = np.zeros((DICE, house.throws + 1, count), dtype=bool)
+    masks[:, house.throws] = action_mask(QUESTION_MOVES, count)
+    for turn in turns(house):
+        masks[turn.captured, turn.rolls_left] = action_mask(turn.moves(house), count)
+    return masks
+
+
 @dataclass(frozen=True, eq=False)
 class States:
     """Each situation's unfinished turns, by throw and then hand. After them come the questions."""

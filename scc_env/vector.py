@@ -5,34 +5,50 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from gymnasium import Env
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import batch_space
+from gymnasium.wrappers import TimeLimit
 
 from scc_env.arrays import Bools, Floats, Ints
 from scc_env.checks import InputError, one_of, whole_number
 from scc_env.envs import ENV_CLASSES, Info, TableEnv
+from scc_env.forms import form_named
+from scc_env.game.rules import DICE
 from scc_env.observation import spell_moves
 from scc_env.sampling.sampler import sampler_for
+from scc_env.specs import PlainSpec
 from scc_env.table import Table
 
 Seeds = int | Sequence[int | None] | None
 AnyVectorEnv = VectorEnv[Any, Any, Any]
+_SOME_ARE_OVER = "some games are over: reset them with options={'reset_mask': ...}"
 
 
-class NativeVectorEnv(AnyVectorEnv):
+class NativeVectorEnv(PlainSpec, AnyVectorEnv):
     """Any number of games at one table, stepped together from one generator."""
 
-    def __init__(self, table: Table, num_envs: int, autoreset_mode: AutoresetMode) -> None:
-        self.num_envs = num_envs
+    def __init__(
+        self,
+        table: Table,
+        num_envs: int,
+        autoreset_mode: AutoresetMode,
+        observation: str = "fields",
+        max_episode_steps: int | None = None,
+    ) -> None:
+        self.num_envs, self.max_episode_steps = num_envs, max_episode_steps
         self.autoreset_mode = autoreset_mode
         self.metadata = {"render_modes": [], "autoreset_mode": autoreset_mode}
-        self.single_observation_space = table.layout.space()
+        self._form = form_named(observation, table)
+        self.single_observation_space = self._form.space()
         self.single_action_space = Discrete(table.layout.moves)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._states: Ints | None = None
+        self._ended = np.zeros(num_envs, dtype=bool)  # and not yet started again
+        self._lengths = np.zeros(num_envs, dtype=np.int64)  # counted only under a limit
         self.move_to(table)
 
     def move_to(self, table: Table) -> None:
@@ -46,62 +62,81 @@ class NativeVectorEnv(AnyVectorEnv):
             raise ResetNeeded("the games have not started: call reset() first")
         return self._states
 
-    def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Ints, Info]:
+    def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Any, Info]:
         """Start every game, or those in `options["reset_mask"]`. A list of seeds acts as one."""
-        options = options or {}
-        if "dice" in options:
+        if options and "dice" in options:
             raise InputError(
                 "the native vector env throws no dice, so they cannot be scripted: "
                 "use gymnasium.make, or make_vec with vectorization_mode='sync'"
             )
-        chosen = np.ones(self.num_envs, dtype=bool)
-        if "reset_mask" in options:
-            chosen = np.array(options["reset_mask"])
-            if chosen.dtype != bool or chosen.shape != (self.num_envs,):
-                raise InputError(f"reset_mask must be {self.num_envs} bools, not {chosen!r}")
+        chosen = _reset_mask(options, self.num_envs)
         states = np.zeros(self.num_envs, dtype=np.int64) if chosen.all() else self.states
         super().reset(seed=_one_seed(seed, self.num_envs))
-        states[chosen] = self._sampler.start(int(chosen.sum()), self.np_random)
         self._states = states
-        info = {"action_mask": self.action_masks(), "_action_mask": chosen}
-        return self._sampler.observe(states), info
+        self._start(chosen.nonzero()[0])
+        return self._observe(states), {"action_mask": self.action_masks(), "_action_mask": chosen}
 
-    def step(self, actions: Any) -> tuple[Ints, Floats, Bools, Bools, Info]:
+    def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
         states, sampler = self.states, self._sampler
         actions = _checked(actions, self.num_envs, self.table.layout.moves)
-        if self.autoreset_mode is AutoresetMode.DISABLED and sampler.over(states).any():
-            raise ResetNeeded("some games are over: reset them with options={'reset_mask': ...}")
-        states, rewards = sampler.step(states, actions, self.np_random)
-        self._states = states
+        if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
+            raise ResetNeeded(_SOME_ARE_OVER)
+        self._states, rewards = sampler.step(states, actions, self.np_random)
+        truncated = self._cut_short(rewards)
+        states = self._states
         over = sampler.over(states)
+        self._ended = ended = over | truncated
         info: Info = {}
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and over.any():
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
             info = {
-                "final_obs": sampler.observe(states),
-                "_final_obs": over.copy(),
-                "final_info": {"action_mask": sampler.masks(states), "_action_mask": over.copy()},
-                "_final_info": over.copy(),
+                "final_obs": self._observe(states),
+                "_final_obs": ended.copy(),
+                "final_info": {"action_mask": sampler.masks(states), "_action_mask": ended.copy()},
+                "_final_info": ended.copy(),
             }
-            ended = over.nonzero()[0]
-            states[ended] = sampler.start(len(ended), self.np_random)
-        truncated = np.zeros(self.num_envs, dtype=bool)
+            self._start(ended.nonzero()[0])
         info["action_mask"] = sampler.masks(states)
-        info["_action_mask"] = ~truncated
-        return sampler.observe(states), rewards, over, truncated, info
+        info["_action_mask"] = np.ones(self.num_envs, dtype=bool)
+        return self._observe(states), rewards, over, truncated, info
 
     def action_masks(self) -> Ints:
         return self._sampler.masks(self.states)
 
+    def _cut_short(self, rewards: Floats) -> Bools:
+        """After a step: which games it truncates."""
+        if self.max_episode_steps is None:
+            return np.zeros(self.num_envs, dtype=bool)
+        # The sampler restarts only the games that it saw end, and has played on with the others.
+        self._lengths += 1
+        rewards[self._ended] = 0
+        self._start(self._ended.nonzero()[0])
+        return self._lengths >= self.max_episode_steps
 
-class SteppedVectorEnv(SyncVectorEnv):
+    def _start(self, games: Ints) -> None:
+        self.states[games] = self._sampler.start(len(games), self.np_random)
+        self._ended[games] = False
+        if self.max_episode_steps is not None:
+            self._lengths[games] = 0
+
+    def _observe(self, states: Ints) -> Any:
+        return self._form(self._sampler.observe(states))
+
+
+class SteppedVectorEnv(PlainSpec, SyncVectorEnv):
     """Single envs in a loop, for tables with no exact model and for rendering."""
 
     def __init__(
-        self, table: Table, num_envs: int, autoreset_mode: AutoresetMode, render_mode: str | None
+        self,
+        table: Table,
+        num_envs: int,
+        autoreset_mode: AutoresetMode,
+        render_mode: str | None,
+        observation: str = "fields",
+        max_episode_steps: int | None = None,
     ) -> None:
-        make = partial(TableEnv, table, render_mode)
+        make = partial(_single, table, render_mode, observation, max_episode_steps)
         super().__init__([make] * num_envs, autoreset_mode=autoreset_mode)
-        self.table = table
+        self.table, self.max_episode_steps = table, max_episode_steps
 
     def move_to(self, table: Table) -> None:
         """Play at another table from each env's next episode."""
@@ -111,15 +146,49 @@ class SteppedVectorEnv(SyncVectorEnv):
     def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Any, Info]:
         given = _checked_seeds(seed, self.num_envs)
         seeds: Any = derive_seeds(given, self.num_envs) if isinstance(given, int) else given
-        return super().reset(seed=seeds, options=options and dict(options))
+        chosen, options = _reset_mask(options, self.num_envs), dict(options or {})
+        options.pop("reset_mask", None)
+        if chosen.all():
+            return super().reset(seed=seeds, options=options)
+        masks = self.action_masks()  # which raises if the others have not started
+        if not chosen.any():
+            return np.copy(self._observations), {"action_mask": masks, "_action_mask": chosen}
+        return super().reset(seed=seeds, options=options | {"reset_mask": chosen})
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
-        return super().step(
-            _checked(actions, self.num_envs, self.table.layout.moves)
-        )  # all, before any env moves
+        # Both checks come before any env moves.
+        actions = _checked(actions, self.num_envs, self.table.layout.moves)
+        if self.autoreset_mode is AutoresetMode.DISABLED and self._autoreset_envs.any():
+            raise ResetNeeded(_SOME_ARE_OVER)
+        observations, rewards, over, truncated, info = super().step(actions)
+        if "final_obs" in info:  # one array of numbers, as the native env gives
+            finals, ended = np.copy(observations), info["_final_obs"]
+            finals[ended] = list(info["final_obs"][ended])
+            info["final_obs"] = finals
+        return observations, rewards, over, truncated, info
 
     def action_masks(self) -> Ints:
         return np.stack(self.call("action_masks"))
+
+    def _add_info(self, vector_infos: Info, env_info: Info, env_num: int) -> Info:
+        if "dice" in env_info:  # tuples would make an array of objects, which no tensor can hold
+            faces = env_info["dice"]
+            env_info = env_info | {"dice": np.array(faces + (0,) * (DICE - len(faces)))}
+        return super()._add_info(vector_infos, env_info, env_num)
+
+
+def _single(
+    table: Table, render_mode: str | None, observation: str, limit: int | None
+) -> Env[Any, Any]:
+    env = TableEnv(table, render_mode, observation)
+    return env if limit is None else TimeLimit(env, limit)
+
+
+def _reset_mask(options: Info | None, num_envs: int) -> Bools:
+    chosen = np.array((options or {}).get("reset_mask", np.ones(num_envs, dtype=bool)))
+    if chosen.dtype != bool or chosen.shape != (num_envs,):
+        raise InputError(f"reset_mask must be {num_envs} bools, not {chosen!r}")
+    return chosen
 
 
 def _checked(actions: Any, num_envs: int, moves: int) -> Ints:
@@ -162,14 +231,20 @@ def vector_env(
     num_envs: int,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     render_mode: str | None = None,
+    observation: str = "fields",
+    max_episode_steps: int | None = None,
 ) -> NativeVectorEnv | SteppedVectorEnv:
+    if max_episode_steps is not None:
+        max_episode_steps = whole_number("max_episode_steps", max_episode_steps, 1)
     num_envs = whole_number("num_envs", num_envs, 1)
     if not isinstance(autoreset_mode, AutoresetMode):
         modes = [str(mode.value) for mode in AutoresetMode]
         autoreset_mode = AutoresetMode(one_of("autoreset_mode", autoreset_mode, modes))
     if render_mode is None and table.is_exact:
-        return NativeVectorEnv(table, num_envs, autoreset_mode)
-    return SteppedVectorEnv(table, num_envs, autoreset_mode, render_mode)
+        return NativeVectorEnv(table, num_envs, autoreset_mode, observation, max_episode_steps)
+    return SteppedVectorEnv(
+        table, num_envs, autoreset_mode, render_mode, observation, max_episode_steps
+    )
 
 
 def _entry_point(
@@ -177,9 +252,12 @@ def _entry_point(
     num_envs: int = 1,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     render_mode: str | None = None,
+    observation: str = "fields",
+    max_episode_steps: int | None = None,
     **settings: Any,
 ) -> AnyVectorEnv:
-    return vector_env(single(**settings).table, num_envs, autoreset_mode, render_mode)
+    table = single(**settings, observation=observation).table
+    return vector_env(table, num_envs, autoreset_mode, render_mode, observation, max_episode_steps)
 
 
 globals().update({f"make_{name}": partial(_entry_point, env) for name, env in ENV_CLASSES.items()})

@@ -7,6 +7,7 @@ from scc_agents.policies.loading import load
 from scc_agents.solving.nash import Equilibrium, equilibrium, exploitability
 from scc_agents.solving.solver import Solution, solve
 from scc_env import NoExactModel, PolicyError
+from scc_env.batches import batched
 
 __all__ = [
     "Equilibrium",
@@ -18,6 +19,7 @@ __all__ = [
     "PolicyError",
     "Seat",
     "Solution",
+    "batched",
     "equilibrium",
     "evaluate",
     "exploitability",

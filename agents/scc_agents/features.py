@@ -5,7 +5,7 @@ import torch
 from gymnasium.spaces import MultiDiscrete
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
-from scc_agents.policies.thermometer import thermometer
+from scc_env.thermometer import thermometer
 
 __all__ = ["ThermometerExtractor"]
 

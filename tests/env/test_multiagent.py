@@ -86,3 +86,13 @@ def test_bad_input():
     env.reset(seed=0)
     with pytest.raises(ValueError, match="not 2"):
         env.step(2)
+
+
+def test_truncated_agents_leave_and_the_class_has_metadata():
+    game = multiagent.env(players=3)
+    game.reset(seed=0)
+    game.unwrapped.truncations = dict.fromkeys(game.agents, True)
+    for _ in game.agent_iter(max_iter=10):
+        game.step(None)
+    assert not game.agents
+    assert multiagent.raw_env.metadata["name"] == "ship_captain_crew_v0"

@@ -1,13 +1,16 @@
 import copy
 import pickle
 
+import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
-from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
+from gymnasium.wrappers.vector import DictInfoToList, NumpyToTorch, RecordEpisodeStatistics
 from scipy.sparse import csr_array
 
+from scc_env import bots
 from scc_env.sampling.alias import AliasTable
 from scc_env.vector import NativeVectorEnv, SteppedVectorEnv
 
@@ -145,3 +148,53 @@ def test_alias_tables_draw_each_rows_distribution(source):
         counts = np.bincount(table.draw(np.full(1_000_001, row), generator), minlength=5)
         np.testing.assert_allclose(counts / counts.sum(), expected, atol=0.002)
         assert not counts[expected == 0].any()
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("render_mode", [None, "ansi"])
+def test_max_episode_steps_truncates(make_vec, mode, render_mode):
+    games = make_vec(32, autoreset_mode=mode, render_mode=render_mode, max_episode_steps=2)
+    games.reset(seed=0)
+    lengths, ended, cuts = np.zeros(32, dtype=int), np.zeros(32, dtype=bool), 0
+    for _ in range(9):
+        seen, rewards, over, cut, info = games.step(np.zeros(32, dtype=int))
+        filler = ended & (mode is AutoresetMode.NEXT_STEP)
+        lengths = np.where(ended, 0, lengths) + ~filler
+        assert np.array_equal(cut, lengths == 2)
+        assert not (rewards[filler].any() or over[filler].any())
+        ended, cuts = over | cut, cuts + (cut & ~over).sum()
+        if mode is AutoresetMode.SAME_STEP and ended.any():
+            assert np.array_equal(info["_final_obs"], ended)
+            assert (info["final_obs"][over, 1] == 0).all()
+        if mode is AutoresetMode.DISABLED:
+            if ended.any():
+                with pytest.raises(ResetNeeded):
+                    games.step(np.zeros(32, dtype=int))
+            seen, _ = games.reset(options={"reset_mask": ended})  # which is all False at first
+        assert (seen[filler if mode is AutoresetMode.NEXT_STEP else ended, 1] == 2).all()
+    assert cuts > 0
+
+
+@pytest.mark.parametrize("render_mode", [None, "ansi"])
+def test_a_mask_of_no_games_resets_none_and_infos_become_tensors(make_vec, render_mode):
+    games = make_vec(8, render_mode=render_mode, autoreset_mode="SameStep")
+    with pytest.raises(ResetNeeded):
+        games.reset(options={"reset_mask": [False] * 8})
+    first, _ = games.reset(seed=0)
+    again, info = games.reset(options={"reset_mask": [False] * 8})
+    assert np.array_equal(first, again)
+    assert not info["_action_mask"].any()
+    for _ in range(2):
+        info = NumpyToTorch(games).step(np.ones(8, dtype=int))[4]
+    assert info["final_obs"].shape == (8, 7)
+    assert render_mode is None or info["dice"].shape == (8, 5)
+
+
+def test_a_spec_with_bots_is_json_and_makes_the_same_table(make, make_vec):
+    settings = {"opponents": [bots.steady, bots.threshold(9)], "opponent_luck": np.array([0.5, 0])}
+    for env, again in [
+        (make(**settings), gymnasium.make),
+        (make_vec(2, **settings), gymnasium.make_vec),
+    ]:
+        recovered = again(EnvSpec.from_json(env.spec.to_json()))
+        assert recovered.unwrapped.table.same_as(env.unwrapped.table)

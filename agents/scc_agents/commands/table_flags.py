@@ -4,7 +4,8 @@ import argparse
 from collections.abc import Collection
 from typing import Any
 
-from scc_agents.commands.cli import Parser, listed, literal, one_or_list, pairs
+from scc_agents.commands.cli import Parser, literal, one_or_list, pairs
+from scc_agents.policies.loading import split_sources
 from scc_env.checks import InputError
 from scc_env.settings import HOUSE_RULES, Setting
 from scc_env.variants import VARIANTS
@@ -35,7 +36,7 @@ def table_settings(args: argparse.Namespace, names: Collection[str] = SETTINGS) 
     settings = pairs("--env-kwargs", getattr(args, "env_kwargs", None))
     for name in names:
         value = getattr(args, name)
-        value = one_or_list(listed(value)) if name == "opponents" and value else value
+        value = one_or_list(split_sources(value)) if name == "opponents" and value else value
         if value is not None and settings.setdefault(name, value) != value:
             raise InputError(f"{name} is given twice, as {value!r} and as {settings[name]!r}")
     return settings

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from scc_agents.grading.fixes import Fix, find_fixes
+from scc_agents.policies.loading import policy_for
 from scc_agents.solving.chain import Chain
 from scc_agents.solving.solver import solve
-from scc_env import bots
+from scc_env.adapting import Agent
 from scc_env.arrays import Floats
 from scc_env.game.rules import Move
 from scc_env.observation import AnyObservation
-from scc_env.policy import Policy
 from scc_env.table import Table
 from scc_env.tabulated import chances_of
 from scc_env.unwrap import AnyEnv, table_of
@@ -139,12 +139,12 @@ class Evaluation:
         return Seat(seat, value, optimal, max(optimal - value, 0.0), bust, win, tie, chips)
 
 
-def evaluate(policy: Policy | str, env: AnyEnv, gamma: float = 1.0) -> Evaluation:
-    """Grade a policy, or a bot by name, exactly. `gamma` discounts every step.
+def evaluate(policy: Agent | str, env: AnyEnv, gamma: float = 1.0) -> Evaluation:
+    """Grade an agent, or any source that `load` takes, exactly. `gamma` discounts every step.
 
     Raises `NoExactModel` for a table that cannot be solved, and `PolicyError` for a policy that
     is broken, random or has memory. `simulate` serves where those cannot be helped.
     """
     table = table_of(env)
-    policy = bots.get(policy) if isinstance(policy, str) else policy
-    return Evaluation(table, chances_of(policy, table.exact_model.states), gamma)
+    states = table.exact_model.states
+    return Evaluation(table, chances_of(policy_for(policy, env), states), gamma)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scc_env import bots
+from scc_agents.policies.loading import policy_for
+from scc_env.adapting import Agent
 from scc_env.arrays import Floats
 from scc_env.checks import whole_number
 from scc_env.dice import Dice
@@ -121,12 +122,12 @@ def _play(computer: Computer, table: Table, dice: Dice) -> tuple[float, ...]:
     return reward, seat, best == (AGENT,), AGENT in best and len(best) > 1, busts, chips
 
 
-def simulate(policy: Policy | str, env: AnyEnv, episodes: int = 10_000, seed: int = 0) -> Estimate:
+def simulate(policy: Agent | str, env: AnyEnv, episodes: int = 10_000, seed: int = 0) -> Estimate:
     """A policy's mean reward over games with real dice, with its 95% interval.
 
     This works at every table, and for policies that are random or have memory.
     """
-    table, player = table_of(env), bots.get(policy) if isinstance(policy, str) else policy
+    table, player = table_of(env), policy_for(policy, env)
     episodes, seed = whole_number("episodes", episodes, 2), whole_number("seed", seed, 0)
     player = player if is_function(player) else table.prepare(player)
     return estimate(play_same_dice([player], table, episodes, seed)[0].rewards)

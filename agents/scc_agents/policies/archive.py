@@ -1,34 +1,35 @@
 """Reading a saved model without running any of it.
 
-Stable-Baselines3 stores pickles in a zip's `data`, each beside a readable account of itself. We
-read only those accounts, and take the weights through `torch.load(weights_only=True)`.
+We read only the readable accounts in a zip's `data`, and take the weights through
+`torch.load(weights_only=True)`.
 """
 
 import io
 import json
 import pickle
-import re
 import zipfile
 import zlib
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gymnasium.spaces import MultiDiscrete
 
+from scc_agents.policies.accounts import class_name, is_normalised, moves_in, require_ours, space_in
 from scc_agents.policies.learned import LearnedPolicy, QTable
 from scc_env.checks import InputError
-from scc_env.spaces import layout_of
 
 FORMAT = 1  # of run folders, Q tables and reports
 Q_TABLE = "q_table.npz"
 MAX_BYTES = 2**30
 
+_MASKABLE = "sb3_contrib.common.maskable.policies"
 _POLICY_MODULES = (
     "stable_baselines3.common.policies",
     "stable_baselines3.dqn.policies",
-    "sb3_contrib.common.maskable.policies",
+    "sb3_contrib.qrdqn.policies",
+    _MASKABLE,
 )
 _FLATTEN = "stable_baselines3.common.torch_layers.FlattenExtractor"
 _THERMOMETER = "scc_agents.features.ThermometerExtractor"
@@ -53,7 +54,7 @@ def read_members(path: Path) -> dict[str, bytes]:
                 raise zipfile.BadZipFile
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise InputError("it unpacks to more than 1 GiB, the limit for a model")
-            return {name: archive.read(name) for name in archive.namelist()}
+            return {short: archive.read(name) for short, name in _unnested(archive).items()}
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         with path.open("rb") as file:
             began_well = file.read(2) == b"PK"
@@ -61,39 +62,65 @@ def read_members(path: Path) -> dict[str, bytes]:
         raise InputError(cause if path.stat().st_size else "the file is empty") from error
 
 
-def read_model(path: Path) -> LearnedPolicy:
+def _unnested(archive: zipfile.ZipFile) -> dict[str, str]:
+    """Members by their first names. Zipped anew, they lie in a folder, among macOS's own files."""
+    names = [
+        name
+        for name in archive.namelist()
+        if not name.endswith("/") and not name.startswith("__MACOSX/")
+        if not name.rpartition("/")[2].startswith(".")
+    ]
+    folders = {name.rpartition("/")[0] for name in names}
+    return {name.rpartition("/")[2] if len(folders) == 1 else name: name for name in names}
+
+
+def read_model(path: Path, only_ours: bool = True) -> LearnedPolicy:
+    """Without `only_ours`, its observations may be those of any wrapper."""
     try:
         members = read_members(path)
         if "data" not in members or not members.keys() & {"policy.pth", Q_TABLE}:
             raise InputError("the zip is not a Stable-Baselines3 or scc-train model")
         data = json.loads(members["data"])
-        return (
-            _q_table(path, data, members) if Q_TABLE in members else _network(path, data, members)
-        )
+        if Q_TABLE in members:
+            return _q_table(path, data, members)
+        return _network(path, data, members, only_ours)
     except (ValueError, OSError) as error:
         raise InputError(f"cannot load {path}: {error}") from error
-    except (KeyError, TypeError, AttributeError, IndexError, zipfile.BadZipFile) as error:
+    except (LookupError, TypeError, AttributeError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"cannot load {path}: its contents are damaged ({error!r})") from error
 
 
 def _q_table(path: Path, data: Any, members: dict[str, bytes]) -> QTable:
     require_format(data, "the Q table")
+    if not members[Q_TABLE]:
+        raise InputError(f"its {Q_TABLE} is empty")
     arrays = np.load(io.BytesIO(members[Q_TABLE]), allow_pickle=False)
-    return QTable(str(path), MultiDiscrete(data["nvec"]), arrays["keys"], arrays["values"])
+    keys, values = arrays["keys"], arrays["values"]
+    table = QTable(str(path), MultiDiscrete(data["nvec"]), keys, values)
+    # Each of these would otherwise be graded, and wrongly.
+    if keys.ndim != 1 or keys.dtype.kind not in "iu" or (keys[1:] <= keys[:-1]).any():
+        raise InputError(f"the keys in its {Q_TABLE} are not whole numbers in rising order")
+    if values.shape != (len(keys), table.layout.moves) or not np.isfinite(values).all():
+        raise InputError(f"its {Q_TABLE} lacks a finite value for each key and move")
+    return table
 
 
-def _network(path: Path, data: Any, members: dict[str, bytes]) -> LearnedPolicy:
+def _network(path: Path, data: Any, members: dict[str, bytes], only_ours: bool) -> LearnedPolicy:
     import torch
 
     from scc_agents.policies.network import ACTIVATIONS, network_from
 
-    space = _space(data)
-    _refuse_normalised(path, data)
+    moves, space = moves_in(data), space_in(data)
+    if only_ours:
+        require_ours(space, moves)
     module = data["policy_class"].get("__module__")
     if module not in _POLICY_MODULES:
-        raise InputError(f"its policy class from {module} is unknown: use PPO, A2C or DQN's own")
+        raise InputError(
+            f"its policy class from {module} is unknown: load the model yourself, and pass it to "
+            "scc_agents.evaluate, or to simulate if it has memory"
+        )
     options = data.get("policy_kwargs") or {}
-    extractor = _class_name(options.get("features_extractor_class", _FLATTEN))
+    extractor = class_name(options.get("features_extractor_class", _FLATTEN))
     if extractor not in (_FLATTEN, _THERMOMETER):
         raise InputError(
             f"its features extractor {extractor} is unknown: load the model yourself, "
@@ -101,7 +128,7 @@ def _network(path: Path, data: Any, members: dict[str, bytes]) -> LearnedPolicy:
         )
     activation = None
     if "activation_fn" in options:
-        named = _class_name(options["activation_fn"])
+        named = class_name(options["activation_fn"])
         activation = named.removeprefix("torch.nn.modules.activation.")
         if activation not in ACTIVATIONS:
             raise InputError(f"its activation {named} is not one of {', '.join(ACTIVATIONS)}")
@@ -109,29 +136,5 @@ def _network(path: Path, data: Any, members: dict[str, bytes]) -> LearnedPolicy:
         weights = torch.load(io.BytesIO(members["policy.pth"]), "cpu", weights_only=True)
     except (pickle.UnpicklingError, RuntimeError, EOFError) as error:
         raise InputError("policy.pth is damaged, or holds more than weights") from error
-    return network_from(weights, str(path), space, activation, extractor == _THERMOMETER)
-
-
-def _class_name(text: str) -> str:
-    return text.removeprefix("<class '").removesuffix("'>")
-
-
-def _space(data: Any) -> MultiDiscrete:
-    observations, actions = data["observation_space"], data["action_space"]
-    sizes = [int(size) for size in re.findall(r"\d+", str(observations.get("nvec", "")))]
-    with suppress(InputError):
-        if str(actions.get("n")) == str(layout_of(tuple(sizes)).moves):
-            return MultiDiscrete(sizes)
-    kind = _class_name(observations[":type:"]).rpartition(".")[2]
-    raise InputError(
-        f"it was trained on another env: its observations are {kind}"
-        f"{sizes or observations.get('_shape') or ''}, not those of Ship, Captain, and Crew"
-    )
-
-
-def _refuse_normalised(path: Path, data: Any) -> None:
-    # SB3 records the raw observation only under VecNormalize, though DQN always does.
-    recorded = data.get("_last_original_obs") is not None and "buffer_size" not in data
-    folders = (path.parent, path.with_suffix(""))  # the second is where RL Zoo keeps it
-    if recorded or any((folder / "vecnormalize.pkl").exists() for folder in folders):
-        raise InputError("it was trained under VecNormalize, whose statistics are a pickle")
+    network = network_from(weights, str(path), space, activation, extractor == _THERMOMETER, moves)
+    return replace(network, masked=module == _MASKABLE, normalised=is_normalised(path, data, space))

@@ -1,33 +1,33 @@
 """What trained policies have in common, and the simplest of them: a table of action values."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import MultiDiscrete
 
-from scc_env.arrays import Floats, Ints
+from scc_env.arrays import Bools, Floats, Ints
+from scc_env.batches import BatchPolicy
 from scc_env.checks import InputError
 from scc_env.game.rules import Move
 from scc_env.observation import AnyObservation, Layout, this_round
 from scc_env.policy import Answer, as_answer
 from scc_env.spaces import layout_of
+from scc_env.states import offered_at
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LearnedPolicy(ABC):
+class LearnedPolicy(BatchPolicy):
     name: str
-    observation_space: MultiDiscrete
+    observation_space: Any  # a table's fields, or another form that `adapt` can show it
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}>"
 
-    @abstractmethod
-    def answer(self, observations: Ints) -> Floats:
-        """The chances, (observations, moves), for observations as the environment gives them."""
-
     @property
     def layout(self) -> Layout:
+        if not isinstance(self.observation_space, MultiDiscrete):
+            raise InputError(f"it takes {self.observation_space}: call load(path, env)")
         return layout_of(tuple(self.observation_space.nvec.tolist()))
 
     def chances(self, rows: Ints) -> Floats:
@@ -35,7 +35,7 @@ class LearnedPolicy(ABC):
         if rows.shape[1] == len(layout.sizes):
             observations = layout.encode(rows)
             if ((observations >= 0) & (observations < layout.sizes)).all():
-                return self.answer(observations)
+                return self.answer(observations, offered_at(observations, layout))
         raise InputError(f"it was trained on another env, and takes only {self.observation_space}")
 
     def __call__(self, observation: AnyObservation) -> Answer:
@@ -56,7 +56,7 @@ class QTable(LearnedPolicy):
     keys: Ints  # of the observations that it knows, in rising order
     values: Floats  # by key and action
 
-    def answer(self, observations: Ints) -> Floats:
+    def answer(self, observations: Ints, offered: Bools) -> Floats:
         moves, chosen = self.layout.moves, np.full(len(observations), Move.KEEP)
         if len(self.keys):
             keys = observation_keys(observations, self.observation_space)

@@ -1,23 +1,20 @@
 """From a name, a path or a reference to code, to a policy."""
 
-import codecs
-import importlib
 import json
 import os
-import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from scc_agents.policies.archive import read_model, require_format
-from scc_agents.solving.nash import equilibrium
+from scc_agents.policies.code import from_code
 from scc_agents.solving.solver import solve
 from scc_env import bots
+from scc_env.adapting import Agent, adapt
 from scc_env.checks import InputError
-from scc_env.policy import Policy, Predictor, require_fit
+from scc_env.policy import Policy
 from scc_env.settings import is_list
 from scc_env.table import Table, make_table, refuse_optimal
 from scc_env.unwrap import AnyEnv, table_of
@@ -31,7 +28,8 @@ SOLVED = ("optimal", "nash")
 def load(source: str | os.PathLike[str], env: AnyEnv | None = None) -> Policy:
     """Tried in order: a bot, `optimal` or `nash`, a path, `file.py:name`, `module:name`.
 
-    A model file runs no code. The last two forms do, as any import would.
+    A model file runs no code. The last two forms do, as any import would. Given `env`, the policy
+    is checked against it, and is shown what that env gives.
     """
     if not isinstance(source, str | os.PathLike) or not str(source).strip():
         raise InputError(f"load takes a bot's name, a path or 'file.py:name', not {source!r}")
@@ -41,10 +39,32 @@ def load(source: str | os.PathLike[str], env: AnyEnv | None = None) -> Policy:
     if isinstance(source, str) and text.strip().lower() in SOLVED:
         return _solved(text.strip().lower(), env)
     path = model_path(text)
-    policy = read_model(path) if path else _from_code(text)
-    if env is not None:
-        require_fit(policy, table_of(env).layout)
-    return policy
+    agent = read_model(path, only_ours=env is None) if path else _from_code(text)
+    return cast(Policy, agent) if env is None else adapt(agent, env)
+
+
+def policy_for(agent: Agent | str | os.PathLike[str], env: AnyEnv) -> Policy:
+    """Anything that can be graded, or a source for `load`, as a policy at the env's table."""
+    return load(agent, env) if isinstance(agent, str | os.PathLike) else adapt(agent, env)
+
+
+def split_sources(words: Iterable[str]) -> list[str]:
+    """Words that list sources with commas. A comma in the path of a file that exists stays."""
+    sources = []
+    for word in words:
+        pieces = word.split(",")
+        while pieces:
+            joined = (",".join(pieces[:count]).strip() for count in range(len(pieces), 1, -1))
+            source = next(filter(_exists, joined), pieces[0].strip())
+            sources += [source] * bool(source)
+            pieces = pieces[source.count(",") + 1 :]
+    return sources
+
+
+def _exists(source: str) -> bool:
+    file, _, name = source.rpartition(":")
+    paths = (source, f"{source}.zip", file * name.isidentifier())
+    return any(os.path.exists(os.path.expanduser(path)) for path in paths)  # noqa: PTH110, PTH111
 
 
 def load_table(variant: Variant, settings: dict[str, Any]) -> Table:
@@ -56,17 +76,19 @@ def load_table(variant: Variant, settings: dict[str, Any]) -> Table:
     bare = make_table(
         variant, **settings | {"opponents": ["bar"] * len(given) if is_list(given) else "bar"}
     )
+    keys = [os.fspath(s) if isinstance(s, str | os.PathLike) else id(s) for s in sources]
     loaded = {}
-    for source in dict.fromkeys(s for s in sources if isinstance(s, str | os.PathLike)):
-        refuse_optimal(str(source))
-        loaded[source] = load(source, bare)
-    policies = [loaded[s] if isinstance(s, str | os.PathLike) else s for s in sources]
+    for key, source in dict(zip(keys, sources, strict=True)).items():
+        refuse_optimal(str(key))
+        loaded[key] = policy_for(source, bare)
+    policies = [loaded[key] for key in keys]
     return bare.but(opponents=policies if is_list(given) else policies[0])
 
 
 def model_path(source: str) -> Path | None:
     """The model file that `source` names, if it is a path. A run folder means its final model."""
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on "~nobody")
+    zipped = Path(f"{path}.zip")
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         if (path / RUN_RECORD).exists():
             read_run_record(path)
@@ -74,28 +96,37 @@ def model_path(source: str) -> Path | None:
         found = [
             file for file in (path / MODEL, *path.glob("ShipCaptainCrew*.zip")) if file.is_file()
         ]
+        if not found and zipped.is_file():  # save("agent"), beside a folder of that name
+            return zipped
         if not found:
             seeds = sorted(record.parent for record in path.glob(f"*/{RUN_RECORD}"))
             hint = f": name one of its runs, such as {seeds[0]}" if seeds else ""
             raise InputError(f"the folder {source} holds no {MODEL}{hint}")
+        if zipped.is_file() and not source.endswith(("/", os.sep)):
+            with suppress(InputError):  # or else the zip is a packed copy of the folder
+                read_model(zipped, only_ours=False)
+                warnings.warn(f"{source} is taken as {found[0]}, and not as {zipped}", stacklevel=3)
         return found[0]
     if path.suffix.lower() == ".py":
         return None
-    files = (str(path), f"{path}.zip")
-    return next((Path(file) for file in files if os.path.isfile(file)), None)  # noqa: PTH113
+    return next(filter(os.path.isfile, (path, zipped)), None)
 
 
 def read_run_record(folder: Path) -> dict[str, Any]:
     path = folder / RUN_RECORD
     try:
         record: dict[str, Any] = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {path}: {error}") from error
+    except (OSError, ValueError, RecursionError) as error:
+        saved = any(folder.glob(f"**/{MODEL}"))
+        cure = f"mend it, or grade a {MODEL} by name" if saved else "delete it, and train again"
+        raise InputError(f"cannot read {path} ({error}): {cure}") from error
     require_format(record, path)
     return record
 
 
 def _solved(name: str, env: AnyEnv | None) -> Policy:
+    from scc_agents.solving.nash import equilibrium  # it uses evaluate, which uses load
+
     if env is None:
         raise InputError(f"{name!r} depends on the table: call load({name!r}, env)")
     table = table_of(env)
@@ -109,66 +140,15 @@ def _solved(name: str, env: AnyEnv | None) -> Policy:
     return result.policy
 
 
-def _from_code(source: str) -> Policy:
+def _from_code(source: str) -> Any:
     where, _, name = source.rpartition(":")
     if source.lower().endswith(".py"):
         raise InputError(f"name the function in the file too, as in {source}:play")
-    if not where or not name.isidentifier():
-        if Path(source).suffix or Path(source).name != source:
-            raise InputError(f"no such file or folder: {source}")
-        raise InputError(
-            f"unknown policy {source!r}: give a bot ({bots.SUMMARY}), optimal, nash, "
-            "a model or run folder, file.py:name or module:name"
-        )
-    file = Path(where).expanduser() if where.lower().endswith(".py") else None
-    if file and not file.is_file():
-        raise InputError(f"no such file: {where}")
-    try:
-        with _importing_from(file.parent if file else Path.cwd()):
-            module = _run_file(file) if file else importlib.import_module(where)
-    except (Exception, SystemExit) as error:
-        raise InputError(f"cannot import {where}: {type(error).__name__}: {error}") from error
-    if not hasattr(module, name):
-        own = [
-            k for k, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
-        ]
-        raise InputError(f"{where} has no {name!r}: it defines {', '.join(own) or 'no function'}")
-    policy: Policy = getattr(module, name)
-    if not callable(policy) and not isinstance(policy, Predictor):
-        raise InputError(f"{source} is {policy!r}, not a function or an object with predict()")
-    return policy
-
-
-@contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
-    """Let code import its neighbours, and forget them after: two students may share a file name."""
-    folder = folder.resolve()
-    known = set(sys.modules)
-    sys.path.insert(0, str(folder))
-    importlib.invalidate_caches()
-    try:
-        yield
-    finally:
-        own = []  # its modules, and its packages with all that is in them
-        for name in set(sys.modules) - known:
-            spec, home = getattr(sys.modules[name], "__spec__", None), folder / name.split(".")[0]
-            origins = [spec.origin, *(spec.submodule_search_locations or ())] if spec else []
-            if any(
-                home in (p, p.with_suffix(""), *p.parents) for p in map(Path, filter(None, origins))
-            ):
-                own.append(name)
-        for name in own:
-            del sys.modules[name]
-        sys.path.remove(str(folder))
-
-
-def _run_file(file: Path) -> ModuleType:
-    """Run the source as it is now: cached bytecode can miss an edit made within a second."""
-    module = ModuleType(f"_scc_policy_{abs(hash(file.resolve()))}")
-    module.__file__ = str(file)
-    sys.modules[module.__name__] = module  # dataclasses look their module up
-    source = file.read_bytes()
-    if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # as PowerShell saves it
-        source = source.decode("utf-16").encode()
-    exec(compile(source, file, "exec"), vars(module))
-    return module
+    if where and name.isidentifier():
+        return from_code(source)
+    if Path(source).suffix or Path(source).name != source:
+        raise InputError(f"no such file or folder: {source}")
+    raise InputError(
+        f"unknown policy {source!r}: give a bot ({bots.SUMMARY}), optimal, nash, "
+        "a model or run folder, file.py:name or module:name"
+    )

@@ -1,18 +1,23 @@
 import json
 import pickle
+import subprocess
+import sys
 import zipfile
 
 import cloudpickle
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import MaskablePPO
+from gymnasium.spaces import Box, Discrete, MultiBinary
+from gymnasium.wrappers import FlattenObservation, TransformObservation
+from sb3_contrib import QRDQN, MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from scc_agents import evaluate, load, solve
 from scc_agents.features import ThermometerExtractor
+from scc_agents.policies.loading import split_sources
 from scc_env import Observation, bots
 
 
@@ -50,6 +55,7 @@ def rewrite(**changes):
         (DQN, "pot", {}),
         (DQN, "pot", {"activation_fn": torch.nn.Tanh}),
         (MaskablePPO, "pot", {}),
+        (QRDQN, "pot", {"n_quantiles": 5}),
     ],
 )
 def test_a_zip_is_graded_as_its_own_predict_without_unpickling(
@@ -89,19 +95,68 @@ def test_unknown_parts_are_refused_by_name(make, policy_kwargs, name):
         load("model.zip")
 
 
+@pytest.mark.parametrize("form", ["features", "index", "flattened", "scaled"])
+def test_a_zip_of_other_observations_is_graded_as_its_own_predict(make, form):
+    env = bare = make(players=2, observation=form if form in ("features", "index") else "fields")
+    if form == "flattened":
+        env = FlattenObservation(bare)
+    if form == "scaled":
+        sizes = bare.observation_space.nvec
+        env = TransformObservation(
+            bare, lambda x: x - sizes / 2, Box(-sizes / 2, sizes / 2, dtype=float)
+        )
+    expected = evaluate(saved(PPO, env, net_arch=[16]), env).value
+    assert expected not in [evaluate(lambda o, keep=keep: keep, env).value for keep in (0, 1)]
+    assert evaluate("model.zip", env).value == expected
+    if form == "scaled":
+        with pytest.raises(ValueError, match="under wrappers"):
+            evaluate("model.zip", bare)
+    else:
+        assert evaluate(load("model.zip"), make(players=2)).value == expected
+        assert evaluate(load("model.zip", env).sampled, env).value != expected
+
+
 @pytest.mark.parametrize("algorithm", [PPO, DQN])
-@pytest.mark.parametrize("normalised", [True, False])
-def test_vecnormalize_is_refused_by_name(make, tmp_path, algorithm, normalised):
-    env = VecNormalize(DummyVecEnv([make]), norm_obs=False) if normalised else make()
-    options = {"n_steps": 64} if algorithm is PPO else {}
-    algorithm("MlpPolicy", env, **options).learn(8).save("model.zip")
-    if not normalised:
-        assert load("model.zip")
-        return
-    if algorithm is DQN:  # its zip does not tell, so the statistics beside it must
-        env.save("vecnormalize.pkl")
+@pytest.mark.parametrize("beside", [True, False])
+def test_vecnormalize_is_refused_only_if_it_scaled_observations(make, algorithm, beside):
+    options = {"n_steps": 8, "batch_size": 8, "n_epochs": 1} if algorithm is PPO else {}
+    for form, scaled in [("fields", False), ("features", False), ("features", True)]:
+        bare = make("solo", observation=form)
+        env = VecNormalize(DummyVecEnv([lambda bare=bare: bare]), norm_obs=scaled)
+        model = algorithm("MlpPolicy", env, seed=0, **options).learn(8)
+        model.save("model.zip", exclude=["_last_obs"] * beside)
+        if beside:
+            env.save("vecnormalize.pkl")
+        assert evaluate("model.zip", env if scaled else bare).value == evaluate(model, env).value
     with pytest.raises(ValueError, match="VecNormalize"):
-        load("model.zip")
+        evaluate("model.zip", bare)
+
+
+def test_a_model_that_was_zipped_again_or_lies_beside_a_folder(make, tmp_path):
+    env = make("solo")
+    expected = evaluate(saved(PPO, env, net_arch=[]), env).value
+    with zipfile.ZipFile("model.zip") as old, zipfile.ZipFile("agent.zip", "w") as new:
+        new.mkdir("agent")
+        new.writestr("agent/.DS_Store", "")
+        for name in old.namelist():
+            new.writestr(f"agent/{name}", old.read(name))
+            new.writestr(f"__MACOSX/agent/._{name}", "")
+        old.extractall("agent")
+    assert evaluate("agent", env).value == expected
+    (tmp_path / "model.zip").rename("agent/model.zip")
+    with pytest.warns(UserWarning, match=r"not as agent\.zip"):
+        load("agent")
+
+
+@pytest.mark.parametrize("actions", [MultiBinary(2), Discrete(2, start=1), Discrete(3)], ids=str)
+def test_a_model_with_other_actions_is_refused(make, actions):
+    env = make("solo")
+    model = PPO("MlpPolicy", env, policy_kwargs={"net_arch": []})
+    model.action_space = actions
+    model.save("model.zip")
+    for attempt in (lambda: load("model.zip"), lambda: evaluate(model, env)):
+        with pytest.raises(ValueError, match="another env"):
+            attempt()
 
 
 def test_a_model_of_another_env(make):
@@ -169,6 +224,41 @@ def test_students_with_like_file_names_do_not_mix(tmp_path):
         (tmp_path / student / "bot.py").write_text("import helper\nplay = lambda o: helper.ANSWER")
     policies = [load(f"{student}/bot.py:play") for student in "ab"]
     assert [policy(None) for policy in policies] == [0, 1]
+
+
+def test_code_goes_to_a_process_that_has_never_seen_it(make, tmp_path):
+    (tmp_path / "helper.py").write_text("LEAST = 8")
+    (tmp_path / "bot.py").write_text(
+        "import helper, scc_agents\n"
+        "def play(o): return o.cargo >= helper.LEAST\n"
+        "def rule(x): return x[:, 2] >= helper.LEAST\n"
+        "bulk = scc_agents.batched(rule, 'actions')"
+    )
+    sent = [pickle.dumps(load(source)) for source in ("bot.py:play", "bot:play")]
+    sent.append(cloudpickle.dumps(load("bot.py:bulk")))  # as vector envs send their arguments
+    worker = subprocess.run(
+        [sys.executable, "-c", WORKER],
+        input=pickle.dumps(sent),
+        capture_output=True,
+        cwd=tmp_path.parent,
+    )
+    expected = solve(make(players=2, opponents="steady")).value
+    assert worker.stdout.decode().split() == [str(expected)] * 3, worker.stderr
+
+
+WORKER = """
+import pickle, sys, gymnasium, scc_agents
+for bot in map(pickle.loads, pickle.load(sys.stdin.buffer)):
+    print(scc_agents.solve(gymnasium.make("ShipCaptainCrew-v0", players=2, opponents=bot)).value)
+"""
+
+
+def test_commas_part_sources_but_not_the_path_of_a_file(tmp_path):
+    (tmp_path / "Lee, Al").mkdir()
+    (tmp_path / "Lee, Al" / "bot.py").touch()
+    (tmp_path / "lr=1,n=2.zip").touch()
+    words = ["bar,Lee, Al/bot.py:play,lr=1,n=2, bold,", "gone,too"]
+    assert split_sources(words) == ["bar", "Lee, Al/bot.py:play", "lr=1,n=2", "bold", "gone", "too"]
 
 
 @pytest.mark.parametrize(

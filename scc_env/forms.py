@@ -1,0 +1,113 @@
+"""The forms in which an env can give its observations. Each is a function of the fields."""
+
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete, Space, flatten_space
+
+from scc_env.arrays import Floats, Ints
+from scc_env.checks import InputError, one_of
+from scc_env.index import Index, index_of
+from scc_env.observation import Row
+from scc_env.table import Table
+from scc_env.thermometer import thermometer
+
+
+class Form(ABC):
+    def __init__(self, table: Table) -> None:
+        self.layout = table.layout
+
+    @abstractmethod
+    def space(self) -> Space[Any]: ...
+
+    @abstractmethod
+    def __call__(self, fields: Ints) -> Any:
+        """A batch of observations, from (observations, fields) as `Layout.encode` gives them."""
+
+    def one(self, row: Row) -> Any:
+        """The observation for one row."""
+        return self(self.layout.encode(row)[None])[0]
+
+
+class Fields(Form):
+    def space(self) -> Space[Any]:
+        return self.layout.space()
+
+    def __call__(self, fields: Ints) -> Ints:
+        return fields
+
+    def one(self, row: Row) -> Ints:
+        return self.layout.encode(row) if self._shifted else np.array(row, np.int64)
+
+    @cached_property
+    def _shifted(self) -> bool:
+        return bool(self.layout.lows.any())
+
+
+class Features(Form):
+    def space(self) -> Space[Any]:
+        return Box(0, 1, thermometer(self.layout.sizes)[1].shape, np.float32)
+
+    def __call__(self, fields: Ints) -> Floats:
+        weights, offsets = thermometer(self.layout.sizes)
+        features: Floats = fields.astype(np.float32) @ weights
+        features += offsets
+        return np.clip(features, 0, 1, out=features)
+
+
+class Numbered(Form):
+    def __init__(self, table: Table) -> None:
+        super().__init__(table)
+        self.index: Index = index_of(table)
+        self._known: dict[Row, int] = {}
+
+    def space(self) -> Space[Any]:
+        return Discrete(len(self.index))
+
+    def __call__(self, fields: Ints) -> Ints:
+        return self.index.numbers(fields + self.layout.lows)
+
+    def one(self, row: Row) -> int:
+        if row not in self._known:
+            self._known[row] = int(super().one(row))
+        return self._known[row]
+
+
+class OneHot(Form):
+    """No env of ours gives this, but models are trained on it under `FlattenObservation`."""
+
+    def space(self) -> Space[Any]:
+        return flatten_space(self.layout.space())
+
+    def __call__(self, fields: Ints) -> Ints:
+        sizes = np.array(self.layout.sizes)
+        flat = np.zeros((len(fields), sizes.sum()), dtype=np.int64)
+        np.put_along_axis(flat, fields + sizes.cumsum() - sizes, 1, axis=1)
+        return flat
+
+
+FORMS: dict[str, type[Form]] = {"fields": Fields, "features": Features, "index": Numbered}
+
+
+def form_named(name: object, table: Table) -> Form:
+    """The form that an env's `observation` argument names."""
+    return FORMS[one_of("observation", name, list(FORMS))](table)
+
+
+def form_with(space: object, table: Table) -> Form | None:
+    """The form of this table's observations that has this space, if any has."""
+    with suppress(InputError):  # the table is too large to number
+        for kind in (Numbered,) if isinstance(space, Discrete) else (Fields, Features, OneHot):
+            if same_space((form := kind(table)).space(), space):
+                return form
+    return None
+
+
+def same_space(one: object, other: object) -> bool:
+    """Boxes may differ in dtype: a network takes whole numbers and floats alike."""
+    if isinstance(one, Box) and isinstance(other, Box) and one.shape == other.shape:
+        return np.allclose(one.low, other.low) and np.allclose(one.high, other.high)
+    return one == other
