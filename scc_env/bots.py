@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from scc_env.checks import InputError, whole_number
-from scc_env.game.rules import CARGOES, FACES, Move
-from scc_env.observation import FIELDS, AnyObservation, Observation
+from scc_env.game.rules import CARGOES, FACES, House, Move
+from scc_env.observation import FIELDS, AnyObservation, Layout, Observation
 
 __all__ = [
     "CHARACTERS",
@@ -43,7 +43,15 @@ class Bot:
         return type(self), (self.name, self.description, self.rule)
 
 
-def _named(fields: object) -> Observation:
+class _Unsure(Observation):
+    """From an array whose last field could be a total, a lead or `high`."""
+
+    @property
+    def high(self) -> int:
+        raise InputError("at this table, name the fields first: scc_env.decode(array, space)")
+
+
+def _named(fields: object) -> AnyObservation:
     """What an array says of the round at hand. Only its space could name the rest."""
     array = np.asarray(fields)
     # Features and one-hot arrays pass for whole numbers, but are longer than any round's fields.
@@ -52,7 +60,10 @@ def _named(fields: object) -> Observation:
         raise InputError(
             f"a bot takes one observation, named or as an array of fields, not {fields!r:.80}"
         )
-    return Observation(*array[:FIELDS].astype(int).tolist())
+    row = array.astype(int).tolist()
+    if len(row) == FIELDS + 1:
+        return Layout(House(reroll="either")).named(row)
+    return (_Unsure if len(row) > FIELDS + 2 else Observation)(*row[:FIELDS])
 
 
 def threshold(least: int) -> Bot:

@@ -78,8 +78,10 @@ def _index(variant: Variant, settings: tuple[tuple[str, Any], ...]) -> Index:
     if len(states := variant.states(table, table.seats, is_agent=True)) <= MAX_OBSERVATIONS:
         live, final = _reachable(table.exact_model)
         rows = np.vstack([states.rows()[live], closes(states)[final]])
-        if len(rows) <= MAX_OBSERVATIONS:
-            return Index(table.layout, rows[_keys(table.layout, rows).argsort()])
+        # Sitting out can look just like a bust.
+        _, order = np.unique(_keys(table.layout, rows), return_index=True)
+        if len(order) <= MAX_OBSERVATIONS:
+            return Index(table.layout, rows[order])
     raise InputError(
         f"this table has more than {MAX_OBSERVATIONS:,} observations, the limit for "
         "observation='index': use a smaller one, or observation='features'"

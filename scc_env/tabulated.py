@@ -9,7 +9,7 @@ import numpy as np
 from scc_env import bots
 from scc_env.arrays import Floats, Ints
 from scc_env.game.rules import Move
-from scc_env.observation import FIELDS, TURN_FIELDS, AnyObservation, Layout, flat
+from scc_env.observation import FIELDS, MAX_PLAYERS, TURN_FIELDS, AnyObservation, Layout, flat
 from scc_env.policy import (
     Answer,
     Policy,
@@ -74,15 +74,22 @@ def chances_of(policy: Policy, states: States) -> Floats:
     layout = states.layout
     require_fit(policy, layout)
     if isinstance(policy, Tabulated):
-        if policy.states is states:
-            return policy.array
         if policy.states.layout != layout:
             raise PolicyError(
                 f"policy {policy.name!r} is for another table: it takes "
                 f"{policy.states.layout.space()}, and this one gives {layout.space()}"
             )
-    if bots.is_built_in(policy) and layout.added:
-        return _bot_chances(policy, states)
+        if all(map(np.array_equal, _listed(policy.states), _listed(states))):
+            return policy.array
+    return (_bot_chances if bots.is_built_in(policy) else _asked)(policy, states)
+
+
+def _listed(states: States) -> tuple[Ints, Ints]:
+    return states.situations, states.questions
+
+
+def _asked(policy: Policy, states: States) -> Floats:
+    layout = states.layout
     offered = states.offered()
     choices = offered[:, 1:].any(axis=1)
     rows = states.rows()[choices]
@@ -93,13 +100,13 @@ def chances_of(policy: Policy, states: States) -> Floats:
 
 
 def _bot_chances(bot: Policy, states: States) -> Floats:
-    """Our bots see only the round at hand and always stay in, which leaves little to ask."""
+    """Our bots mind only their dice, the point and who is to come, so there is little to ask."""
     rounds = states.situations[:, : FIELDS - TURN_FIELDS]
-    keys = np.ravel_multi_index(tuple(rounds.T), states.layout.sizes[TURN_FIELDS:FIELDS])
-    _, firsts, each = np.unique(keys, return_index=True, return_inverse=True)
+    point, _, _, after = rounds.T
+    _, firsts, each = np.unique(point * MAX_PLAYERS + after, return_index=True, return_inverse=True)
     few = States(Layout(states.layout.house), rounds[firsts])
     chances = np.zeros((len(states), states.layout.moves))
-    states.by_turn(chances)[..., : few.layout.moves] = few.by_turn(chances_of(bot, few))[each]
+    states.by_turn(chances)[..., : few.layout.moves] = few.by_turn(_asked(bot, few))[each]
     chances[states.in_turns :, Move.ROLL] = 1
     return chances
 

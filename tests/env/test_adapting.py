@@ -16,6 +16,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNorm
 from scc_agents import PolicyError, batched, evaluate, simulate, solve
 from scc_env import Move, bots, decode
 from scc_env.adapting import adapt
+from scc_env.tabulated import chances_of
 
 CARGO, EIGHT_OR_MORE = 2, 9  # a field, and a feature
 NOISE = np.random.default_rng(0)
@@ -281,10 +282,20 @@ def test_names_and_bots(small, make):
     env = small()
     assert evaluate("optimal", env).regret == 0
     assert evaluate("nash", env).regret < 0.05
-    for table in (env, make("match")):
-        for seed in range(10):
+    for table in (env, make("match"), small(reroll="either")):
+        for seed in range(30):
             fields = table.reset(seed=seed)[0]
-            assert bots.sharp(fields) == bots.sharp(decode(fields, table.observation_space))
+            assert bots.picky(fields) == bots.picky(decode(fields, table.observation_space))
+    fields = make("match", reroll="either").reset(seed=0)[0]
+    assert bots.steady(fields) == (fields[CARGO] >= 8)
+    with pytest.raises(ValueError, match="decode"):
+        bots.picky(fields)
     for form in ("features", "index"):
         with pytest.raises(ValueError, match="array of fields"):
             bots.steady(small(observation=form).reset(seed=0)[0])
+
+
+def test_bots_read_no_more_than_their_short_cut_shows_them(make):
+    states = make(players=4, reroll="either", throws=2).unwrapped.table.exact_model.states
+    for bot in bots.CHARACTERS:
+        assert np.array_equal(chances_of(bot, states), chances_of(bot.rule, states))

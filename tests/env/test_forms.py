@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 import warnings
+from operator import lt
 
 import numpy as np
 import pytest
@@ -18,7 +19,9 @@ TABLES = {
     "solo": ("solo", {"throws": 4}),
     "pot": ("pot", {"players": 2, "luck": 0.5}),
     "playoff": ("pot", {"players": 3, "seat": 1, "ties": "playoff", "reroll": "either"}),
-    "match": ("match", {"rounds": 2}),
+    "match": ("match", {"rounds": 2, "seat": 0}),
+    "race": ("race", {"target": 4, "seat": 1, "throws": 2}),
+    "night": ("night", {"pots": 2, "players": 3, "seat": 0, "start": "rotate", "throws": 2}),
 }
 
 
@@ -103,12 +106,14 @@ def test_the_index_has_only_what_can_be_seen(make, table):
         ("pot", {"players": 2, "seat": 1, "reroll": "either", "throws": 2}, 552, "b623e2ee463e"),
         ("solo", {}, 42, "7e789d6d372a"),
         ("match", {"rounds": 2}, 14014, "de6338eb257a"),
+        ("race", {"target": 5}, 8608, "f90b4c60d41c"),
+        ("night", {"pots": 2, "players": 3}, 24236, "705f777db645"),
     ],
 )
 def test_the_numbering_never_changes(make, game, settings, count, digest):
     """Users' saved Q tables depend on it. Never record these anew."""
     rows = index_of(make(game, **settings).unwrapped.table).rows.tolist()
-    assert rows == sorted(rows)
+    assert all(map(lt, rows, rows[1:]))
     assert (len(rows), hashlib.sha256(str(rows).encode()).hexdigest()[:12]) == (count, digest)
 
 
