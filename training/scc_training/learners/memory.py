@@ -5,9 +5,9 @@ from itertools import pairwise
 import psutil
 
 from scc_agents.policies.archive import MAX_BYTES
-from scc_agents.policies.thermometer import thermometer
 from scc_env.checks import InputError
 from scc_env.observation import Layout
+from scc_env.thermometer import thermometer
 from scc_training.learners.hyperparams import DQN, PPO, ActorCritic, Deep, Hyperparams
 
 FLOAT, INTEGER = 4, 8  # bytes
