@@ -25,14 +25,20 @@ def main() -> None:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help="default: all")
-    names = parser.parse_args().names or list(BENCHMARKS)
+    parser.add_argument(
+        "--quick", action="store_true", help="fewer seeds and repeats: a few minutes in all"
+    )
+    args = parser.parse_args()
+    names = args.names or list(BENCHMARKS)
     for name in set(names) - BENCHMARKS.keys():
         parser.error(f"there is no benchmark {name!r}: choose from {', '.join(BENCHMARKS)}")
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores")
     print(", ".join(f"{name} {number}" for name, number in versions().items()))
     for name in names:
         print(f"\n{name}: {BENCHMARKS[name]}", flush=True)
-        subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
+        subprocess.run(
+            [sys.executable, "-m", f"benchmarks.{name}", *["--quick"] * args.quick], check=True
+        )
 
 
 if __name__ == "__main__":

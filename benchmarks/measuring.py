@@ -51,3 +51,8 @@ def spread(figures: Sequence[float], form: str) -> str:
 def show(work: str, figures: str, goal: str = "", met: bool = True) -> None:
     verdict = f"  [{goal}: {'met' if met else 'MISSED'}]" if goal else ""
     print(f"  {work:<38}{figures}{verdict}", flush=True)
+
+
+def is_quick() -> bool:
+    """Whether this benchmark was started with --quick."""
+    return "--quick" in sys.argv[1:]

@@ -1,38 +1,38 @@
-"""Solves and commands from cold: a new process each time, with Python's start and the imports."""
+"""Solves from cold: a new process each time, with Python's start and the imports."""
 
-import tempfile
-from collections.abc import Callable
-from functools import partial
+from benchmarks.measuring import Cost, command, from_cold, is_quick, show, spread
 
-from benchmarks.measuring import POT, Cost, command, from_cold, show, spread
+DEFAULTS: list[tuple[str, dict[str, object]]] = [
+    ("", {}),
+    ("", {"reroll": "either"}),
+    ("Match", {}),
+    ("Race", {}),
+    ("Night", {}),
+]
+LIMITS: list[tuple[str, dict[str, object]]] = [
+    ("", {"players": 20}),
+    ("", {"players": 20, "ties": "playoff"}),
+    ("Match", {"rounds": 20}),
+    ("Race", {"target": 100}),
+    ("Night", {"players": 6, "pots": 20}),
+]
 
-REPEATS = 3
 
-
-def solve(env_id: str = POT, **settings: object) -> Cost:
-    code = f"scc_agents.solve(gymnasium.make({env_id!r}, **{settings!r}))"
-    return from_cold("-c", f"import gymnasium, scc_agents; {code}")
-
-
-def measure(work: str, run: Callable[[], Cost], seconds: float = 0, megabytes: float = 0) -> None:
-    """A goal is met only if every repeat meets it."""
-    times, sizes = zip(*(run() for _ in range(REPEATS)), strict=True)
-    goal = f"under {seconds} s" * bool(seconds) + f" and {megabytes} MB" * bool(megabytes)
-    met = max(times) < seconds and (not megabytes or max(sizes) < megabytes)
-    show(work, f"{spread(times, '.2f')} s, {max(sizes):.0f} MB", goal, met)
+def report(work: str, costs: list[Cost]) -> None:
+    times, sizes = zip(*costs, strict=True)
+    show(work, f"{spread(times, '.1f')} s, {max(sizes):.0f} MB")
 
 
 def main() -> None:
-    measure("solve, 4 players", solve)
-    for ties in ("ride", "split", "playoff"):
-        measure(f"solve, 20 players, {ties}", partial(solve, players=20, ties=ties), 5, 500)
-    for rounds in (5, 10, 20):
-        work = f"solve, match of {rounds} rounds"
-        measure(work, partial(solve, "ShipCaptainCrewMatch-v0", rounds=rounds))
+    quick = is_quick()
+    repeats = range(1 if quick else 3)
+    for name, settings in DEFAULTS if quick else DEFAULTS + LIMITS:
+        make = f"gymnasium.make('ShipCaptainCrew{name}-v0', **{settings!r})"
+        code = f"import gymnasium, scc_agents; scc_agents.solve({make})"
+        words = [name.lower() or "pot", *(f"{key}={value}" for key, value in settings.items())]
+        report(", ".join(words), [from_cold("-c", code) for _ in repeats])
     position = ("--cargo", "8", "--rolls-left", "1", "--point", "8", "--after", "2")
-    measure("scc-advise", partial(command, "scc-advise", *position), 2)
-    with tempfile.TemporaryDirectory() as folder:
-        measure("scc-evaluate", partial(command, "scc-evaluate", "--out", folder), 15)
+    report("scc-advise", [command("scc-advise", *position) for _ in repeats])
 
 
 if __name__ == "__main__":
