@@ -12,12 +12,13 @@ import torch
 
 from scc_agents import evaluate, solve
 from scc_env.checks import InputError
+from scc_env.game.rules import Move
 from scc_training.learners import make_learner
 from scc_training.learners.arena import Arena
 from scc_training.learners.hyperparams import ALGORITHMS
 from scc_training.learners.planning import planned
 
-SMALL = {"net_arch": [16]}
+QUICK = {"net_arch": [16], "learning_rate": 0.05}
 
 
 def learner_at(algo, *envs, seed=0, **given):
@@ -46,16 +47,26 @@ def weights(learner):
 @pytest.mark.parametrize(
     ("algo", "given"),
     [
-        ("ppo", {"n_envs": 2048, "batch_size": 1024, **SMALL}),
-        ("a2c", {"n_envs": 4096, **SMALL}),
-        ("dqn", {"n_envs": 2048, "batch_size": 256, "learning_rate": 0.02, **SMALL}),
+        ("ppo", {"n_envs": 1024, "batch_size": 512, **QUICK}),
+        ("a2c", {"n_envs": 2048, **QUICK}),
+        ("dqn", {"n_envs": 2048, "batch_size": 256, "target_update_interval": 10_000, **QUICK}),
         ("q", {}),
     ],
 )
-def test_each_learner_learns(make, algo, given):
-    env = make(players=2)
+def test_each_learner_finds_the_worth_of_throwing_one_die(make, algo, given):
+    env = make("solo", reroll="either")
     policy = trained(algo, env, n_timesteps=250_000, **given).policy()
-    assert evaluate(policy, env).regret < evaluate("bar", env).regret / 4
+    assert evaluate(policy, env).regret < evaluate("steady", env).regret / 5
+
+
+@pytest.mark.parametrize("algo", ALGORITHMS)
+def test_each_learner_finds_that_bad_dice_should_sit_out(make, algo):
+    env = make("night", pots=1, players=3, luck=-1)
+    given = {} if algo == "q" else {**QUICK}
+    given |= {"batch_size": 256} if algo in ("ppo", "dqn") else {}
+    policy = trained(algo, env, n_timesteps=60_000, n_envs=1024, **given).policy()
+    question = np.array([[0, 3, 0, 0, 0, 1, 1, 1, 0]])  # after one tie
+    assert policy.chances(question)[0, Move.SIT_OUT] == 1
 
 
 def test_a_gamma_below_1_discounts_forced_throws_too(make):
@@ -145,7 +156,7 @@ def test_a_damaged_model_is_not_resumed(make, algo, name):
 @pytest.mark.parametrize("algo", ["PPO", "A2C", "DQN"])
 def test_our_networks_give_the_stock_ones_outputs_and_gradients(make, algo, settings):
     env = make(**settings)
-    ours = learner_at(algo.lower(), env, n_timesteps=100, **SMALL)
+    ours = learner_at(algo.lower(), env, n_timesteps=100, **QUICK)
     stock = getattr(sb3, algo).load(io.BytesIO(ours.save()), device="cpu").policy
     assert type(stock).__module__.startswith("stable_baselines3")
     env.observation_space.seed(0)
