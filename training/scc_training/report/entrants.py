@@ -14,36 +14,42 @@ from scc_env.policy import Policy
 from scc_env.table import Table
 from scc_training.runs.record import Run, run_folders
 
+FUNCTION = "play"  # what a file's policy is called, unless it is named
+
 
 @dataclass(frozen=True)
 class Entrant:
     name: str
     policy: Policy = bots.bar
-    ready: Policy = bots.bar  # the policy, already asked about the report's table
     error: str | None = None
     sha256: str | None = None
     run: Run | None = None
+    notes: tuple[str, ...] = ()
 
 
 def enter(sources: Sequence[str], table: Table) -> list[Entrant]:
+    """Load each in this process. A folder of several seeds stands for all of them."""
     entrants: dict[str, Entrant] = {}
     for source in sources:
         try:
-            for each in _members(source):
-                entrant = _entrant(each, table)
-                entrants.setdefault(entrant.name, entrant)
+            found = [_entrant(each, table) for each in _members(source)]
         except InputError as error:
-            entrants[source] = _broken(source, error)
+            found = [Entrant(source, error=str(error))]
+        entrants |= {entrant.name: entrant for entrant in found}
     return list(entrants.values())
 
 
-def _is_builtin(source: str) -> bool:
+def is_built_in(source: str) -> bool:
     return source.strip().lower() in (*bots.NAMES, *SOLVED)
 
 
+def sha256_of(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
 def _members(source: str) -> list[str]:
-    """A folder of several seeds stands for all of them."""
-    if _is_builtin(source) or not os.path.isfile(Path(source, RUN_RECORD)):  # noqa: PTH113
+    if is_built_in(source) or not os.path.isfile(Path(source, RUN_RECORD)):  # noqa: PTH113
         return [source]
     folders = run_folders(Path(source))
     return [source] if folders == [Path(source)] else list(map(str, folders))
@@ -51,22 +57,28 @@ def _members(source: str) -> list[str]:
 
 def _entrant(source: str, table: Table) -> Entrant:
     try:
-        policy = load(source, table)
-        ready = table.prepare(policy)
-        if _is_builtin(source):
-            return Entrant(source.strip().lower(), policy, ready)
-        model = model_path(source)
-        file = model or Path(source.rpartition(":")[0])
-        sha256 = hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else None
-        run = Run.open(model.parent) if model and (model.parent / RUN_RECORD).exists() else None
+        if is_built_in(source):
+            return Entrant(source.strip().lower(), load(source, table))
+        if model := model_path(source):
+            return enter_model(source, model, table)
+        code = f"{source}:{FUNCTION}" if source.lower().endswith(".py") else source
+        policy, file = load(code, table), Path(code.rpartition(":")[0]).expanduser()
+        return Entrant(source, policy, sha256=sha256_of(file) if file.is_file() else None)
     except (InputError, OSError) as error:
-        return _broken(source, error)
-    return Entrant(source, policy, ready, None, sha256, run)
+        return Entrant(source, error=str(error))
 
 
-def _broken(source: str, error: Exception) -> Entrant:
-    return Entrant(source, error=named_error(source, error))
-
-
-def named_error(name: str, error: Exception) -> str:
-    return str(error) if name in str(error) else f"{name}: {error}"
+def enter_model(name: str, model: Path, table: Table) -> Entrant:
+    """The record beside a model adds to its report, but the grade does not depend on it."""
+    try:
+        policy, sha256 = load(model, table), sha256_of(model)
+    except (InputError, OSError) as error:
+        return Entrant(name, error=str(error))
+    except Exception as error:  # zipfile, NumPy and torch have no one error for a damaged file
+        return Entrant(name, error=f"cannot load {model}: its contents are damaged ({error!r})")
+    try:
+        run = Run.open(model.parent) if (model.parent / RUN_RECORD).exists() else None
+    except InputError as error:
+        note = f"How it was trained is not shown: {error}"
+        return Entrant(name, policy, sha256=sha256, notes=(note,))
+    return Entrant(name, policy, sha256=sha256, run=run)
