@@ -4,15 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from scc_training.classes.grading import grade_class
     from scc_training.learners.callback import RegretCallback
     from scc_training.learners.sb3_env import make_sb3_vec_env
     from scc_training.report.writing import write_report
     from scc_training.runs.api import train
     from scc_training.runs.result import TrainedRun
 
-__all__ = ["RegretCallback", "TrainedRun", "make_sb3_vec_env", "train", "write_report"]
+__all__ = [
+    "RegretCallback",
+    "TrainedRun",
+    "grade_class",
+    "make_sb3_vec_env",
+    "train",
+    "write_report",
+]
 
 _HOMES = {
+    "grade_class": "classes.grading",
     "RegretCallback": "learners.callback",
     "make_sb3_vec_env": "learners.sb3_env",
     "train": "runs.api",

@@ -73,7 +73,7 @@ def test_with_no_policy_it_ranks_the_bots(command):
     html = (folder / "report.html").read_text()
     page = Page(html)
     assert "script" not in page.tags and not re.search(r"url\(|@import|https?:", html)
-    assert page.links and all(link.startswith("data:") for link in page.links)
+    assert page.links and all(link.startswith(("data:", "#")) for link in page.links)
 
 
 def test_a_planted_mistake_is_listed_in_words_and_marked_on_the_chart(grade):

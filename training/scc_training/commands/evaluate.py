@@ -1,6 +1,7 @@
 """Say exactly how far each policy is from optimal, and where it goes wrong.
 
-A policy is a bot, optimal, nash, a run folder, a model.zip, file.py:name or module:name.
+A policy is a bot, optimal, nash, a run folder, a model.zip, a .py file or notebook (with :name if
+its function is not play), module:name, or a pattern such as 's*.py'.
 Exit codes: 0 all graded, 1 a policy is over --max-regret, 2 bad input or a broken policy.
 """
 
@@ -8,6 +9,7 @@ import argparse
 import shlex
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from scc_agents.commands import cli
@@ -15,18 +17,28 @@ from scc_agents.commands.table_flags import add_table_flags, table_settings
 from scc_agents.policies.loading import load_table
 from scc_env import NoExactModel, bots
 from scc_env.checks import InputError, real_number, whole_number
+from scc_env.table import Table
 from scc_env.variants import variant_named
-from scc_training.report import publish
+from scc_training.classes import grading
+from scc_training.classes.finding import GRADES, function_name
+from scc_training.classes.hosting import Host
+from scc_training.classes.job import checked_limits
+from scc_training.classes.named import enter_apart, split_function
+from scc_training.report import publish, show
 from scc_training.report.build import build_report
-from scc_training.report.entrants import enter
-from scc_training.runs import files
+from scc_training.report.data import Entry, Report
+from scc_training.report.entrants import FUNCTION, Entrant
+from scc_training.report.faults import unnamed
+from scc_training.report.writing import EPISODES
 
 EXAMPLES = """\
   scc-evaluate                                   rank the built-in bots
-  scc-evaluate my_bot.py:play --players 6
-  scc-evaluate logs/ppo/ShipCaptainCrew-v0_1 --max-regret 0.05"""
+  scc-evaluate my_bot.py --players 6
+  scc-evaluate logs/ppo/ShipCaptainCrew-v0_1 --max-regret 0.05
+  scc-evaluate --class handed_in --out marks     grade every entry of a folder"""
 FELL_SHORT = 1
 ROUNDING = 1e-12
+SHOWN_LINES = 20  # of what a policy printed, when there is no report to keep it in
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -38,52 +50,117 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--out", type=Path, metavar="DIR", help="default: a new folder under reports/")
     add("--seed", type=cli.literal, default=0, metavar="N", help="for the real dice (default: 0)")
     add("--episodes", type=cli.literal, metavar="N", help="with real dice (default: up to 10,000)")
+    add = parser.add_argument_group(
+        "code and classes (this guards against accidents, and is no sandbox)"
+    ).add_argument
+    add("--class", dest="folder", metavar="FOLDER", help="grade each of its entries")
+    add("--function", default=FUNCTION, metavar="NAME", help=f"in each file (default: {FUNCTION})")
+    seconds, megabytes = f"{grading.TIME_LIMIT:g}", f"{grading.MEMORY_LIMIT:g}"
+    for flag, unit, usual in (("--time-limit", "S", seconds), ("--memory-limit", "MB", megabytes)):
+        text = f"for each policy's code (default: {usual} in a class, and else none)"
+        add(flag, type=cli.literal, metavar=unit, help=text)
+    add(
+        "--jobs",
+        type=cli.literal,
+        metavar="N",
+        help="entries at once (default: the cores, up to 8)",
+    )
     add_table_flags(parser, opponent_words=1)
     parser.set_defaults(command=shlex.join(["scc-evaluate", *words]), words=words)
     return parser.run(_evaluate, words)
 
 
-def _note_opponents(words: list[str], policies: list[str]) -> None:
-    """scc-train seats every word after --opponents. Here the second is a policy to grade."""
-    for flag, first, second in zip(words, words[1:], words[2:], strict=False):
-        if flag == "--opponents" and second in policies:
-            note = f"{second} is graded; to seat it, write --opponents {first},{second}"
-            print(f"scc-evaluate: note: {cli.one_line(note)}", file=sys.stderr)
-
-
 def _evaluate(args: argparse.Namespace) -> int:
     table = load_table(variant_named(args.env or "pot", "--env"), table_settings(args))
-    units = table.variant.units
-    seed = whole_number("--seed", args.seed, 0)
+    whole_number("--seed", args.seed, 0)
     if args.episodes is not None:
-        whole_number("--episodes", args.episodes, 100, 10_000_000)
+        whole_number("--episodes", args.episodes, *EPISODES)
     if args.max_regret is not None:
         real_number("--max-regret", args.max_regret, 0, 100)
         try:
             _ = table.exact_model
         except NoExactModel as error:
             raise InputError(f"--max-regret needs exact regret, but {error}") from error
-    entrants = enter(args.policies or [bot.name for bot in bots.CHARACTERS], table)
-    if all(entrant.error for entrant in entrants):
-        raise InputError("; ".join(str(entrant.error) for entrant in entrants))
-    if args.out:
-        files.refuse_run_folder(args.out)
-        folder = files.writable_folder(args.out)
-    else:
-        folder = files.numbered_folder(Path("reports"), table.variant.env_id)
+    report = _named(args, table) if args.folder is None else _whole_class(args, table)
+    return max((_judge(entry, args.max_regret, table) for entry in report.graded), default=0)
 
-    _note_opponents(args.words, args.policies)
-    report = build_report(entrants, table, args.command, seed, args.episodes)
+
+def _whole_class(args: argparse.Namespace, table: Table) -> Report:
+    if args.policies:
+        raise InputError(f"--class takes one folder and no other policy, not {args.policies[0]}")
+    folder, function = split_function(args.folder)
+    given = {name: getattr(args, name) for name in ("time_limit", "memory_limit", "jobs")}
+    graded = grading.grade_class(
+        folder,
+        table,
+        args.out,
+        function=function or args.function,
+        seed=args.seed,
+        episodes=args.episodes,
+        command=args.command,
+        **{name: value for name, value in given.items() if value is not None},
+    )
+    show(graded.report, graded.folder)
+    print(f"Grades: {cli.one_line(graded.folder / GRADES)}")
+    return graded.report
+
+
+def _named(args: argparse.Namespace, table: Table) -> Report:
+    if args.jobs is not None:
+        raise InputError("--jobs is for --class: other policies are graded one at a time")
+    sources = args.policies or [bot.name for bot in bots.CHARACTERS]
+    with Host(checked_limits(args.time_limit, args.memory_limit), args.seed) as host:
+        entrants, guests = enter_apart(sources, table, host, function_name(args.function))
+        if all(entrant.error for entrant in entrants):
+            raise _all_broken(entrants, [guest.printed() for guest in guests.values()])
+        folder = grading.report_folder(args.out, table.variant.env_id)
+        _note_opponents(args.words, args.policies)
+        report = build_report(entrants, table, args.command, args.seed, args.episodes)
+        printed = {name: guest.printed() for name, guest in guests.items()}
+    if all(entry.error for entry in report.graded):
+        with suppress(OSError):
+            folder.rmdir()
+        raise _all_broken(report.graded, list(printed.values()))
+    grading.write_printed(printed, folder)
     publish(report, folder)
-    code = 0
-    for entry in report.graded:
-        if entry.error:
-            print(f"scc-evaluate: broken: {cli.one_line(entry.error)}", file=sys.stderr)
-            code = cli.BAD_INPUT
-        elif args.max_regret is not None and entry.regret is not None:
-            limit = args.max_regret / units.scale
-            if entry.regret > limit + ROUNDING:
-                excess = f"regret {units.gap(entry.regret)} is over {units.gap(limit)}"
-                print(f"scc-evaluate: {cli.one_line(entry.name)}: {excess}", file=sys.stderr)
-                code = code or FELL_SHORT
-    return code
+    if any(printed.values()):
+        print(f"What the code printed: {cli.one_line(folder / grading.PRINTED)}")
+    return report
+
+
+def _note_opponents(words: list[str], policies: list[str]) -> None:
+    """scc-train seats every word after --opponents. Here the second is a policy to grade."""
+    for flag, first, second in zip(words, words[1:], words[2:], strict=False):
+        if flag == "--opponents" and second in policies:
+            _complain(f"note: {second} is graded; to seat it, write --opponents {first},{second}")
+
+
+def _all_broken(broken: Sequence[Entrant | Entry], printed: list[str]) -> InputError:
+    for line in "".join(printed).splitlines()[-SHOWN_LINES:]:
+        print(cli.one_line(line))
+    return InputError("; ".join(map(_named_error, broken)))
+
+
+def _named_error(broken: Entrant | Entry) -> str:
+    return f"{broken.name}: {unnamed(broken.error, broken.name)}"
+
+
+def _judge(entry: Entry, max_regret: float | None, table: Table) -> int:
+    """Say what is amiss with an entry, and give its exit code."""
+    units = table.variant.units
+    if entry.error:
+        _complain(f"broken: {_named_error(entry)}")
+        return cli.BAD_INPUT
+    if max_regret is None:
+        return 0
+    if entry.regret is None:
+        _complain(f"{entry.name} is random or has memory: --max-regret needs an exact regret")
+        return cli.BAD_INPUT
+    if entry.regret > (limit := max_regret / units.scale) + ROUNDING:
+        _complain(f"{entry.name}: regret {units.gap(entry.regret)} is over {units.gap(limit)}")
+        return FELL_SHORT
+    return 0
+
+
+def _complain(text: str) -> None:
+    print(f"scc-evaluate: {cli.one_line(text)}", file=sys.stderr)

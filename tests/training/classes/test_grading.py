@@ -1,0 +1,166 @@
+import csv
+import json
+import os
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from scc_agents import evaluate, load
+from scc_training.classes.grading import grade_class
+from scc_training.commands.evaluate import main
+from scc_training.report import comparisons
+
+RUN = Path(__file__).parents[2] / "fixtures" / "format_1" / "q"
+HELPED = "from parts.limits import LOW\ndef play(o):\n    return o.cargo >= LOW"
+KEEPS = "def play(o):\n    return o.cargo >= {}\n"
+CLASS = {
+    "adaeze/bot.py": HELPED,
+    "adaeze/parts/limits.py": "LOW = 7",
+    "bjarne/bot.py": HELPED,
+    "bjarne/parts/limits.py": "LOW = 10",
+    "=chloé?.ipynb": ["%pwd\nprint('hello')", KEEPS.format(11)],
+    "dmitri.py": "import os\nos.abort()",
+    "esther.py": "import random\nplay = lambda o: random.random() < 0.5",
+    "farouk.py": "play = lambda o: o.cargo >= [7, 8, 8, 9][o.after]",
+    "gudrun/run.json": '{"format": 1}',
+    "hiroshi.zip": "",
+    "steady.py": KEEPS.format(9),
+    "notes.pdf": "",
+}
+
+
+def grades_in(folder):
+    with (folder / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {row["name"]: row for row in csv.DictReader(file)}
+
+
+@pytest.fixture(scope="module")
+def marks(hand_in, make, tmp_path_factory):
+    folder = hand_in(tmp_path_factory.mktemp("class"), CLASS)
+    shutil.copy(RUN / "model.zip", folder / "gudrun")
+    before = set(folder.rglob("*")), psutil.Process().children(recursive=True)
+    warning = pytest.warns(UserWarning, match=r"not graded.*: notes\.pdf")
+    with warning, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(comparisons, "SIZES", (2, 6))
+        graded = grade_class(folder, make(), tmp_path_factory.mktemp("out"), jobs=1, episodes=1000)
+    assert (set(folder.rglob("*")), psutil.Process().children(recursive=True)) == before
+    return graded.folder
+
+
+def test_each_entry_gets_its_own_grade(marks, make):
+    grades = grades_in(marks)
+    exact = {name: float(row["value"]) for name, row in grades.items() if row["status"] == "exact"}
+    assert exact == pytest.approx(
+        {
+            "adaeze": 0.272392073,
+            "bjarne": 0.268575210,
+            "'=chloé?": 0.257051006,
+            "farouk": 0.279099534,
+            "gudrun": evaluate(load(RUN), make()).value,
+            "steady": 0.278422747,
+        },
+        abs=1e-9,
+    )
+    assert (grades["esther"]["status"], grades["esther"]["regret"]) == ("estimated", "")
+    assert float(grades["esther"]["value"]) == pytest.approx(
+        evaluate("random", make()).value, abs=0.05
+    )
+    assert grades["dmitri"]["status"] == grades["hiroshi"]["status"] == "broken"
+
+
+def test_messages_give_the_cause_and_none_of_the_teachers_paths(marks):
+    messages = {name: row["message"] for name, row in grades_in(marks).items()}
+    assert "IndexError" in messages["farouk"] and "run.json" in messages["gudrun"]
+    assert "crashed" in messages["dmitri"] and "empty" in messages["hiroshi"]
+    assert not messages["adaeze"] and str(marks.parent) not in str(messages)
+
+
+def test_the_sheet_has_the_figures_of_the_json(marks):
+    policies = json.loads((marks / "report.json").read_text())["policies"]
+    figures = [[p["value"], p["regret"]] for p in policies if p["kind"] == "policy"]
+    rows = grades_in(marks).values()
+    assert [[float(r[k]) if r[k] else None for k in ("value", "regret")] for r in rows] == figures
+
+
+def test_a_page_tells_of_nobody_else(marks):
+    names = ["adaeze", "bjarne", "chloé", "dmitri", "esther", "farouk", "gudrun", "hiroshi"]
+    pages = {page.stem: page.read_text("utf-8") for page in (marks / "students").iterdir()}
+    assert len(pages) == 9
+    for stem, page in pages.items():
+        assert [name for name in names if name in page] == [name for name in names if name in stem]
+    assert [file.read_text() for file in marks.glob("printed/*chlo*")] == ["hello\n"]
+
+
+def test_an_opponent_that_cannot_be_sent_to_another_process(hand_in, make, tmp_path):
+    env = make("match", rounds=1, opponents=lambda o: o.cargo >= 5)
+    folder = hand_in(tmp_path / "class", {"a.py": KEEPS.format(8), "b.py": ""})
+    a, b = grade_class(folder, env, tmp_path / "out", jobs=2).report.graded
+    assert a.value == evaluate("threshold-8", env).value and b.error
+
+
+def test_the_command_names_the_function_and_holds_to_max_regret(command, hand_in, tmp_path):
+    hand_in(tmp_path, {"c/a.py": "act = lambda o: o.cargo >= 8", "c/b.py": "act = lambda o: 0"})
+    code, out, err = command(
+        main, "--class", "c:act", "--env", "solo", "--max-regret", 0.1, "--jobs", 1
+    )
+    assert code == 1 and "grades.csv" in out
+    assert [line.split(":")[1] for line in err.splitlines()] == [" b"]
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        (["--class", "gone"], "not a folder"),
+        (["--class", ""], "not a folder"),
+        (["--class", "c/empty"], "holds no .py file"),
+        (["--class", "c", "steady"], "one folder"),
+        (["--class", "c", "--out", "c"], "among the entries"),
+        (["--class", "c", "--time-limit", "0"], "time limit"),
+        (["--class", "c", "--memory-limit", "2GB"], "memory limit"),
+        (["--class", "c", "--function", "a b"], "'a b'"),
+        (["--class", "c", "--jobs", "0"], "jobs"),
+        (["z*.py"], "matches z*.py"),
+    ],
+)
+def test_bad_input(command, hand_in, tmp_path, words, reason):
+    hand_in(tmp_path, {"c/empty/.keep": ""})
+    assert command(main, *words).refused(reason)
+    assert [path.name for path in tmp_path.iterdir()] == ["c"]
+
+
+def test_policies_named_outright_keep_the_working_folder(command, hand_in, tmp_path):
+    files = {
+        "s/1.py": f"import os\nos.chdir('/')\nprint('moved')\n{KEEPS.format(7)}",
+        "s/2.py": KEEPS.format("int(open('low.txt').read())"),
+        "s/3.py": "import time\ndef play(o):\n    time.sleep(99)",
+        "s/4/bot.ipynb": [KEEPS.format(7)],
+        "s/Thumbs.db": "",
+        "low.txt": "7",
+    }
+    hand_in(tmp_path, files)
+    code, out, err = command(
+        main, "s/*", "--env", "solo", "--time-limit", 1, "--out", "o", "--episodes", 100
+    )
+    one, two, three, four, other, *_ = json.loads(Path("o/report.json").read_text())["policies"]
+    assert code == 2 and "3.py: out of time" in err and "moved" not in out
+    assert one["value"] == two["value"] == four["value"] > 0 and three["value"] is None
+    assert other["kind"] == "bot" and len(one["sha256"]) == 64
+    assert [file.read_text() for file in Path("o/printed").iterdir()] == ["moved\n"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such signal")
+def test_ctrl_c_leaves_no_process_and_the_earlier_grades(command, hand_in, tmp_path):
+    interrupts = f"import os, time\nos.kill({os.getpid()}, {signal.SIGINT:d})\ntime.sleep(600)"
+    hand_in(tmp_path, {"c/a.py": KEEPS.format(8), "c/b.py": interrupts, "o/grades.csv": "earlier"})
+    before = psutil.Process().children(recursive=True)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        outcome = command(main, "--class", "c", "--out", "o", "--jobs", 1, "--env", "solo")
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert outcome.code == 130 and psutil.Process().children(recursive=True) == before
+    assert [file.read_text() for file in (tmp_path / "o").iterdir()] == ["earlier"]

@@ -1,0 +1,95 @@
+"""Policies that are named outright. Their code runs apart too, but in the caller's folder."""
+
+import os
+import re
+from collections.abc import Sequence
+from glob import glob
+from pathlib import Path
+
+from scc_agents.policies.loading import MODEL, RUN_RECORD
+from scc_env import PolicyError
+from scc_env.checks import InputError
+from scc_env.table import Table
+from scc_training.classes.finding import is_litter, policy_file
+from scc_training.classes.hosting import Guest, Host
+from scc_training.classes.source import CODE
+from scc_training.classes.standins import stand_in
+from scc_training.report.entrants import Entrant, enter, is_built_in, sha256_of
+
+
+def enter_code(name: str, guest: Guest) -> Entrant:
+    code = guest.job.code
+    sha256 = sha256_of(code) if isinstance(code, Path) else None
+    try:
+        return Entrant(name, stand_in(name, guest), sha256=sha256)
+    except PolicyError as error:
+        return Entrant(name, error=str(error), sha256=sha256)
+
+
+def enter_apart(
+    sources: Sequence[str], table: Table, host: Host, function: str
+) -> tuple[list[Entrant], dict[str, Guest]]:
+    """As `enter`, but with patterns, notebooks and folders of code, which `host` runs."""
+    entrants: dict[str, Entrant] = {}
+    guests = {}
+    for source in dict.fromkeys(each for pattern in sources for each in _matches(pattern)):
+        try:
+            if code := _code_in(source, function):
+                guests[source] = host.open(*code, Path.cwd(), table.layout)
+                found = [enter_code(source, guests[source])]
+            else:
+                found = enter([source], table)
+        except (InputError, OSError) as error:
+            found = [Entrant(source, error=str(error))]
+        entrants |= {entrant.name: entrant for entrant in found}
+    return list(entrants.values()), guests
+
+
+def split_function(source: str) -> tuple[str, str | None]:
+    """The two parts of "where:name", unless the whole is a path."""
+    where, _, name = source.rpartition(":")
+    is_split = where and name.isidentifier() and not os.path.lexists(_path(source))
+    return (where, name) if is_split else (source, None)
+
+
+def _path(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser raises on "~nobody")
+
+
+def _is_pattern(where: str) -> bool:
+    return bool(re.search(r"[*?[]", where)) and not os.path.lexists(_path(where))
+
+
+def _matches(source: str) -> list[str]:
+    """Windows' shells leave patterns alone, and no shell can expand "s*.py:act"."""
+    where, name = split_function(source)
+    if not _is_pattern(where):
+        return [source]
+    paths = sorted(map(Path, glob(str(_path(where)), recursive=True)))  # noqa: PTH207
+    wanted = [path for path in paths if not is_litter(path) and "__MACOSX" not in path.parts]
+    return [f"{path}:{name}" if name else str(path) for path in wanted] or [source]
+
+
+def _code_in(source: str, function: str) -> tuple[Path | str, str] | None:
+    """The file or module, and the function's name. None if it is no code."""
+    if is_built_in(source):
+        return None
+    where, name = split_function(source)
+    path, function = _path(where), name or function
+    if _is_pattern(where):
+        raise InputError(f"no file or folder matches {where}")
+    if path.suffix.lower() in CODE and not os.path.isdir(path):  # noqa: PTH112
+        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+            raise InputError(f"no such file: {where}")
+        return path, function
+    if name and all(part.isidentifier() for part in where.split(".")):
+        return where, name
+    if source.strip() and os.path.isdir(path) and not _holds_runs(path):  # noqa: PTH112
+        file = policy_file(path, function)
+        return (file, function) if file.suffix.lower() in CODE else None
+    return None
+
+
+def _holds_runs(folder: Path) -> bool:
+    patterns = (MODEL, RUN_RECORD, f"*/{RUN_RECORD}", "ShipCaptainCrew*.zip")
+    return any(any(folder.glob(pattern)) for pattern in patterns)
