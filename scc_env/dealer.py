@@ -30,6 +30,7 @@ class Dealer:
         self.stage, self.throw = stage, stage.first
         self.finished: dict[int, tuple[Stage, Throw]] = {}  # each player's latest turn
         self.closings: list[tuple[Stage, Throw]] = []  # each round's last turn
+        self.rerolls = -1  # the throws since the game's first
 
     @property
     def game(self) -> Game:
@@ -65,6 +66,7 @@ class Dealer:
             computer, luck = self.players[player]
             if throw.dice_in_hand and not stage.asks:
                 throw = throw[dice.throw(throw.dice_in_hand, luck)]
+                self.rerolls += 1
             elif not throw.moves and not stage.asks:
                 self.finished[player] = stage, throw
                 if stage.closes_round:

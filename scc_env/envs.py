@@ -19,7 +19,6 @@ from scc_env.observation import AnyObservation, action_mask, read_move
 from scc_env.policy import name_of
 from scc_env.render import FPS, RENDER_MODES, Renderer
 from scc_env.render.scene import make_scene
-from scc_env.settings import HOUSE_RULES
 from scc_env.specs import PlainSpec
 from scc_env.table import AGENT, Table
 from scc_env.variants import VARIANTS, Variant
@@ -44,7 +43,7 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
         self.render_mode = self._renderer.mode
         self._dice: Dice | None = None
         self._dealer: Dealer | None = None
-        self._paid = 0.0
+        self._paid, self._truncated = 0.0, False
         self._written: Dynamics | None = None
 
     @property
@@ -64,20 +63,24 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
             dice.script = script
         elif dice.script:
             dice.script.clear()
-        self._dealer, self._paid = self.table.deal(dice), 0.0
+        self._dealer, self._paid, self._truncated = self.table.deal(dice), 0.0, False
         return self._observe(self._dealer)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
         """Make one move, and play on until the agent must act again or the game is over."""
-        dealer = self.dealer
-        if dealer.stage.player is None:
+        dealer, variant = self.dealer, self.table.variant
+        if dealer.stage.player is None or self._truncated:
             raise ResetNeeded("the game is over: call reset() to start another")
         dealer.act(read_move(action, self._moves))
         dealer.play_on()
-        worth = dealer.stage.game.contest.worth(AGENT)
+        worth, over = dealer.stage.game.contest.worth(AGENT), dealer.stage.player is None
+        if variant.roll_cost:
+            worth -= variant.roll_cost * dealer.rerolls
+        if variant.truncation and not over:
+            self._truncated = dealer.dice.fraction() < variant.truncation
         reward, self._paid = worth - self._paid, worth
         observation, info = self._observe(dealer)
-        return observation, reward, dealer.stage.player is None, False, info
+        return observation, reward, over, self._truncated, info
 
     def action_masks(self) -> Ints:
         """1 for each action that means what it says, as MaskablePPO expects."""
@@ -137,7 +140,7 @@ def _env_class(variant: Variant) -> type[TableEnv]:
         [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=usual) for name, usual in ordered]
         + [
             Parameter(each.name, Parameter.KEYWORD_ONLY, default=each.default)
-            for each in HOUSE_RULES
+            for each in variant.house_rules
         ]
         + [Parameter("observation", Parameter.KEYWORD_ONLY, default="fields")]
     )

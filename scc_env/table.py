@@ -66,7 +66,7 @@ class Table:
 
     def settings(self) -> dict[str, Any]:
         """The settings as plain data, with policies by name. Usual house rules are left out."""
-        usual = {setting.name for setting in HOUSE_RULES if self[setting.name] == setting.default}
+        usual = {rule.name for rule in self.variant.house_rules if self[rule.name] == rule.default}
         data = {name: value for name, value in self.values.items() if name not in usual}
         if self.opponents:
             data["opponents"] = [name_of(opponent) for opponent in self.opponents]
@@ -163,7 +163,7 @@ class Table:
 
 def make_table(variant: "Variant", **given: Any) -> Table:
     """Check a variant's settings, fill in the defaults, and seat the opponents."""
-    settings = {setting.name: setting for setting in (*variant.settings, *HOUSE_RULES)}
+    settings = {setting.name: setting for setting in (*variant.settings, *variant.house_rules)}
     for name in given.keys() - settings:
         raise InputError(f"{variant.env_id} takes {', '.join(settings)}, but not {name!r}")
     values = {

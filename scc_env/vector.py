@@ -16,7 +16,7 @@ from scc_env.arrays import Bools, Floats, Ints
 from scc_env.checks import InputError, one_of, whole_number
 from scc_env.envs import ENV_CLASSES, Info, TableEnv
 from scc_env.forms import form_named
-from scc_env.game.rules import DICE
+from scc_env.game.rules import DICE, Move
 from scc_env.observation import spell_moves
 from scc_env.sampling.sampler import sampler_for
 from scc_env.specs import PlainSpec
@@ -48,7 +48,7 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._states: Ints | None = None
         self._ended = np.zeros(num_envs, dtype=bool)  # and not yet started again
-        self._lengths = np.zeros(num_envs, dtype=np.int64)  # counted only under a limit
+        self._lengths = np.zeros(num_envs, dtype=np.int64)  # kept up only under a limit
         self.move_to(table)
 
     def move_to(self, table: Table) -> None:
@@ -82,6 +82,9 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise ResetNeeded(_SOME_ARE_OVER)
         self._states, rewards = sampler.step(states, actions, self.np_random)
+        if cost := self.table.variant.roll_cost:
+            keeps = (actions == Move.KEEP) & (sampler.masks(states)[:, Move.KEEP] > 0)
+            rewards -= cost * ~(keeps | self._ended)
         truncated = self._cut_short(rewards)
         states = self._states
         over = sampler.over(states)
@@ -104,13 +107,18 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
 
     def _cut_short(self, rewards: Floats) -> Bools:
         """After a step: which games it truncates."""
-        if self.max_episode_steps is None:
-            return np.zeros(self.num_envs, dtype=bool)
+        chance, limit = self.table.variant.truncation, self.max_episode_steps
+        truncated = np.zeros(self.num_envs, dtype=bool)
+        if limit is None and not chance:
+            return truncated
+        if chance:
+            truncated = self.np_random.random(self.num_envs) < chance
+            truncated &= ~(self._ended | self._sampler.over(self.states))
         # The sampler restarts only the games that it saw end, and has played on with the others.
         self._lengths += 1
         rewards[self._ended] = 0
         self._start(self._ended.nonzero()[0])
-        return self._lengths >= self.max_episode_steps
+        return truncated if limit is None else truncated | (self._lengths >= limit)
 
     def _start(self, games: Ints) -> None:
         self.states[games] = self._sampler.start(len(games), self.np_random)

@@ -56,9 +56,10 @@ def tabular(env: AnyEnv) -> Tabular:
             f"this table needs {entries:,} transitions, and tabular() stops at {MAX_ENTRIES:,}: "
             "use a smaller table, or scc_agents.solve, which has no need of them"
         )
+    paid = np.stack([ends @ model.rewards for _, ends in moves], axis=1)
     return Tabular(
         observations=list(map(table.layout.named, model.states.rows().tolist())),
         start=model.start @ first_states,
         transitions=tuple(within + ends @ onward @ first_states for within, ends in moves),
-        rewards=np.stack([ends @ model.rewards for _, ends in moves], axis=1),
+        rewards=paid - model.costs(np.arange(len(paid))),
     )

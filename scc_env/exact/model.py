@@ -38,6 +38,7 @@ class ExactModel:
     leads_to: Ints  # (outcomes,): a node, or END
     starts: dict[int, int]  # the first opening of an episode, by seat
     firsts: Floats  # (situations, SCORES, 2): the chance of coming first alone, and of sharing it
+    roll_cost: float = 0.0  # of each step that throws dice, beside the outcomes' rewards
 
     @property
     def nodes(self) -> int:
@@ -61,6 +62,15 @@ class ExactModel:
         first = len(self.states.situations) * len(SCORES)
         sits_out = np.arange(self.states.layout.moves) == Move.SIT_OUT
         return np.asarray(first + 2 * np.arange(len(self.states.questions))[:, None] + sits_out)
+
+    @property
+    def hand_costs(self) -> Floats:
+        """(hands, moves): what each move costs."""
+        return self.roll_cost * (1 - self.throws.keeps)
+
+    def costs(self, states: Ints) -> Floats:
+        """(states, moves): the same, for these states."""
+        return self.hand_costs[states % len(self.hand_costs)]
 
     def in_each_situation(self, matrix: Floats) -> csr_array:
         """Repeat a matrix over turns down the diagonal, once for each situation."""

@@ -92,8 +92,9 @@ class Dynamics(Mapping[int, Outcomes]):
         parts.append((pair[which], chance[which] * odds, self._of_states[state], paid, False))
 
         columns = zip(*(np.broadcast_arrays(*part) for part in parts), strict=True)
-        pair, *rest = map(np.concatenate, columns)
-        return Transitions(live[pair // moves], pair % moves, *rest)
+        pair, chance, following, paid, last = map(np.concatenate, columns)
+        rewards = paid - model.costs(states).ravel()[pair]
+        return Transitions(live[pair // moves], pair % moves, chance, following, rewards, last)
 
     def _throws(self, states: Ints) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
         """Steps within a turn as (pair, chance, next), and others as (pair, close, ending, chance).

@@ -1,7 +1,7 @@
 """The variants of the game. Each is one module here, and one entry of `VARIANTS`."""
 
 from scc_env.checks import one_of
-from scc_env.variants import match, night, pot, race, solo
+from scc_env.variants import checkup, match, night, pot, race, solo
 from scc_env.variants.base import Variant
 
 __all__ = ["VARIANTS", "Variant", "variant_named"]
@@ -14,6 +14,7 @@ VARIANTS: dict[str, Variant] = {
         match.MATCH,
         race.RACE,
         night.NIGHT,
+        checkup.CHECKUP,
     )
 }
 

@@ -8,7 +8,7 @@ from scc_env.exact.model import ExactModel
 from scc_env.game.rules import Contest, Players, Round
 from scc_env.measures import Measure
 from scc_env.observation import AnyObservation, Field, Observation
-from scc_env.settings import Setting
+from scc_env.settings import HOUSE_RULES, Setting
 from scc_env.states import States
 from scc_env.table import Table
 from scc_env.words import SHARES, spelled
@@ -21,6 +21,9 @@ class Variant(ABC):
     env_id: str
     env_class: str  # its name in scc_env.envs
     settings: tuple[Setting, ...]  # its env's arguments in order, but for the house rules
+    house_rules: tuple[Setting, ...] = HOUSE_RULES  # with its own defaults
+    roll_cost = 0.0  # of each step that throws dice. Only a turn alone may have one.
+    truncation = 0.0  # the chance that the env cuts an unfinished episode short. Values ignore it.
     usual_players = 4
     observation: Any = Observation
     asks = False  # whether the agent is asked to stay in, between rounds

@@ -55,6 +55,7 @@ class SoloVariant(Variant):
             leads_to=np.full(len(SCORES), END),
             starts={0: 0},
             firsts=np.zeros((1, len(SCORES), 2)),
+            roll_cost=self.roll_cost,
         )
 
     def position(self, seen: AnyObservation, players: int = 0) -> str:

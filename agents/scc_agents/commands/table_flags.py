@@ -47,7 +47,7 @@ def _help(setting: Setting) -> str:
     defaults = {
         variant.name: variant.usual_players if each.name == "players" else each.default
         for variant in VARIANTS.values()
-        for each in (*variant.settings, *HOUSE_RULES)
+        for each in (*variant.settings, *variant.house_rules)
         if each.name == setting.name
     }
     usual = next(iter(defaults.values()))

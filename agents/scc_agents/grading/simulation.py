@@ -113,7 +113,8 @@ def play_same_dice(
 def _play(computer: Computer, table: Table, dice: Dice) -> tuple[float, ...]:
     dealer, variant = table.deal(dice, computer), table.variant
     rounds, contest = dealer.rounds, dealer.stage.game.contest
-    seat, reward = rounds[0].order.index(AGENT), contest.worth(AGENT)
+    seat = rounds[0].order.index(AGENT)
+    reward = contest.worth(AGENT) - variant.roll_cost * dealer.rerolls
     best, judged = (
         (contest.winners, rounds) if variant.judged_whole else (highest(*rounds[0]), rounds[:1])
     )

@@ -28,7 +28,11 @@ class Chain:
         # triangular, and factorising it adds no entries.
         self._order = connected_components(onward, connection="strong")[1].argsort()
         self._factors = splu(sparse.csc_array(onward[self._order][:, self._order]), "NATURAL")
-        self.values: Floats = self._solve(outcomes @ model.rewards)  # (nodes,)
+        paid = outcomes @ model.rewards  # (nodes,)
+        if model.roll_cost:
+            costs = (model.states.by_turn(chances) * model.hand_costs).sum(axis=3)
+            paid -= model.openings @ (self.odds.visits * costs).sum(axis=(1, 2))
+        self.values: Floats = self._solve(paid)  # (nodes,)
         self.value = float(model.start @ self.values)
 
     def node_visits(self, start: Floats) -> Floats:
@@ -65,6 +69,8 @@ def action_values(
     following = stopping = by_score[:, throws.scores]  # (situations, hands)
     for step in reversed(range(states.layout.house.throws - 1)):
         by_move = following @ throws.after.swapaxes(1, 2) + stopping * throws.keeps.T[:, None]
+        if model.roll_cost:
+            by_move -= model.hand_costs.T[:, None]
         states.by_turn(values)[:, step] = here = np.moveaxis(by_move, 0, 2)  # (.., hands, moves)
         played = (
             by_move.max(0) if chances is None else (here * states.by_turn(chances)[:, step]).sum(2)
