@@ -11,7 +11,7 @@ from scc_training.runs.record import versions
 BENCHMARKS = {
     "envs": "steps per second, beside Blackjack and CartPole (a minute)",
     "solving": "solves and commands from cold (a minute)",
-    "grading": "exact evaluation, beside SB3's evaluate_policy (seconds)",
+    "grading": "reports from cold, and evaluate beside SB3's evaluate_policy (two minutes)",
     "classes": "classes of 100 and of 1,000, from cold (five minutes)",
     "ppo": "the default run, beside stock PPO, five seeds each (20 to 40 minutes)",
     "learners": "the other learners and tables, five seeds each (30 to 60 minutes)",

@@ -10,11 +10,15 @@ from pathlib import Path
 from statistics import median
 from unittest import mock
 
-from benchmarks.measuring import POT, Cost, from_cold, seconds_of, show, spread
+from benchmarks.measuring import POT, Cost, from_cold, is_quick, seconds_of, show, spread
 
 ROOT = Path(__file__).parents[1]
-REPEATS = 9
-REPORTS = {"scc-evaluate": "", "scc-evaluate, a match of 20 rounds": "--env match --rounds 20"}
+REPEATS = 3 if is_quick() else 9
+ROUNDS = 5 if is_quick() else 20
+REPORTS = {
+    "scc-evaluate": "",
+    f"scc-evaluate, a match of {ROUNDS} rounds": f"--env match --rounds {ROUNDS}",
+}
 
 
 def one_network() -> None:
@@ -63,4 +67,5 @@ def main(against: Path | None = None) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--against", type=Path, metavar="DIR", help="a checkout of another release")
+    parser.add_argument("--quick", action="store_true", help="a shorter match, and fewer repeats")
     main(parser.parse_args().against)

@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 
 import pytest
+from gymnasium.wrappers import TransformObservation
 from stable_baselines3 import PPO
 
-from scc_agents import evaluate
+from scc_agents import batched, evaluate
 from scc_env import bots
 from scc_env.checks import InputError
 from scc_training.report import comparisons, progress, show
@@ -39,6 +40,27 @@ def test_policies_may_be_names_paths_or_live_objects(write, make, tmp_path, caps
     assert values["PPO"] == pytest.approx(values[str(RUN)])
     assert {path.suffix for path in tmp_path.iterdir()} == {".html", ".md", ".json"}
     assert capsys.readouterr().out == ""
+
+
+def test_an_agent_is_shown_what_the_wrapped_env_gives(make, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("bot.py").write_text(
+        "from scc_agents import batched\nplay = batched(lambda x: x[:, 2] >= 4, 'actions')"
+    )
+    env = make("solo")
+    env = TransformObservation(env, lambda x: x // 2, env.observation_space)
+    agents = [batched(lambda x: x[:, 2] >= 4, "actions"), "bot.py:play"]
+    values = [entry.value for entry in write_report(agents, env, episodes=100).graded]
+    assert values == [evaluate("steady", env).value] * 2
+    assert Path("reports/ShipCaptainCrewSolo-v0_1/report.html").exists()
+
+
+def test_a_list_of_actions_is_one_policy_and_has_a_note_at_other_sizes(write, make):
+    env = make(players=2, observation="index").unwrapped
+    actions = [int(env.decode(state).cargo >= 8) for state in range(env.observation_space.n)]
+    [entry] = write(actions, observation="index").graded
+    assert entry.value == evaluate("steady", env).value
+    assert [size.players for size in entry.sizes] == [2] and "table of 3" in entry.message
 
 
 def test_one_policy_or_a_dict_of_names(write):

@@ -4,14 +4,15 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain, count
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from scc_agents.policies.loading import SOLVED
 from scc_env import bots
+from scc_env.adapting import adapt
 from scc_env.checks import InputError, whole_number
 from scc_env.policy import name_of
-from scc_env.table import Table
 from scc_env.unwrap import AnyEnv, table_of
 from scc_training.report.build import build_report
 from scc_training.report.data import Report
@@ -44,7 +45,7 @@ def write_report(
     table = table_of(env)
     seed = whole_number("seed", seed, 0)
     episodes = None if episodes is None else whole_number("episodes", episodes, *EPISODES)
-    entrants = _entrants(policies, table)
+    entrants = _entrants(policies, env)
     if out is None:
         folder = numbered_folder(Path("reports"), table.variant.env_id)
     else:
@@ -55,13 +56,14 @@ def write_report(
     return report
 
 
-def _entrants(policies: Any, table: Table) -> list[Entrant]:
+def _entrants(policies: Any, env: AnyEnv) -> list[Entrant]:
     labelled: list[tuple[str | None, Any]]
     # A dict of moves by observation is itself a policy.
     if isinstance(policies, Mapping) and all(isinstance(key, str) for key in policies):
         labelled = list(policies.items())
     else:
-        listed = policies if isinstance(policies, list | tuple) else [policies]
+        several = isinstance(policies, list | tuple) and not _is_array(policies)
+        listed = policies if several else [policies]
         labelled = [(None, policy) for policy in listed]
     if not labelled:
         raise InputError("there is no policy to report on: give at least one")
@@ -69,16 +71,29 @@ def _entrants(policies: Any, table: Table) -> list[Entrant]:
     for label, policy in labelled:
         policy = policy.name if bots.is_built_in(policy) else policy
         if isinstance(policy, str | os.PathLike):
-            found = enter([os.fspath(policy)], table)
+            found = enter([os.fspath(policy)], env)
             if label in (None, found[0].name):
                 entrants |= {entrant.name: entrant for entrant in found}
                 continue
         else:
-            found = [Entrant(name_of(policy).strip("<>"), policy)]
+            found = [_live(policy, env)]
         for entrant in found:
             name = _unused(label or entrant.name, {*entrants, *bots.NAMES, *SOLVED})
             entrants[name] = replace(entrant, name=name)
     return list(entrants.values())
+
+
+def _is_array(items: list[Any] | tuple[Any, ...]) -> bool:
+    """A list of actions, or of Q values, is one policy."""
+    return bool(items) and all(isinstance(item, Real | list | tuple) for item in items)
+
+
+def _live(agent: Any, env: AnyEnv) -> Entrant:
+    name = name_of(agent).strip("<>")
+    try:
+        return Entrant(name, adapt(agent, env))
+    except InputError as error:
+        return Entrant(name, error=str(error))
 
 
 def _unused(name: str, taken: set[str]) -> str:

@@ -22,7 +22,8 @@ def cross_check(report: Report) -> Iterator[Block]:
     yield Heading("Cross-check with real dice")
     yield Paragraph(
         f"{report.episodes:,} games each, every policy facing the same dice. By chance alone, "
-        "one 95% interval in twenty misses the exact value.",
+        "one 95% interval in twenty misses the exact value. Since the dice are shared, misses "
+        "tend to come together.",
         "note",
     )
     over_bar = f"Over bar, {units.of_gap} (95%)"
