@@ -34,7 +34,7 @@ def grade(entrant: Entrant, yardstick: Yardstick) -> Entry:
 def grade_and_keep(entrant: Entrant, yardstick: Yardstick) -> tuple[Entry, Policy]:
     """The entry, and the policy in the form that is quickest to ask again at this table."""
     entry = Entry(entrant.name, "policy", error=entrant.error, sha256=entrant.sha256)
-    entry.notes += getattr(entrant, "notes", ())
+    entry.notes += entrant.notes
     if entry.error:
         return entry, entrant.policy
     try:
