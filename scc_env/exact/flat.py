@@ -16,7 +16,7 @@ from scc_env.unwrap import AnyEnv, table_of
 MAX_ENTRIES = 30_000_000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Tabular:
     """States are numbered as in `observations`, and actions as in `Move`.
 
@@ -28,6 +28,11 @@ class Tabular:
     start: Floats  # the chance of each state after reset()
     transitions: tuple[sparse.csr_array, ...]  # by action: state -> next state
     rewards: Floats  # expected, by state and action
+
+    def __repr__(self) -> str:
+        states, actions = self.rewards.shape
+        entries = sum(each.nnz for each in self.transitions)
+        return f"<Tabular: {states:,} states, {actions} actions, {entries:,} transitions>"
 
 
 def steps(model: ExactModel) -> list[tuple[sparse.csr_array, sparse.csr_array]]:

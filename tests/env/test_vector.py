@@ -7,7 +7,7 @@ import pytest
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
-from gymnasium.wrappers.vector import DictInfoToList, NumpyToTorch, RecordEpisodeStatistics
+from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
 from scipy.sparse import csr_array
 
 from scc_env import bots
@@ -184,8 +184,9 @@ def test_a_mask_of_no_games_resets_none_and_infos_become_tensors(make_vec, rende
     again, info = games.reset(options={"reset_mask": [False] * 8})
     assert np.array_equal(first, again)
     assert not info["_action_mask"].any()
+    pytest.importorskip("torch")
     for _ in range(2):
-        info = NumpyToTorch(games).step(np.ones(8, dtype=int))[4]
+        info = gymnasium.wrappers.vector.NumpyToTorch(games).step(np.ones(8, dtype=int))[4]
     assert info["final_obs"].shape == (8, 7)
     assert render_mode is None or info["dice"].shape == (8, 5)
 

@@ -10,6 +10,7 @@ from scc_agents.grading.fixes import Fix, find_fixes
 from scc_agents.policies.loading import policy_for
 from scc_agents.solving.chain import Chain
 from scc_agents.solving.solver import solve
+from scc_agents.text.display import Rows, html_table
 from scc_env.adapting import Agent
 from scc_env.arrays import Floats
 from scc_env.game.rules import Move
@@ -64,6 +65,11 @@ class Evaluation:
         figures = f"value={self.value:.6f}, optimal={self.optimal:.6f}, regret={self.regret:.6f}"
         return f"Evaluation({figures})"
 
+    def _repr_html_(self) -> str:
+        figures = {"value": self.value, "optimal": self.optimal, "regret": self.regret}
+        gap = self.table.variant.units.gap(self.regret)
+        return html_table([figures], f"Exactly {gap} from optimal")
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_chain"}
 
@@ -83,11 +89,11 @@ class Evaluation:
         return np.asarray(self.visits * np.einsum("sm,sm->s", self.chances, losses))
 
     @cached_property
-    def mistakes(self) -> list[Mistake]:
+    def mistakes(self) -> Rows[Mistake]:
         """Every choice that loses value, costliest first. The costs add up to the regret."""
         return self.costliest(None)
 
-    def costliest(self, count: int | None) -> list[Mistake]:
+    def costliest(self, count: int | None) -> Rows[Mistake]:
         """The first so many of `mistakes`, without the work of listing the rest."""
         best, wrong = solve(self.table, self.gamma), np.flatnonzero(self.costs > 0)
         wrong = wrong[np.argsort(-self.costs[wrong], kind="stable")][:count]
@@ -101,7 +107,7 @@ class Evaluation:
             made,
             right,
         )
-        return [
+        return Rows(
             Mistake(
                 *(self.table.layout.named(row), visits, cost, each[Move.KEEP], best == Move.KEEP),
                 *(Move(move), each[move], Move(best)),
@@ -109,19 +115,19 @@ class Evaluation:
             for row, visits, cost, each, move, best in zip(
                 *(c.tolist() for c in columns), strict=True
             )
-        ]
+        )
 
     @cached_property
-    def fixes(self) -> list[Fix]:
+    def fixes(self) -> Rows[Fix]:
         """Up to three changes that a person can say, each the best on top of the one before."""
-        return find_fixes(self.table, self.chances, self.gamma)
+        return Rows(find_fixes(self.table, self.chances, self.gamma))
 
     @cached_property
-    def seats(self) -> list[Seat]:
+    def seats(self) -> Rows[Seat]:
         """One entry for each seat that the agent can get, in throwing order."""
         model = self.table.exact_model
         counted = self._chain if self.gamma == 1 else Chain(model, self.chances)
-        return [self._seat(seat, opening, counted) for seat, opening in model.starts.items()]
+        return Rows(self._seat(seat, opening, counted) for seat, opening in model.starts.items())
 
     def _seat(self, seat: int, opening: int, counted: Chain) -> Seat:
         table, model = self.table, self.table.exact_model

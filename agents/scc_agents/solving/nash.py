@@ -7,6 +7,7 @@ import numpy as np
 
 from scc_agents.grading.evaluation import evaluate
 from scc_agents.solving.solver import solve
+from scc_agents.text.display import html_table
 from scc_env import bots
 from scc_env.game.rules import House
 from scc_env.policy import Policy
@@ -37,6 +38,10 @@ class Equilibrium:
         verdict = "An equilibrium" if self.converged else "No equilibrium: best replies cycle"
         seats = ", ".join(f"{value:.6f}" for value in self.seat_values)
         return f"{verdict}. Exploitability {self.exploitability:.2g}, values by seat {seats}."
+
+    def _repr_html_(self) -> str:
+        rows = [{"seat": seat, "value": value} for seat, value in enumerate(self.seat_values)]
+        return html_table(rows, str(self).partition(",")[0])
 
 
 def exploitability(

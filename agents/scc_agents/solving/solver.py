@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from scc_agents.solving.chain import Chain, action_values
+from scc_agents.text.display import html_table
 from scc_env.arrays import Floats
 from scc_env.checks import real_number
 from scc_env.exact.model import ExactModel
@@ -26,6 +27,10 @@ class Solution:
     policy: Tabulated  # among moves that are worth the same it KEEPs, or else ROLLs
     seat_values: dict[int, float]
     action_values: Floats = field(repr=False)  # (states, moves)
+
+    def _repr_html_(self) -> str:
+        rows = [{"seat": seat, "value": value} for seat, value in self.seat_values.items()]
+        return html_table(rows, f"Best play is worth {self.value:.6f}")
 
     def q(self, observation: Any) -> Any:
         """The value of each move, with best play after. One that is not on offer is a ROLL.
