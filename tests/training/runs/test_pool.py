@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import threading
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -94,3 +95,10 @@ def test_a_worker_saves_and_leaves_when_its_parent_dies(tmp_path):
         worker._follow(Job(run, tables, tmp_path), lambda: False, die)
     assert worker.process.wait() == 0
     assert Run.open(tmp_path).status == "interrupted"
+
+
+def test_an_opponent_that_cannot_be_sent_is_named_as_the_cause():
+    lock = threading.Lock()
+    too_large_to_tabulate = {"players": 3, "opponents": lambda seen: lock.locked()}
+    with pytest.raises(ValueError, match="an opponent cannot be sent"):
+        pool._packed(Job(None, tables_for("match", too_large_to_tabulate), None))

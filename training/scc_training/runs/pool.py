@@ -17,6 +17,7 @@ from queue import Empty, SimpleQueue
 
 import cloudpickle
 
+from scc_env.checks import InputError
 from scc_training.runs.progress import Show
 from scc_training.runs.record import Point
 from scc_training.runs.training import Job
@@ -72,7 +73,7 @@ class Worker:
             self.orders.close()
 
     def _follow(self, job: Job, stopping: Callable[[], bool], show: Show) -> None:
-        order = cloudpickle.dumps(job)  # an opponent may be a function from a notebook
+        order = _packed(job)
         with suppress(OSError, ValueError):  # it has died or been dismissed, as its answer shows
             pickle.dump(order, self.orders)
             self.orders.flush()
@@ -92,6 +93,16 @@ class Worker:
             hint = ", perhaps for lack of memory" if code == -9 else ""
             return ChildProcessError(f"the process that trained {job.folder} {how}{hint}")
         return answer
+
+
+def _packed(job: Job) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps(job))  # an opponent may be a function from a notebook
+    except (pickle.PicklingError, TypeError) as error:
+        raise InputError(
+            f"an opponent cannot be sent to another process ({error}): "
+            "train one seed at a time, in the main thread"
+        ) from error
 
 
 def _start() -> subprocess.Popen[bytes]:
