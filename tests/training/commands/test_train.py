@@ -29,10 +29,10 @@ def no_report(monkeypatch):
 
 
 def test_a_short_run_learns_and_fills_its_folder(command, make):
-    code, out, err = command(main, "-n", "6e5")
+    code, out, err = command(main, "-n", "2e5")
     folder = Path("logs/ppo/ShipCaptainCrew-v0_1")
     assert code == 0 and {path.name for path in folder.iterdir()} == FILES
-    assert "regret" in err and all(name in out for name in ("optimal", "sharp", "threshold-12"))
+    assert "regret" in err and all(name in out for name in ("optimal", "bar", "wins"))
 
     env, run, report = make(), read(folder / "run.json"), read(folder / "report.json")
     regret = evaluate(PPO.load(folder / "model.zip"), env).regret
@@ -74,10 +74,8 @@ def test_self_play_grows_less_exploitable(command, monkeypatch):
     ],
 )
 def test_other_tables(command, make, words, table, exact):
-    assert (
-        command(main, "--algo", "q", "-n", 500, "--out", "run", "-tb", "board", *words.split()).code
-        == 0
-    )
+    short = ["--algo", "q", "-n", 500, "--out", "run", "-tb", "board"]
+    assert command(main, *short, *words.split()).code == 0
     report = read("run/report.json")
     assert (report["optimal"] is not None) == (report["policies"][0]["regret"] is not None) == exact
     run, env = read("run/run.json"), make(**table)

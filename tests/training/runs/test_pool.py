@@ -54,8 +54,9 @@ def test_a_killed_worker_spares_the_others_and_the_group_resumes(command, monkey
     assert command(main, "-i", "group", "--seeds", 2).refused("--seeds cannot become 2 (it was 3)")
     monkeypatch.setattr(joblib, "cpu_count", lambda: 1)
     group = train(resume="group", seed=1, seeds=3)
-    alone = [train("q", "solo", n_timesteps=16, seed=n, report=False).curve for n in (1, 2, 3)]
-    assert [each.curve for each in group.seeds] == alone
+    alone = [train("q", "solo", n_timesteps=16, seed=n, report=False) for n in (1, 2, 3)]
+    tables = [each.policy.values.tobytes() for each in group.seeds]
+    assert tables == [each.policy.values.tobytes() for each in alone] and len(set(tables)) == 3
     [curve] = json.loads((group.folder / "report.json").read_text())["curves"]
     assert curve["seeds"] == [1, 2, 3]
     with pytest.raises(ValueError, match=r"run\.seeds\[0\]"):

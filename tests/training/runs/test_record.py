@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 from functools import reduce
 from operator import getitem
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 from stable_baselines3 import PPO
 
 from scc_agents import evaluate, load
+from scc_agents.policies.archive import read_members
 from scc_env.checks import InputError
 from scc_training import train
 from scc_training.commands import evaluate as evaluate_command
@@ -94,3 +96,12 @@ def test_every_key_must_be_there_and_of_its_type(tmp_path):
 def test_resuming_a_damaged_record_says_what_is_wrong(command, keys, value, reason):
     write_changed(".", keys, value)
     assert command(main, "-i", ".").refused("run.json is damaged", reason, "model.zip")
+
+
+def test_a_model_that_can_be_graded_but_not_resumed_is_named(command):
+    shutil.copytree(FORMAT_1 / "ppo", "run")
+    members = read_members(Path("run/model.zip")) | {"policy.optimizer.pth": b""}
+    with zipfile.ZipFile("run/model.zip", "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    assert command(main, "-i", "run", "-n", 1024).refused("cannot resume run: ")

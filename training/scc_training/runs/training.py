@@ -13,6 +13,7 @@ from scc_agents import evaluate, simulate
 from scc_agents.policies.archive import read_members
 from scc_agents.policies.loading import MODEL
 from scc_agents.solving.nash import best_reply_gain
+from scc_env.checks import InputError
 from scc_env.policy import Policy
 from scc_env.table import Table
 from scc_training.learners import make_learner
@@ -92,7 +93,10 @@ class Training:
         seed = int(np.random.SeedSequence([run.seed, run.timesteps]).generate_state(1)[0])
         self.learner = make_learner(self.settings, self.arena, seed, run.device)
         if (self.folder / MODEL).exists():
-            self.learner.restore(read_members(self.folder / MODEL))
+            try:
+                self.learner.restore(read_members(self.folder / MODEL))
+            except InputError as error:
+                raise InputError(f"cannot resume {run.resumed_from}: {error}") from error
             run.curve = [point for point in run.curve if point.steps <= self.learner.steps]
         self._gaps = _grading_gaps(job, self.settings.n_timesteps - self.learner.steps)
         self._due = 0.0
