@@ -107,7 +107,7 @@ def reading(folder: Path) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(
-            f"{folder / RUN_RECORD} is damaged ({error}): mend it, or grade its {MODEL} by name"
+            f"{folder / RUN_RECORD} is damaged ({error}): mend it. A {MODEL} is graded without it"
         ) from error
 
 
