@@ -38,8 +38,8 @@ class Mistake:
 class Seat:
     """How a policy fares in one seat.
 
-    `win` (alone in first place) and `tie` (sharing it) are for a pot's first round or for a whole
-    match. `chips` is the mean gain from a pot, at an ante of 1 with everyone staying in.
+    `win` (alone in first place) and `tie` (sharing it) are for a whole match or race, and else
+    for the first round. `chips` is the mean gain from a pot, at an ante of 1.
     """
 
     seat: int
@@ -97,25 +97,20 @@ class Evaluation:
         """The first so many of `mistakes`, without the work of listing the rest."""
         best, wrong = solve(self.table, self.gamma), np.flatnonzero(self.costs > 0)
         wrong = wrong[np.argsort(-self.costs[wrong], kind="stable")][:count]
-        chances, right = self.chances[wrong], best.policy.array[wrong].argmax(axis=1)
-        made = (chances * best.losses[wrong]).argmax(axis=1)
+        chances = self.chances[wrong]
+        moves = (chances * best.losses[wrong]).argmax(axis=1)
+        right = best.policy.array[wrong].argmax(axis=1)
         columns = (
-            best.policy.states.rows()[wrong],
-            self.visits[wrong],
-            self.costs[wrong],
-            chances,
-            made,
-            right,
+            map(self.table.layout.named, best.policy.states.rows()[wrong].tolist()),
+            self.visits[wrong].tolist(),
+            self.costs[wrong].tolist(),
+            chances[:, Move.KEEP].tolist(),
+            (right == Move.KEEP).tolist(),
+            map(Move, moves.tolist()),
+            chances[np.arange(len(wrong)), moves].tolist(),
+            map(Move, right.tolist()),
         )
-        return Rows(
-            Mistake(
-                *(self.table.layout.named(row), visits, cost, each[Move.KEEP], best == Move.KEEP),
-                *(Move(move), each[move], Move(best)),
-            )
-            for row, visits, cost, each, move, best in zip(
-                *(c.tolist() for c in columns), strict=True
-            )
-        )
+        return Rows(map(Mistake, *columns))
 
     @cached_property
     def fixes(self) -> Rows[Fix]:
@@ -136,10 +131,8 @@ class Evaluation:
         judged = rounds if table.variant.judged_whole else first
         scores = (judged @ model.openings)[:, None] * counted.odds.scores  # (situations, SCORES)
         win, tie = np.tensordot(scores, model.firsts).tolist() if table.opponents else (None, None)
-        value, optimal = (
-            float(self._chain.values[opening]),
-            solve(table, self.gamma).seat_values[seat],
-        )
+        value = float(self._chain.values[opening])
+        optimal = solve(table, self.gamma).seat_values[seat]
         chips = table.variant.chips(table, float(counted.values[opening]), float(rounds.sum()))
         bust = float(scores[:, 0].sum() / scores.sum())
         return Seat(seat, value, optimal, max(optimal - value, 0.0), bust, win, tie, chips)
