@@ -22,6 +22,14 @@ class Seated(NamedTuple):
     luck: float = 0.0
 
 
+def afresh(players: Sequence[Seated]) -> list[Seated]:
+    """The players for a new game: what a model remembers is for one game and seat."""
+    return [
+        Seated(Computer(c.policy, c.layout) if c is not None and c.watches else c, luck)
+        for c, luck in players
+    ]
+
+
 class Dealer:
     """Throws the dice and plays for the computers, until someone else must act."""
 
@@ -39,7 +47,7 @@ class Dealer:
     @property
     def rounds(self) -> list[Round]:
         """Those that are over."""
-        return [stage.game.round.after_turn(throw.cargo) for stage, throw in self.closings]
+        return [Round(at.contest.order, (*at.scores, throw.cargo)) for at, throw in self.closings]
 
     def view(self, player: int) -> tuple[Row, tuple[Move, ...], Throw]:
         """A player's row, moves and dice: in the turn at hand, or as their last turn ended."""
@@ -53,9 +61,8 @@ class Dealer:
     def act(self, move: Move) -> None:
         """Make the move of the player whose turn it is. One that is not on offer is a ROLL."""
         stage, throw = self.stage, self.throw
-        if stage.asks and stage.player is not None:
-            self.finished[stage.player] = stage, throw_of(Turn(0), throw.house)
-            self.stage = stage_of(stage.game.after_move(move))
+        if stage.asks:
+            self.stage = self._answered(stage, move)
         else:
             self.throw = throw[move if move in throw.moves else ROLL]
 
@@ -64,26 +71,43 @@ class Dealer:
         stage, throw, dice = self.stage, self.throw, self.dice
         while (player := stage.player) is not None:
             computer, luck = self.players[player]
-            if throw.dice_in_hand and not stage.asks:
-                throw = throw[dice.throw(throw.dice_in_hand, luck)]
-                self.rerolls += 1
-            elif not throw.moves and not stage.asks:
-                self.finished[player] = stage, throw
-                if stage.closes_round:
-                    self.closings.append((stage, throw))
+            if throw is stage.first:
+                dice.begin_turn(len(self.closings), player)
+            while not stage.asks:
+                if throw.dice_in_hand:
+                    throw = throw[dice.throw(throw.dice_in_hand, luck)]
+                    self.rerolls += 1
+                elif not throw.moves or computer is None:
+                    break
+                else:
+                    asked = throw.cargo or computer.watches
+                    move = self._move(computer, stage, throw) if asked else ROLL
+                    throw = throw[move if move in throw.moves else ROLL]
+                if once:
+                    self.stage, self.throw = stage, throw
+                    return
+            if not stage.asks and not throw.moves:
+                self.finished[player] = turn = stage, throw
                 stage = stage[throw.cargo]
-                throw = stage.first
+                if not stage.scores:
+                    self.closings.append(turn)
             elif computer is None:
                 break
-            elif throw.cargo or stage.asks or computer.watches:
-                move = computer[throw.head + stage.situation + throw.tail]
-                if isinstance(move, tuple):
-                    move = Move((1 + bisect(move, dice.fraction())) % (1 + len(move)))
-                self.stage, self.throw = stage, throw
-                self.act(move)
-                stage, throw = self.stage, self.throw
             else:
-                throw = throw[ROLL]
+                stage = self._answered(stage, self._move(computer, stage, throw))
+            throw = stage.first
             if once:
                 break
         self.stage, self.throw = stage, throw
+
+    def _move(self, computer: Computer, stage: Stage, throw: Throw) -> Move:
+        seen = stage.situation if computer.layout.added else stage.spot
+        move = computer[throw.head + seen + throw.tail]
+        if isinstance(move, tuple):
+            return Move((1 + bisect(move, self.dice.fraction())) % (1 + len(move)))
+        return move
+
+    def _answered(self, stage: Stage, move: Move) -> Stage:
+        assert stage.player is not None
+        self.finished[stage.player] = stage, throw_of(Turn(0), stage.first.house)
+        return stage_of(stage.game.after_move(move))

@@ -24,7 +24,7 @@ def _face_edges(luck: float) -> Floats:
 
 
 @cache
-def _every_throw(count: int, sort: bool) -> NDArray[np.object_]:
+def every_throw(count: int, sort: bool) -> NDArray[np.object_]:
     """One tuple for each throw, always the same one: the rules' caches then match it at once."""
     throws: Iterable[Faces] = product(FACES, repeat=count)
     if sort:
@@ -57,6 +57,9 @@ class Dice:
         self._fractions: list[float] = []
         self._block = FIRST_BLOCK
 
+    def begin_turn(self, round_: int, player: int) -> None:
+        """Dice that are drawn in order have no use for this. Those of a tape have."""
+
     def throw(self, count: int, luck: float = 0.0) -> Faces:
         if self.script:
             faces = tuple(self.script.popleft() for _ in range(min(count, len(self.script))))
@@ -66,7 +69,7 @@ class Dice:
         except (KeyError, IndexError):
             draws = self.generator.random((count, self._next_block()))
             pips = (draws >= _face_edges(luck)).sum(axis=0, dtype=np.int8)
-            block: list[Faces] = _every_throw(count, self.sort)[tuple(pips)].tolist()
+            block: list[Faces] = every_throw(count, self.sort)[tuple(pips)].tolist()
             self._throws[count, luck] = block
             return block.pop()
 

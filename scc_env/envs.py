@@ -73,7 +73,7 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
             raise ResetNeeded("the game is over: call reset() to start another")
         dealer.act(read_move(action, self._moves))
         dealer.play_on()
-        worth, over = dealer.stage.game.contest.worth(AGENT), dealer.stage.player is None
+        worth, over = dealer.stage.contest.worth(AGENT), dealer.stage.player is None
         if variant.roll_cost:
             worth -= variant.roll_cost * dealer.rerolls
         if variant.truncation and not over:

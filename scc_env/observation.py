@@ -45,6 +45,7 @@ Row = tuple[int, ...]
 
 FIELDS = len(Observation._fields)
 TURN_FIELDS = 3
+SPOT_FIELDS = FIELDS - TURN_FIELDS  # what is seen of the round: point, leaders, before, after
 
 
 class Field(NamedTuple):

@@ -25,7 +25,8 @@ class Computer(dict[Row, Move | Mix]):
     def __init__(self, policy: Policy, layout: Layout) -> None:
         require_fit(policy, layout)
         self.policy: Any = policy
-        self.layout = layout
+        # Our bots see only the round at hand, which leaves far fewer rows to remember.
+        self.layout = Layout(layout.house) if bots.is_built_in(policy) else layout
         self.pure = bots.is_built_in(policy) or hasattr(policy, "chances")
         self.watches = not self.pure and not is_function(policy)
         self._memory: dict[str, Any] = {}

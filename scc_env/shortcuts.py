@@ -2,17 +2,18 @@
 
 A game is held in two parts, since the ways to combine them are too many to remember: a `Stage`
 is the game as a turn begins, and a `Throw` is how far that turn has come. Each is a dict from
-what can happen to what follows, which asks the rules the first time.
+what can happen to what follows, which asks the rules when it does not know.
 """
 
 from functools import cache
 from typing import Any
 
-from scc_env.game.rules import Faces, House, Move, Turn
+from scc_env.game.rules import Contest, Faces, House, Move, Round, Scores, Turn
 from scc_env.game.state import Game
-from scc_env.observation import turn_fields
+from scc_env.observation import SPOT_FIELDS, Row, turn_fields
 
 MOST_STAGES = 30_000
+OFTEN = 8  # times that a stage is met before it starts to remember
 
 
 class Throw(dict[Faces | Move, "Throw"]):
@@ -41,19 +42,58 @@ def throw_of(turn: Turn, house: House) -> Throw:
     return Throw(turn, house)
 
 
+@cache
+def _spot_after(spot: Row, score: int) -> Row:
+    point, leaders, before, after = spot
+    return (*Round((), (point,) * leaders).after_turn(score).standing, before + 1, after - 1)
+
+
 class Stage(dict[int, "Stage"]):
-    """A game as a turn begins. Look up the score that the turn ends in."""
+    """A game as a turn begins. Look up the score that the turn ends in.
 
-    __slots__ = ("asks", "closes_round", "first", "game", "player", "situation")
+    Most stages of a large game are met only once. So they are cheap to make, and only one that is
+    met often remembers what follows it.
+    """
 
-    def __init__(self, game: Game) -> None:
-        self.game, self.player, self.first = game, game.player, throw_of(game.turn, game.house)
-        self.situation = () if self.player is None else game.situation
-        self.asks = game.contest.asking is not None
-        self.closes_round = len(game.round.scores) + 1 == len(game.round.order)
+    __slots__ = ("_situation", "asks", "contest", "first", "misses", "player", "scores", "spot")
+    player: int | None
+    spot: Row  # the situation, but for what the contest shows
+
+    def __init__(self, first: Throw, contest: Contest, scores: Scores, spot: Row = ()) -> None:
+        self.first, self.contest, self.scores, self.misses = first, contest, scores, 0
+        if spot:
+            self.player, self.asks = contest.order[len(scores)], False
+            self._situation, self.spot = None, spot
+        else:
+            game = self.game
+            self.player, self.asks = game.player, contest.asking is not None
+            self._situation = () if self.player is None else game.situation
+            self.spot = self._situation[:SPOT_FIELDS]
+
+    @property
+    def game(self) -> Game:
+        round_ = Round(self.contest.order, self.scores)
+        return Game(self.first.house, self.contest, round_, self.first.turn)
+
+    @property
+    def situation(self) -> Row:
+        if self._situation is None:
+            self._situation = self.spot + self.contest.shown(Round(self.contest.order, self.scores))
+        return self._situation
 
     def __missing__(self, score: int) -> "Stage":
-        self[score] = following = stage_of(self.game.after_turn(score))
+        first, contest, scores = self.first, self.contest, (*self.scores, score)
+        self.misses += 1
+        if len(scores) < len(contest.order):
+            following = Stage(first, contest, scores, _spot_after(self.spot, score))
+        elif self.misses <= OFTEN:
+            following = Stage(first, contest.after_round(scores), ())
+        else:
+            following = stage_of(self.game.after_turn(score))
+        if self.misses > OFTEN:
+            _make_room()
+            _PARENTS.append(self)
+            self[score] = following
         return following
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -61,12 +101,22 @@ class Stage(dict[int, "Stage"]):
 
 
 _STAGES: dict[Game, Stage] = {}
+_PARENTS: list[Stage] = []  # once for each stage that one of them remembers
 
 
 def stage_of(game: Game) -> Stage:
-    if len(_STAGES) >= MOST_STAGES:
-        for stage in list(_STAGES.values()):
+    """The stage of a game whose turn at hand has yet to begin."""
+    if (stage := _STAGES.get(game)) is None:
+        _make_room()
+        first = throw_of(game.turn, game.house)
+        stage = _STAGES[game] = Stage(first, game.contest, game.round.scores)
+    return stage
+
+
+def _make_room() -> None:
+    if len(_STAGES) + len(_PARENTS) >= MOST_STAGES:
+        for stage in _PARENTS:
             stage.clear()
+            stage.misses = 0
+        _PARENTS.clear()
         _STAGES.clear()
-    known = _STAGES.get(game)
-    return _STAGES.setdefault(game, Stage(game)) if known is None else known

@@ -3,20 +3,23 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import cycle, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from scc_env import bots
+from scc_env.arrays import Ints
 from scc_env.checks import InputError, luck_score, whole_number
-from scc_env.dealer import Dealer, Seated
+from scc_env.dealer import Dealer, Seated, afresh
 from scc_env.dice import Dice
 from scc_env.exact.model import ExactModel, NoExactModel
-from scc_env.game.rules import SCORES, House, ring
+from scc_env.game.rules import SCORES, House, Move, ring
 from scc_env.game.state import Game, new_game
 from scc_env.observation import MAX_PLAYERS, Layout
 from scc_env.players import Computer
 from scc_env.policy import ImpurePolicy, Policy, name_of
+from scc_env.sampling.contests import Contests
 from scc_env.settings import HOUSE_RULES, is_list, one_each
 from scc_env.shortcuts import Stage, stage_of
 from scc_env.states import States
@@ -25,6 +28,7 @@ from scc_env.tabulated import Tabulated, chances_of
 if TYPE_CHECKING:
     from scc_env.variants.base import Variant
 
+TRIED = 100  # situations that a policy is tried on, where there are too many for all
 AGENT = 0  # opponents are 1, 2, ... going round the table
 
 
@@ -125,11 +129,32 @@ class Table:
         if not self.variant.too_large(self):
             states = self.variant.states(self, seats, is_agent)
             return Tabulated(name_of(policy), states, chances_of(policy, states))
-        # Try a few: the first round, with at most the starter on the board.
-        heads = dict.fromkeys((score, *[0] * seat)[:seat] for seat in seats for score in SCORES)
-        situations = np.array([self.game(0, head).situation for head in heads])
-        chances_of(policy, States(self.layout, situations))
+        chances_of(policy, States(self.layout, self._some_situations(is_agent)))
         return policy
+
+    def _some_situations(self, is_agent: bool) -> Ints:
+        """A few from all through the game, for a table that has too many to list."""
+        generator, met = np.random.default_rng(0), []
+        for seat in islice(cycle(self.seats), TRIED):
+            game = self.game(seat)
+            while game.player is not None:
+                if game.contest.asking is not None:
+                    game = game.after_move(Move.ROLL)
+                    continue
+                if (game.player == AGENT) == is_agent:
+                    met.append(game.situation)
+                game = game.after_turn(SCORES[generator.integers(len(SCORES))])
+            if len(met) >= TRIED:
+                break
+        return generator.permutation(np.unique(met, axis=0))[:TRIED]
+
+    def is_pure(self, policy: Policy) -> bool:
+        """Whether, as the agent, it shows no sign of being random or having memory."""
+        try:
+            self._tabulated(policy, self.seats, is_agent=True)
+        except ImpurePolicy:
+            return False
+        return True
 
     def game(self, seat: int, scores: tuple[int, ...] = ()) -> Game:
         """How play starts with the agent in this seat, or stands after the first few turns."""
@@ -137,25 +162,33 @@ class Table:
 
     def deal(self, dice: Dice, agent: Computer | None = None) -> Dealer:
         """Draw the agent's seat, and play until it must act. A computer plays to the end."""
-        starts, players = self._starts, self._seated
+        starts, players = self._starts, self.seated
         if agent is not None:
             players = [Seated(agent, self["luck"]), *players[1:]]
-        if self.impurity or agent is not None:  # what a model remembers is for one game and seat
-            players = [
-                Seated(Computer(c.policy, c.layout) if c is not None and c.watches else c, luck)
-                for c, luck in players
-            ]
+        if self.impurity or agent is not None:
+            players = afresh(players)
         start = starts[int(dice.fraction() * len(starts)) if len(starts) > 1 else 0]
         dealer = Dealer(start, players, dice)
         dealer.play_on()
         return dealer
+
+    def contests(self, count: int) -> Contests | None:
+        """So many new ones in batched form, with the agent to start. None if only the dealer can
+        play them: the variant has no such form, or an opponent must be asked game by game.
+        """
+        kind, first = self.variant.batched, self._starts[0].contest
+        # A variant with a contest of its own may have inherited the batched form of another.
+        if kind is None or kind.rules is not type(first) or self.variant.roll_cost or self.impurity:
+            return None
+        return kind(self.game(0).contest, self.players, count)
 
     @cached_property
     def _starts(self) -> list[Stage]:
         return [stage_of(self.game(seat)) for seat in self.seats]
 
     @cached_property
-    def _seated(self) -> list[Seated]:
+    def seated(self) -> list[Seated]:
+        """Everyone at the table. The dealer waits for the agent."""
         computers = {id(policy): Computer(policy, self.layout) for policy in self.opponents}
         others = zip(self.opponents, self.values.get("opponent_luck", ()), strict=True)
         return [Seated(None, self["luck"]), *(Seated(computers[id(p)], x) for p, x in others)]

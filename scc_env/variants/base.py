@@ -8,6 +8,7 @@ from scc_env.exact.model import ExactModel
 from scc_env.game.rules import Contest, Players, Round
 from scc_env.measures import Measure
 from scc_env.observation import AnyObservation, Field, Observation
+from scc_env.sampling.contests import Contests
 from scc_env.settings import HOUSE_RULES, Setting
 from scc_env.states import States
 from scc_env.table import Table
@@ -29,6 +30,7 @@ class Variant(ABC):
     asks = False  # whether the agent is asked to stay in, between rounds
     any_size = False  # whether one model, or one equilibrium, is made for tables of any size
     judged_whole = False  # whether a seat's wins and ties are the episode's, or its first round's
+    batched: type[Contests] | None = None  # its contest, many at once. It may go without.
     units = SHARES
     achievement: str  # such as "wins {} of the pot", for a value in its units
     measures: tuple[Measure, ...] = ()  # of its own fields, for advice to go by

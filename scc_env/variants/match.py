@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
+from scc_env.arrays import Bools, Ints
 from scc_env.game.rules import BEST_SCORE, Players, Round, Scores, Tally, highest
 from scc_env.measures import counted, lead_after_keeping
 from scc_env.observation import AnyObservation, Field
 from scc_env.settings import Setting, number
 from scc_env.table import Table
-from scc_env.variants.tally import TallyVariant
+from scc_env.variants.tally import Tallies, TallyVariant
 from scc_env.words import count, spelled
 
 MAX_ROUNDS = 100
@@ -51,6 +54,23 @@ class Match(Tally):
         return (self.rounds_left, *(own - total for total in others))
 
 
+class Matches(Tallies):
+    rules = Match
+
+    def __init__(self, first: Match, players: int, count: int) -> None:
+        super().__init__(first, players, count)
+        self.rounds_left = self.each(first.rounds_left, np.int16)
+
+    def ends(self, games: Bools) -> Bools:
+        last: Bools = self.rounds_left == 0
+        self.rounds_left -= games & ~last
+        return games & last
+
+    def shown(self, player: int, scores: Ints) -> list[Ints]:
+        own, *others = self.totals_from(player, scores)
+        return [self.rounds_left, *(own - total for total in others)]
+
+
 def new_match(order: Players, rounds: int) -> Match:
     return Match(order, totals=(0,) * len(order), rounds_left=rounds - 1)
 
@@ -60,7 +80,7 @@ class MatchVariant(TallyVariant):
 
     name, env_id, env_class = "match", "ShipCaptainCrewMatch-v0", "MatchEnv"
     settings = (ROUNDS, *TallyVariant.seating)
-    observation = MatchObservation
+    observation, batched = MatchObservation, Matches
     achievement = "wins {} of matches"
     measures = (
         counted("rounds_left", "round", "to follow"),

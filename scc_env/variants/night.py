@@ -32,6 +32,7 @@ from scc_env.settings import (
 from scc_env.states import States
 from scc_env.table import AGENT, Table
 from scc_env.variants.base import Variant
+from scc_env.variants.nights import Nights
 from scc_env.words import Units, count, spelled
 
 MAX_POTS = 100
@@ -71,6 +72,17 @@ class NightForAntes(Night):
         return (self.bankrolls[player] - BANKROLL) / ANTE + staked
 
 
+class NightsForAntes(Nights):
+    rules = NightForAntes
+
+    def shown(self, player: int, scores: Ints) -> list[Ints]:
+        return [self.rides, self.pots_left]
+
+    def worth(self, player: int) -> Floats:
+        staked = self.seated[player] & ~self.tied.any(axis=0)
+        return np.asarray((self.bankrolls[player] - BANKROLL) / ANTE + staked)
+
+
 def _new_night(order: Players, pots: int, start: Any) -> NightForAntes:
     return NightForAntes(
         (),
@@ -88,7 +100,7 @@ class NightVariant(Variant):
 
     name, env_id, env_class = "night", "ShipCaptainCrewNight-v0", "NightEnv"
     settings = (POTS, START, PLAYERS, SEAT, OPPONENTS, LUCK, OPPONENT_LUCK)
-    observation, asks = NightObservation, True
+    observation, batched, asks = NightObservation, NightsForAntes, True
     units, achievement = Units(1, " antes", "antes"), "gains {} a night"
     measures = (counted("rides", "tie", "so far"), counted("pots_left", "pot", "to follow"))
     seat_note = (

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from scc_env.arrays import Floats, Ints
+from scc_env.arrays import Bools, Floats, Ints
 from scc_env.exact.model import END, ExactModel, NoExactModel, diagonal, scattered, stacked
 from scc_env.exact.rounds import (
     STANDINGS,
@@ -20,6 +20,7 @@ from scc_env.exact.rounds import (
 )
 from scc_env.exact.turn import throws_of
 from scc_env.game.rules import SCORES, Players, Pot, Round, Ties, highest
+from scc_env.sampling import contests
 from scc_env.settings import LUCK, OPPONENT_LUCK, OPPONENTS, PLAYERS, SEAT, TIES
 from scc_env.states import States
 from scc_env.table import Table
@@ -27,12 +28,30 @@ from scc_env.tabulated import chances_of
 from scc_env.variants.base import Variant
 
 
+class Pots(contests.Contests):
+    rules = Pot
+
+    @property
+    def shrinks(self) -> bool:
+        return bool(self.first.ties == "playoff")
+
+    def after_round(self, games: Bools, scores: Ints) -> None:
+        best = contests.highest(self.seated, scores)
+        won = games if self.first.ties == "split" else games & (contests.head_count(best) == 1)
+        self.winners |= best & won
+        if self.shrinks:
+            self.seated &= best | won | ~games
+
+    def done_for(self, player: int) -> Bools:
+        return np.asarray(super().done_for(player) | ~self.seated[player])
+
+
 class PotVariant(Variant):
     """One pot, through any ties. The reward is the agent's share of it."""
 
     name, env_id, env_class = "pot", "ShipCaptainCrew-v0", "ShipCaptainCrewEnv"
     settings = (PLAYERS, SEAT, OPPONENTS, TIES, LUCK, OPPONENT_LUCK)
-    any_size, achievement = True, "wins {} of the pot"
+    batched, any_size, achievement = Pots, True, "wins {} of the pot"
     seat_note = (
         "Win (alone in first place), tie (sharing it) and bust are for the first round of a pot. "
         "Chips are the net gain per pot, at an ante of 1 with everyone staying in."

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any, NamedTuple, Self
 
+from scc_env.arrays import Bools, Ints
 from scc_env.game.rules import BEST_SCORE, Players, Round, Scores, Tally, highest
 from scc_env.measures import lead_after_keeping, sized
 from scc_env.observation import AnyObservation, Field
 from scc_env.settings import Setting, number
 from scc_env.table import Table
-from scc_env.variants.tally import TallyVariant
+from scc_env.variants.tally import Tallies, TallyVariant
 
 MAX_TARGET = 1000
 MAX_EXACT_TARGET = 100
@@ -46,6 +47,17 @@ class Race(Tally):
         return self.totals_from_thrower(round_)
 
 
+class Races(Tallies):
+    rules = Race
+
+    def ends(self, games: Bools) -> Bools:
+        reached: Bools = self.totals.max(axis=0) >= self.first.target
+        return games & reached
+
+    def shown(self, player: int, scores: Ints) -> list[Ints]:
+        return self.totals_from(player, scores)
+
+
 def new_race(order: Players, target: int) -> Race:
     return Race(order, (0,) * len(order), target)
 
@@ -55,7 +67,7 @@ class RaceVariant(TallyVariant):
 
     name, env_id, env_class = "race", "ShipCaptainCrewRace-v0", "RaceEnv"
     settings = (TARGET, *TallyVariant.seating)
-    observation, achievement = RaceObservation, "wins {} of races"
+    observation, batched, achievement = RaceObservation, Races, "wins {} of races"
     measures = (
         lead_after_keeping(lambda seen: seen.total - seen.totals[0]),
         sized(lambda seen: seen.total + seen.cargo, "keeping brings your total to {}"),

@@ -7,11 +7,13 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from scc_env.arrays import Bools, Floats, Ints
 from scc_env.exact.model import END, ExactModel
 from scc_env.exact.rounds import situations_at
 from scc_env.exact.turn import throws_of
 from scc_env.game.rules import SCORES, Contest, Players, Round, Scores
 from scc_env.observation import AnyObservation
+from scc_env.sampling.contests import Contests
 from scc_env.settings import LUCK
 from scc_env.states import States
 from scc_env.table import Table
@@ -30,11 +32,27 @@ class Solo(Contest):
         return float(self.score)
 
 
+class Solos(Contests):
+    rules = Solo
+
+    def __init__(self, first: Solo, players: int, count: int) -> None:
+        super().__init__(first, players, count)
+        self.score = self.each(0, np.int8)
+
+    def after_round(self, games: Bools, scores: Ints) -> None:
+        self.winners |= games
+        self.score += scores[0] * games
+
+    def worth(self, player: int) -> Floats:
+        return self.score.astype(np.float64)
+
+
 class SoloVariant(Variant):
     """One turn alone. The reward is the score."""
 
     name, env_id, env_class = "solo", "ShipCaptainCrewSolo-v0", "SoloEnv"
     settings = (LUCK,)
+    batched = Solos
     units, achievement = POINTS, "scores {}"
     seat_note = "There is one seat, and nobody to beat."
 

@@ -1,14 +1,40 @@
 """The base of the variants whose scores add up."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 
+import numpy as np
+
+from scc_env.arrays import Bools, Ints
 from scc_env.exact.duel import duel_model, duel_states
 from scc_env.exact.model import ExactModel
 from scc_env.game.rules import Round, Tally
+from scc_env.sampling.contests import Contests, highest
 from scc_env.settings import LUCK, OPPONENT_LUCK, OPPONENTS, PLAYERS, SEAT
 from scc_env.states import States
 from scc_env.table import Table
 from scc_env.variants.base import Variant
+
+
+class Tallies(Contests):
+    """The batched form of a `Tally`."""
+
+    def __init__(self, first: Tally, players: int, count: int) -> None:
+        super().__init__(first, players, count)
+        self.totals = self.each([0] * players, np.int16)
+
+    def after_round(self, games: Bools, scores: Ints) -> None:
+        self.totals += scores * games
+        self.winners |= highest(self.ends(games), self.totals)
+
+    @abstractmethod
+    def ends(self, games: Bools) -> Bools:
+        """Which of these games end with the round that has just been added."""
+
+    def totals_from(self, player: int, scores: Ints) -> list[Ints]:
+        """The running totals, going round the table from this player."""
+        totals = list(self.totals + scores)
+        return totals[player:] + totals[:player]
 
 
 class TallyVariant(Variant):

@@ -1,9 +1,8 @@
 """Grading by real dice: for tables with no exact model, and as a check on those that have one."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,10 +10,12 @@ from scc_agents.policies.loading import policy_for
 from scc_env.adapting import Agent
 from scc_env.arrays import Floats
 from scc_env.checks import whole_number
-from scc_env.dice import Dice
-from scc_env.game.rules import Faces, highest
+from scc_env.dealer import Seated
+from scc_env.game.rules import highest
 from scc_env.players import Computer
 from scc_env.policy import Policy, PolicyError, is_function
+from scc_env.sampling.playout import BLOCK, play_out
+from scc_env.sampling.tape import SEAT_SLOT, Keys, Tape, fractions, game_keys
 from scc_env.table import AGENT, Table
 from scc_env.unwrap import AnyEnv, table_of
 
@@ -33,43 +34,6 @@ def estimate(samples: Floats) -> Estimate:
     mean = float(samples.mean())
     margin = Z_95 * float(samples.std(ddof=1)) / len(samples) ** 0.5
     return Estimate(mean, mean - margin, mean + margin)
-
-
-class Tape(Dice):
-    """Dice that can be wound back, so that one policy after another meets the same throws.
-
-    Throws of each size have their own track. A policy that rerolls its cargo therefore shifts
-    only later cargoes, and everyone still finds the same ships, captains and crews.
-    """
-
-    def __init__(self, generator: np.random.Generator) -> None:
-        super().__init__(generator)
-        self._tracks: dict[tuple[int, float], list[Faces]] = defaultdict(list)
-        self._played: dict[tuple[int, float], int] = defaultdict(int)
-        self._draws: list[float] = []
-        self._drawn = 0
-
-    def throw(self, count: int, luck: float = 0.0) -> Faces:
-        key = (count, luck)
-        track, position = self._tracks[key], self._played[key]
-        if position == len(track):
-            track.append(super().throw(count, luck))
-        self._played[key] = position + 1
-        return track[position]
-
-    def fraction(self) -> float:
-        if self._drawn == len(self._draws):
-            self._draws.append(super().fraction())
-        self._drawn += 1
-        return self._draws[self._drawn - 1]
-
-    def rewind(self) -> None:
-        self._played.clear()
-        self._drawn = 0
-
-    def erase(self) -> None:
-        self._tracks.clear()
-        self._draws.clear()
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,36 +55,71 @@ def play_same_dice(
     seed: int,
     failures: dict[int, PolicyError] | None = None,
 ) -> list[Record]:
-    """Given `failures`, a policy that fails is noted there by its index, and the rest play on."""
-    tape = Tape(np.random.default_rng(seed))
-    results = np.zeros((len(policies), episodes, 6))
-    computers = [Computer(policy, table.layout) for policy in policies]
-    for episode in range(episodes):
-        tape.erase()
-        for index, computer in enumerate(computers):
-            if failures and index in failures:
-                continue
-            tape.rewind()
-            try:
-                results[index, episode] = _play(computer, table, tape)
-            except PolicyError as error:
-                if failures is None:
-                    raise
-                failures[index] = error
-    return [Record(*each.T) for each in results]
+    """Each policy's games. The dice of a game depend only on the seed and on its number.
+
+    Given `failures`, a policy that fails is noted there by its index, and the rest play on.
+    """
+    keys, results = game_keys(seed, episodes), np.zeros((len(policies), 6, episodes))
+    for index, policy in enumerate(policies):
+        try:
+            results[index] = _results(policy, table, keys)
+        except PolicyError as error:
+            if failures is None:
+                raise
+            failures[index] = error
+    return [Record(*each) for each in results]
 
 
-def _play(computer: Computer, table: Table, dice: Dice) -> tuple[float, ...]:
-    dealer, variant = table.deal(dice, computer), table.variant
-    rounds, contest = dealer.rounds, dealer.stage.game.contest
+class _Facts(NamedTuple):
+    """Of one game, or of many as arrays. The judged rounds are all of them, or the first."""
+
+    reward: Any
+    seat: Any
+    rounds: Any
+    is_best: Any  # over the judged rounds
+    best: Any  # how many are
+    busts: Any  # in the judged rounds
+
+
+def _results(policy: Policy, table: Table, keys: Keys) -> list[Any]:
+    computer, variant = Computer(policy, table.layout), table.variant
+    # A function may have a memory that no trial shows, so it plays one game after another.
+    if table.contests(1) and (computer.pure or (computer.watches and table.is_pure(policy))):
+        blocks = (keys[start : start + BLOCK] for start in range(0, len(keys), BLOCK))
+        facts = _Facts(*np.hstack([_in_a_batch(computer, table, block) for block in blocks]))
+    else:
+        facts = _Facts(*np.transpose([_dealt(computer, table, key) for key in keys.tolist()]))
+    wins, ties = facts.is_best * (facts.best == 1), facts.is_best * (facts.best > 1)
+    busts = facts.busts / (facts.rounds if variant.judged_whole else 1)
+    chips = variant.chips(table, facts.reward, facts.rounds)
+    return [facts.reward, facts.seat, wins, ties, busts, 0 * wins if chips is None else chips]
+
+
+def _dealt(computer: Computer, table: Table, key: int) -> _Facts:
+    dealer, variant = table.deal(Tape(key), computer), table.variant
+    rounds, contest = dealer.rounds, dealer.stage.contest
     seat = rounds[0].order.index(AGENT)
     reward = contest.worth(AGENT) - variant.roll_cost * dealer.rerolls
     best, judged = (
         (contest.winners, rounds) if variant.judged_whole else (highest(*rounds[0]), rounds[:1])
     )
-    busts = sum(not each.scores[seat] for each in judged) / len(judged)
-    chips = variant.chips(table, reward, len(rounds)) or 0
-    return reward, seat, best == (AGENT,), AGENT in best and len(best) > 1, busts, chips
+    busts = sum(not each.scores[seat] for each in judged)
+    return _Facts(reward, seat, len(rounds), AGENT in best, len(best), busts)
+
+
+def _in_a_batch(computer: Computer, table: Table, keys: Keys) -> _Facts:
+    contests, whole = table.contests(len(keys)), table.variant.judged_whole
+    assert contests is not None
+    seats = np.take(table.seats, (fractions(keys, SEAT_SLOT) * len(table.seats)).astype(np.intp))
+    contests.starter[:] = -seats % table.players
+    players = [Seated(computer, table["luck"]), *table.seated[1:]]
+    best, (rounds, busts) = contests.winners, np.zeros((2, len(keys)))
+    for number, (games, scores) in enumerate(play_out(contests, players, keys)):
+        rounds += games
+        if whole or not number:
+            busts += games & (scores[AGENT] == 0)
+            best = contests.winners if whole else scores == scores.max(axis=0)
+    return _Facts(contests.worth(AGENT), seats, rounds, best[AGENT], best.sum(axis=0), busts)
 
 
 def simulate(policy: Agent | str, env: AnyEnv, episodes: int = 10_000, seed: int = 0) -> Estimate:

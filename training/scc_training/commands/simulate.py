@@ -15,9 +15,11 @@ from scc_env.checks import InputError, luck_score, one_of, whole_number
 from scc_env.dealer import Seated
 from scc_env.game.money import Stakes
 from scc_env.game.rules import House
-from scc_env.observation import Layout
+from scc_env.observation import MAX_PLAYERS, Layout
 from scc_env.players import Computer
 from scc_env.settings import START, TIES, one_each
+from scc_env.table import make_table
+from scc_env.variants.pot import POT
 from scc_training.report import terminal
 from scc_training.report.blocks import Block, Grid, Paragraph
 from scc_training.report.nights import Nights, simulate_nights
@@ -93,7 +95,9 @@ def _simulate(args: argparse.Namespace) -> int:
         Seated(Computer(policies[name], Layout(House())), luck)
         for name, luck in zip(names, lucks, strict=True)
     ]
-    result = simulate_nights(names, regulars, stakes, **plan)
+    trial = make_table(POT, players=min(len(names), MAX_PLAYERS))
+    live = not all(map(trial.is_pure, policies.values()))
+    result = simulate_nights(names, regulars, stakes, **plan, live=live)
     if args.json:
         figures = asdict(result, dict_factory=_spell_out_estimates)
         print(as_json({"format": FORMAT, **stakes._asdict(), **plan, **figures}), end="")

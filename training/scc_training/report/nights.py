@@ -1,21 +1,16 @@
 """Many nights at the bar, summed up: who won what, and how large the pots grew."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 from scipy.special import stdtrit
 
 from scc_agents import Estimate
 from scc_env.arrays import Floats
-from scc_env.dealer import Dealer, Seated
-from scc_env.dice import Dice
-from scc_env.game.money import Night, Stakes
-from scc_env.game.rules import House
-from scc_env.game.state import new_game
-from scc_env.shortcuts import stage_of
+from scc_env.dealer import Seated
+from scc_env.game.money import Stakes
+from scc_training.report.nights_play import BarNight, play_nights
 
 
 @dataclass(frozen=True)
@@ -64,27 +59,24 @@ def simulate_nights(
     nights: int,
     pots: int,
     seed: int,
+    live: bool = False,
 ) -> Nights:
-    """The first pot's starter goes round the table from night to night."""
-    dice, bankrolls = Dice(np.random.default_rng(seed)), (bankroll,) * len(names)
-    wins, chips = np.zeros((2, len(names), nights))
-    sizes: list[Counter[int]] = [Counter() for _ in range(nights)]
-    for index in range(nights):
-        night = Night(
-            (), stakes=stakes, bankrolls=bankrolls, pots_left=pots, starter=index % len(names)
-        )
-        dealer = Dealer(stage_of(new_game(House(), night.resumed())), regulars, dice)
-        dealer.play_on()
-        for (stage, _), round_ in zip(dealer.closings, dealer.rounds, strict=True):
-            night = cast(Night, stage.game.contest).settled(round_.scores).ridden()
-            if night.order or not night.payout:
-                continue
-            sizes[index][sum(night.payout.chips)] += 1
-            for winner in night.payout.winners:
-                wins[winner, index] += 1 / len(night.payout.winners)
-        chips[:, index] = night.bankrolls
+    """Computers on a night's observations choose whether to sit out, and the rest stay in.
 
-    played, once = np.array([float(each.total()) for each in sizes]), np.ones(nights)
+    `live` is for a table where someone is random or has memory.
+    """
+    layouts = [each.computer.layout for each in regulars if each.computer is not None]
+    night = BarNight(
+        (),
+        stakes=stakes,
+        bankrolls=(bankroll,) * len(names),
+        pots_left=pots,
+        choosers=tuple(player for player, layout in enumerate(layouts) if layout.asks),
+    )
+    ledger = play_nights(night, layouts[0].house, regulars, nights, seed, live)
+    wins, chips = ledger.wins, ledger.bankrolls
+    once = np.ones(nights)
+    played = once * sum(ledger.pots.values())
     players = [
         PlayerResult(
             name,
@@ -97,8 +89,8 @@ def simulate_nights(
         for name, regular, won, left in zip(names, regulars, wins, chips, strict=True)
     ]
     spread, larger = [], played.copy()
-    for size in sorted(set().union(*sizes)):
-        counts = np.array([each[size] for each in sizes], dtype=float)
+    for size in sorted(ledger.pots):
+        counts = ledger.pots[size].astype(float)
         shares = _rate(counts, played, is_share=True), _rate(larger, played, is_share=True)
         spread.append(PotSize(size, int(counts.sum()), *shares))
         larger -= counts

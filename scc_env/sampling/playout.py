@@ -1,0 +1,65 @@
+"""Computers play many games to the end, round by round, with the dice of the tape."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, count
+
+import numpy as np
+
+from scc_env.arrays import Bools, Ints
+from scc_env.dealer import Seated
+from scc_env.game.rules import Move
+from scc_env.sampling.contests import Contests, anyone
+from scc_env.sampling.games import Games
+from scc_env.sampling.tape import Keys, fractions, turn_slot
+from scc_env.sampling.throwing import Draws, choose, question, throw_turns
+
+BLOCK = 2**14  # games at once, which stay in the processor's cache
+
+
+def play_out(
+    contests: Contests, players: Sequence[Seated], keys: Keys
+) -> Iterator[tuple[Bools, Ints]]:
+    """After each round and its questions: the games that played it, and its scores by player.
+
+    A game stops when it is done for player 0.
+    """
+    games = Games(contests)
+    for round_ in count():
+        live = ~contests.done_for(0)
+        if not live.any():
+            return
+        games.open_round(live)
+        first = [(0, live & contests.seated[0])]
+        for player, where in chain(games.turns_before(live), first, games.turns_after(live)):
+            if len(some := where.nonzero()[0]):
+                draws = _draws(keys[some], turn_slot(round_, player))
+                games.after_turn(player, where, thrown(games, player, players[player], some, draws))
+        contests.after_round(live, games.scores)
+        if contests.asked.any():
+            _answer(games, players, keys, round_ + 1)
+        yield live, games.scores
+
+
+def thrown(games: Games, player: int, seated: Seated, some: Ints, draws: Draws) -> Ints:
+    """(games,): the score of this player's turn in some of the games, and 0 in the rest."""
+    assert seated.computer is not None
+    seen = games.situations(player) if seated.computer.layout.added else games.spot
+    scores = np.zeros(games.contests.count, dtype=np.int8)
+    scores[some] = throw_turns(seated.computer, seated.luck, seen.take(some, axis=1), draws)
+    return scores
+
+
+def _answer(games: Games, players: Sequence[Seated], keys: Keys, round_: int) -> None:
+    asked = games.contests.asked
+    out = np.zeros_like(asked)
+    for player, (computer, _) in enumerate(players):
+        if computer is not None and len(some := asked[player].nonzero()[0]):
+            turn = np.full(len(some), question(computer.layout.house))
+            draws = fractions(keys[some], turn_slot(round_, player))
+            moves = choose(computer, turn, games.questions(player)[:, some], draws.copy)
+            out[player, some] = moves == Move.SIT_OUT
+    games.contests.after_answers(anyone(asked), out)
+
+
+def _draws(keys: Keys, slot: int) -> Draws:
+    return lambda place, some: fractions(keys[some], slot + place)

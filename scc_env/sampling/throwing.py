@@ -1,0 +1,99 @@
+"""One player's turn in many games, throw by throw with real dice. Their policy is asked in batches.
+
+It runs the rules itself and reads nothing of the exact model, so that it can check that model.
+"""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from scc_env import bots
+from scc_env.arrays import Floats, Ints
+from scc_env.dice import every_throw
+from scc_env.game.rules import House, Move, Turn
+from scc_env.observation import SPOT_FIELDS, TURN_FIELDS, turn_fields
+from scc_env.players import Computer
+from scc_env.policy import ask
+from scc_env.sampling.tape import THROWS, throw_numbers
+from scc_env.states import hands, turns
+
+# Uniform draws for some of the games, by the draw's place in the turn: see `turn_slot`.
+Draws = Callable[[int, Ints | slice], Floats]
+ALL = slice(None)
+
+
+@cache
+def _landings(house: House) -> Ints:
+    """(hands, every Move, THROWS): the hand that follows. A KEEP leaves it as it is."""
+    numbers = {turn_fields(hand, house): number for number, hand in enumerate(hands(house))}
+
+    @cache
+    def thrown(turn: Turn) -> Ints:
+        throws = every_throw(turn.dice_in_hand, sort=True).ravel().tolist()
+        lands = {f: numbers[turn_fields(turn.after_throw(f), house)] for f in set(throws)}
+        return np.repeat([lands[faces] for faces in throws], THROWS // len(throws))
+
+    landings = np.zeros((len(numbers), len(Move), THROWS), dtype=np.int8)
+    for number, hand in enumerate(hands(house)):
+        turn = hand._replace(rolls_left=hand.rolls_left + 1)
+        for move in Move:
+            after = turn.after_move(move if move in turn.moves(house) else Move.ROLL, house)
+            landings[number, move] = thrown(after) if after.rolls_left else number
+    return landings
+
+
+@cache
+def dice_fields(house: House) -> Ints:
+    """(fields, turns): what a row shows of `states.turns`, then of a question and its end."""
+    every = (*turns(house), Turn(house.throws), Turn(0))
+    return np.array([sum(turn_fields(turn, house), ()) for turn in every], dtype=np.int8).T.copy()
+
+
+def question(house: House) -> int:
+    """The number of the turn in which a player is asked to stay in."""
+    return len(turns(house))
+
+
+def rows_at(turn: Ints, situations: Ints, house: House) -> Ints:
+    """(fields, games), from each game's turn by number and its situation, (fields, games)."""
+    dice = dice_fields(house).take(turn, axis=1)
+    return np.vstack([dice[:TURN_FIELDS], situations, dice[TURN_FIELDS:]])
+
+
+def choose(computer: Computer, turn: Ints, situations: Ints, draws: Callable[[], Floats]) -> Ints:
+    """The move in each of these games. As with the dealer, a draw is only for a mixed answer."""
+    policy, layout = computer.policy, computer.layout
+    seen = situations if layout.added else situations[:SPOT_FIELDS]
+    rows = rows_at(turn, seen, layout.house)
+    each: Ints | slice = ALL
+    if not layout.added and (bots.is_built_in(policy) or hasattr(policy, "chances")):
+        # Such a policy is pure, and sees so little that most rows repeat.
+        keys = np.ravel_multi_index((turn, *seen), (turn.max() + 1, *(seen.max(axis=1) + 1)))
+        distinct, each = np.unique(keys, return_inverse=True)
+        some = np.empty(len(distinct), dtype=np.intp)
+        some[each] = np.arange(len(keys))
+        rows = rows[:, some]
+    chances = ask(policy, np.ascontiguousarray(rows.T, dtype=np.int64), layout)
+    if (chances.max(axis=1) == 1).all():
+        return np.asarray(chances.argmax(axis=1)[each])
+    passed = draws()[:, None] >= chances[:, Move.KEEP :].cumsum(axis=1)[each]
+    return np.asarray((1 + passed.sum(axis=1)) % chances.shape[1])
+
+
+def throw_turns(computer: Computer, luck: float, situations: Ints, draws: Draws) -> Ints:
+    """The score of a turn in each of these situations, (fields, games)."""
+    house = computer.layout.house
+    landings, count = _landings(house).ravel(), len(hands(house))
+    cargoes = dice_fields(house)[TURN_FIELDS - 1]
+    # With nothing aboard, a ROLL throws all five dice, as the first throw does.
+    hand = landings.take(throw_numbers(draws(1, ALL), luck)).astype(np.intp)
+    moves = np.full(len(hand), Move.ROLL)
+    for step in range(1, house.throws):
+        free = ((cargoes.take(hand) > 0) & (moves != Move.KEEP)).nonzero()[0]
+        if len(free):
+            turn, faced = (step - 1) * count + hand[free], situations.take(free, axis=1)
+            moves[free] = choose(computer, turn, faced, lambda: draws(2 * step, free))  # noqa: B023
+        thrown = throw_numbers(draws(2 * step + 1, ALL), luck)
+        hand = landings.take((hand * len(Move) + moves) * THROWS + thrown).astype(np.intp)
+    return np.asarray(cargoes.take(hand))
