@@ -3,6 +3,7 @@
 A plain function gets the named observation. Everything else gets what the env gives.
 """
 
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -20,7 +21,7 @@ from scc_env.checks import InputError
 from scc_env.forms import form_named, form_with, same_space
 from scc_env.game.rules import FULL_CREW
 from scc_env.lookups import ArrayPolicy, DictPolicy
-from scc_env.observation import AnyObservation, Layout
+from scc_env.observation import TURN_FIELDS, AnyObservation, Layout
 from scc_env.policy import Answer, Policy, PolicyError, as_answer, ask, name_of
 from scc_env.settings import is_list
 from scc_env.spaces import layout_of
@@ -74,6 +75,8 @@ def adapt(agent: Agent, env: AnyEnv | View) -> Policy:
     view = view_of(env)
     policy = _in_batches(agent, view)
     if not isinstance(policy, BatchPolicy) and not hasattr(policy, "predict"):
+        if view.maps and callable(policy):
+            _warn_if_unnamed(policy, view)
         return cast(Policy, policy)
     view = _view_for(policy, view)
     takes_fields = hasattr(policy, "chances" if isinstance(policy, BatchPolicy) else "predict")
@@ -113,12 +116,41 @@ def _in_batches(agent: Any, view: View) -> Any:
     return agent
 
 
+def _a_choice(layout: Layout) -> list[int]:
+    row = [FULL_CREW, 1, 2] + [0] * (len(layout.sizes) - TURN_FIELDS)
+    return [*row[:-1], 1] if layout.has_high else row
+
+
 def _takes_named(module: Any, layout: Layout) -> bool:
-    row = np.zeros((1, len(layout.sizes)), dtype=np.int64)
-    row[0, :3] = FULL_CREW, 1, 2
     with suppress(PolicyError):
-        return ask(module, row, layout) is not None
+        return ask(module, np.array([_a_choice(layout)]), layout) is not None
     return False
+
+
+def _warn_if_unnamed(function: Any, view: View) -> None:
+    """`lambda s: q[s].argmax()` expects what the env gives. A defaultdict would not even fail."""
+    seen, uses = view.table.layout.named(_a_choice(view.table.layout)), set()
+
+    class Watched(type(seen)):  # type: ignore[misc]
+        def __getattribute__(self, name: str) -> Any:
+            uses.add("name" if name in seen._fields else "")
+            return super().__getattribute__(name)
+
+        def __hash__(self) -> int:
+            uses.add("key")
+            return hash(seen)
+
+    if isfunction(getattr(function, "__wrapped__", function)):
+        try:
+            function(Watched(*seen))
+        except (Exception, SystemExit):
+            uses.add("key")
+    if uses - {""} == {"key"}:
+        warnings.warn(
+            f"{name_of(function)!r} is a plain function, so it gets the named observation, and not "
+            "what this env gives. For that, pass the array or dict itself, or batched(...)",
+            stacklevel=2,
+        )
 
 
 def _takes_masks(policy: Any) -> bool:

@@ -1,9 +1,10 @@
 """Policies that are asked about many observations at once, as the env gives them."""
 
+import reprlib
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -122,16 +123,16 @@ def call(function: Callable[[Any], Any], observations: Any) -> NDArray[Any]:
         return as_array(answers, function)
 
 
-def as_array(answers: Any, function: object) -> NDArray[Any]:
+def as_array(answers: Any, source: object) -> NDArray[Any]:
     if isinstance(answers, tuple) and len(answers) == 2 and answers[1] is None:
         answers = answers[0]  # beside the state that it does not have
-    kind = type(answers).__name__
-    if not isinstance(answers, tuple | dict):
-        array = np.asarray(without_gradient(answers))
+    with suppress(ValueError, RuntimeError):  # its rows differ in length, or are tensors
+        array = np.asarray(None if isinstance(answers, tuple) else without_gradient(answers))
         if array.dtype.kind in "biuf":
             return array
     raise PolicyError(
-        f"{name_of(function)!r} returned a {kind}, and must return one array or tensor of numbers"
+        f"policy {name_of(source)!r} gave a {type(answers).__name__} that is not one array of "
+        f"numbers: {reprlib.repr(answers)}"
     )
 
 

@@ -15,6 +15,7 @@ from scc_env.checks import InputError, whole_number
 from scc_env.exact.model import END, ExactModel
 from scc_env.game.rules import SCORES, Turn
 from scc_env.observation import AnyObservation, Layout
+from scc_env.policy import PolicyError
 from scc_env.states import States, rows_of, turns
 from scc_env.table import Table, make_table
 from scc_env.variants import Variant
@@ -56,7 +57,7 @@ class Index:
         numbers = self.find(rows)
         if (numbers < 0).any():
             seen = self.layout.named(rows[numbers.argmin()].tolist())
-            raise InputError(f"the agent at this table never sees {seen}, so it has no index")
+            raise PolicyError(f"it goes by the index of another table, which has no {seen}")
         return numbers
 
     @cached_property

@@ -13,11 +13,12 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
-from scc_agents import PolicyError, batched, evaluate, simulate, solve
+from scc_agents import PolicyError, batched, evaluate, exploitability, simulate, solve
 from scc_env import Move, bots, decode
 from scc_env.adapting import adapt
 from scc_env.tabulated import chances_of
 
+pytestmark = pytest.mark.filterwarnings("error:.*plain function")
 CARGO, EIGHT_OR_MORE = 2, 9  # a field, and a feature
 NOISE = np.random.default_rng(0)
 UNBOUNDED = spaces.Box(-np.inf, np.inf, (7,))
@@ -128,10 +129,13 @@ def test_a_dict_with_gaps_and_an_array_of_chances(small):
         (dict(unlearned), env, "no entry for .*defaultdict"),
         (unlearned, small(), "keys such as 0"),
         (np.zeros((16, 4)), env, "16 states"),
+        ([[0], [0, 1]], env, "not one array of numbers"),
         (np.full(env.observation_space.n, 0.3), env, "actions 0.3"),
     ]:
         with pytest.raises(PolicyError, match=words):
             evaluate(agent, where)
+    with pytest.warns(UserWarning, match="plain function"):
+        evaluate(lambda s: unlearned[s].argmax(), env)
     with pytest.warns(UserWarning, match="If they are chances"):
         evaluate(np.full((env.observation_space.n, 2), 0.5), env)
 
@@ -276,6 +280,10 @@ def test_opponents_are_shown_the_envs_form_too(small, make_vec):
     env = small(observation="index").unwrapped
     actions = np.array([env.decode(state).cargo >= 8 for state in env.P], dtype=int)
     assert solve(small(opponents=actions, observation="index")).value == expected
+
+
+def test_exploitability_takes_them_too():
+    assert exploitability(batched(eight, "actions"), players=2) == exploitability("steady", 2)
 
 
 def test_names_and_bots(small, make):

@@ -9,8 +9,8 @@ from scc_agents.grading.evaluation import evaluate
 from scc_agents.solving.solver import solve
 from scc_agents.text.display import html_table
 from scc_env import bots
+from scc_env.adapting import Agent, adapt
 from scc_env.game.rules import House
-from scc_env.policy import Policy
 from scc_env.table import Table, make_table
 from scc_env.tabulated import Tabulated
 from scc_env.variants.pot import POT
@@ -45,13 +45,16 @@ class Equilibrium:
 
 
 def exploitability(
-    policy: Policy | str, players: int = 4, ties: str = "ride", **house: Any
+    policy: Agent | str, players: int = 4, ties: str = "ride", **house: Any
 ) -> float:
     """What the best reply to a table full of `policy` wins, beyond its fair share of the pot.
 
     `house` takes the house rules, `throws` and `reroll`.
     """
-    return best_reply_gain(_pot(players, ties, house).full_of(policy))
+    table = _pot(players, ties, house)
+    return best_reply_gain(
+        table.full_of(policy if isinstance(policy, str) else adapt(policy, table))
+    )
 
 
 def _pot(players: int, ties: str, house: dict[str, Any]) -> Table:
