@@ -3,7 +3,7 @@ import hashlib
 import numpy as np
 import pytest
 
-from scc_agents.policies.thermometer import thermometer
+from scc_env.thermometer import thermometer
 
 
 @pytest.mark.parametrize(
