@@ -10,7 +10,7 @@ from stable_baselines3 import PPO
 from scc_agents import batched, evaluate
 from scc_env import bots
 from scc_env.checks import InputError
-from scc_training.report import comparisons, progress, show
+from scc_training.report import build, comparisons, progress, show
 from scc_training.report.writing import write_report
 
 RUN = Path(__file__).parents[2] / "fixtures" / "format_1" / "ppo"
@@ -122,6 +122,15 @@ def test_a_broken_policy_is_named_once(write, tmp_path, capsys, monkeypatch):
     show(write(sources, "solo"), tmp_path)
     lines = [line for line in capsys.readouterr().out.splitlines() if "is broken" in line]
     assert [line.count(line[:6]) for line in lines] == [1] * 5, lines
+
+
+def test_only_a_ranking_of_bots_at_a_large_table_goes_without_fixes(write, monkeypatch):
+    policies = [lambda o: True, "bar", "bold", "random", "cautious"]
+    assert all(entry.fixes for entry in write(policies, "solo").graded)
+    monkeypatch.setattr(build, "MANY_STATES", 10)
+    assert all(entry.fixes for entry in write(policies[:4], "solo").graded)
+    own, *ours = write(policies, "solo").graded
+    assert own.fixes and all(not bot.fixes and "grade it alone" in bot.message for bot in ours)
 
 
 def test_a_long_evaluation_shows_progress_and_a_short_one_does_not(write, capsys, monkeypatch):

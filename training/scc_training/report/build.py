@@ -18,6 +18,7 @@ from scc_training.report.sections.cells import exact_first
 from scc_training.report.yardstick import Yardstick
 
 MOST_ON_A_PAGE = MOST_SERIES  # with more policies, each gets a page of its own
+FEW_BOTS, MANY_STATES = 3, 500_000  # past both, fixes for the bots would double a report's time
 
 
 def build_report(
@@ -25,11 +26,17 @@ def build_report(
 ) -> Report:
     """Grade policies among the bots, and against each other."""
     yardstick = Yardstick(table, command, seed, episodes)
+    ranks_bots = (
+        sum(bots.is_built_in(entrant.policy) for entrant in entrants if not entrant.error)
+        > FEW_BOTS
+    )
+    brief = ranks_bots and table.is_exact and len(table.exact_model.states) > MANY_STATES
     with progress("Grading", len(entrants) + len(yardstick.reference_names)) as advance:
         entries: list[Entry] = []
         best: list[Rival] = []
         for entrant in entrants:
-            rival = _grade_and_check(entrant, yardstick)
+            fixes = not (brief and bots.is_built_in(entrant.policy))
+            rival = _grade_and_check(entrant, yardstick, fixes)
             entries.append(rival.entry)
             best = _best([*best, rival])
             advance()
@@ -54,9 +61,9 @@ def build_report(
     )
 
 
-def _grade_and_check(entrant: Entrant, yardstick: Yardstick) -> Rival:
+def _grade_and_check(entrant: Entrant, yardstick: Yardstick, fixes: bool) -> Rival:
     """An exact value is checked with dice."""
-    entry, ready = grade_and_keep(entrant, yardstick)
+    entry, ready = grade_and_keep(entrant, yardstick, fixes)
     if entry.regret is not None:
         yardstick.play(entry, ready)
     return Rival(entry, entrant.policy, ready)

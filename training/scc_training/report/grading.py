@@ -31,14 +31,16 @@ def grade(entrant: Entrant, yardstick: Yardstick) -> Entry:
     return grade_and_keep(entrant, yardstick)[0]
 
 
-def grade_and_keep(entrant: Entrant, yardstick: Yardstick) -> tuple[Entry, Policy]:
+def grade_and_keep(
+    entrant: Entrant, yardstick: Yardstick, fixes: bool = True
+) -> tuple[Entry, Policy]:
     """The entry, and the policy in the form that is quickest to ask again at this table."""
     entry = Entry(entrant.name, "policy", error=entrant.error, sha256=entrant.sha256)
     entry.notes += entrant.notes
     if entry.error:
         return entry, entrant.policy
     try:
-        policy = _grade_at_the_table(entry, entrant.policy, yardstick)
+        policy = _grade_at_the_table(entry, entrant.policy, yardstick, fixes)
     except PolicyError as error:
         return replace(broken(entry.name, str(error)), sha256=entry.sha256), entrant.policy
     if not entry.reason:  # last, since a policy's time may run out, and that must cost it least
@@ -47,12 +49,16 @@ def grade_and_keep(entrant: Entrant, yardstick: Yardstick) -> tuple[Entry, Polic
     return entry, policy
 
 
-def _grade_at_the_table(entry: Entry, policy: Policy, yardstick: Yardstick) -> Policy:
+def _grade_at_the_table(entry: Entry, policy: Policy, yardstick: Yardstick, fixes: bool) -> Policy:
     table = yardstick.table
     try:
         if table.is_exact:
             result = evaluate(policy, table)
             _exactly(entry, result, yardstick)
+            if fixes:
+                entry.fixes = [Change(fix.text, fix.saves) for fix in result.fixes]
+            else:
+                entry.notes.append("Fixes are slow to find at this table: grade it alone for them.")
             if bots.is_built_in(policy):
                 return policy
             return Tabulated(name_of(policy), table.exact_model.states, result.chances)
@@ -70,7 +76,6 @@ def _exactly(entry: Entry, result: Evaluation, yardstick: Yardstick) -> None:
     yardstick.score(entry, result.value, result.regret)
     listed = result.costliest(LISTED_MISTAKES)
     entry.seats, entry.mistakes = result.seats, _slips(result, listed)
-    entry.fixes = [Change(fix.text, fix.saves) for fix in result.fixes]
     entry.strategy, entry.charted = exact_charts(result, listed)
 
 
