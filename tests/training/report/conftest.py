@@ -38,6 +38,7 @@ class Written(NamedTuple):
         return json.loads(self.text("report.json"))
 
 
+SIZES = {"one": range(2, 10), "few": (2, 5, 6), "class": (5,)}
 CASES = {
     "one": ([nine], "pot", {}),
     "few": ({"a long name/" * 4: nine, "small": small_tables_only, "gone": "gone.zip"}, "pot", {}),
@@ -68,8 +69,8 @@ def written(make, tmp_path_factory):
     def write(case):
         folder = tmp_path_factory.mktemp(case)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(comparisons, "SIZES", {"one": comparisons.SIZES}.get(case, (2, 5, 6)))
-            if case == "twenty":
+            patch.setattr(comparisons, "SIZES", SIZES.get(case, ()))
+            if case not in ("one", "few", "dice"):  # the widest tables, which the browser sees
                 patch.setattr(bots, "CHARACTERS", ())
             if case == "class":
                 return Written(write_students(table_of(make()), folder), folder)

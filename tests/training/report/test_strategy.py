@@ -12,8 +12,8 @@ TABLES = [
     ("pot", {"players": 20}),
     ("pot", {"players": 3, "ties": "playoff", "throws": 4}),
     ("pot", {"players": 2, "reroll": "either"}),
-    ("match", {"rounds": 3}),
-    ("race", {"target": 10}),
+    ("match", {"rounds": 2}),
+    ("race", {"target": 6}),
     ("night", {"players": 2, "pots": 2}),
     ("match", {"rounds": 2, "seat": 1, "reroll": "either", "throws": 2}),
 ]

@@ -23,7 +23,7 @@ def cross_check(report: Report) -> Iterator[Block]:
     yield Paragraph(
         f"{report.episodes:,} games each, every policy facing the same dice. By chance alone, "
         "one 95% interval in twenty misses the exact value. Since the dice are shared, misses "
-        "tend to come together.",
+        "tend to cluster.",
         "note",
     )
     over_bar = f"Over bar, {units.of_gap} (95%)"
