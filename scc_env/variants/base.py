@@ -34,6 +34,7 @@ class Variant(ABC):
     units = SHARES
     achievement: str  # such as "wins {} of the pot", for a value in its units
     measures: tuple[Measure, ...] = ()  # of its own fields, for advice to go by
+    rest_words = ""  # for the end of `achievement`, where a value from mid-game needs others
     value_note = ""  # what a value is, where that needs saying
     seat_note: str  # what a report says of its figures by seat
 
@@ -90,6 +91,14 @@ class Variant(ABC):
 
     def standing(self, seen: AnyObservation) -> str:
         """The variant's own fields in words, such as "3 behind in the last round"."""
+        return ""
+
+    def lead(self, seen: AnyObservation) -> int | None:
+        """Over the best of the others, as the turn began. None where scores do not add up."""
+        return None
+
+    def phase(self, table: Table, seen: AnyObservation) -> str:
+        """The part of the game, where that changes a rule of thumb: "in the last round"."""
         return ""
 
     def heading(self, contest: Any, round_: Round, earlier: Sequence[Round]) -> str:

@@ -112,6 +112,12 @@ class MatchVariant(TallyVariant):
         when = f"with {spelled(left, 'round')} to follow" if left else "in the last round"
         return f"{standing} {when}"
 
+    def lead(self, seen: AnyObservation) -> int:
+        return int(min(seen.leads))
+
+    def phase(self, table: Table, seen: AnyObservation) -> str:
+        return "before the last round" if seen.rounds_left else "in the last round"
+
     def heading(self, contest: Match, round_: Round, earlier: Sequence[Round]) -> str:
         left = contest.rounds_left
         when = f"{count(left, 'round')} to follow" if left else "last round"

@@ -103,6 +103,7 @@ class NightVariant(Variant):
     observation, batched, asks = NightObservation, NightsForAntes, True
     units, achievement = Units(1, " antes", "antes"), "gains {} a night"
     measures = (counted("rides", "tie", "so far"), counted("pots_left", "pot", "to follow"))
+    rest_words = " over the rest of the night"
     seat_note = (
         "The seat is that of the first pot. Win (alone in first place), tie (sharing it) and bust "
         "are for the night's first round. Chips are the mean gain per pot, in antes."

@@ -96,6 +96,15 @@ class RaceVariant(TallyVariant):
     def standing(self, seen: AnyObservation) -> str:
         return f"on {seen.total} against {max(seen.totals)}"
 
+    def lead(self, seen: AnyObservation) -> int:
+        return int(seen.total - max(seen.totals))
+
+    def phase(self, table: Table, seen: AnyObservation) -> str:
+        near = max(table["target"] - BEST_SCORE, 0)  # from where one turn can end the race
+        if max(seen.total, *seen.totals) < near:
+            return f"while all totals are under {near}"
+        return f"once a total is {near} or more" if near else ""
+
     def heading(self, contest: Race, round_: Round, earlier: Sequence[Round]) -> str:
         return f"{super().heading(contest, round_, earlier)}, race to {contest.target}"
 

@@ -1,78 +1,128 @@
-"""A rule card: the optimal policy boiled down to two numbers for each seat and throw."""
+"""A rule card: the optimal policy boiled down to a few numbers, each the least to keep or hold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from scc_agents.grading.evaluation import evaluate
+from scc_agents.grading.evaluation import Evaluation
 from scc_agents.solving.solver import solve
-from scc_agents.text.words import describe_table
-from scc_env.game.rules import CARGOES, FULL_CREW, Move
-from scc_env.observation import Observation
+from scc_env.arrays import Bools, Floats, Ints
+from scc_env.exact.model import END
+from scc_env.game.rules import SCORES, Move, Turn
+from scc_env.observation import AnyObservation
+from scc_env.states import rows_of
 from scc_env.table import Table
-from scc_env.words import SHARES
 
-ABOVE, LEVEL = 0, 1
-ROLLS_LEFT = (2, 1)
+LEAD_BANDS = (-16, -12, -10, -8, -6, 0, 8)  # where each starts, but the first
+_RARE = 1e-12  # the weight of a position that perfect play never meets
+
+
+class Cell(NamedTuple):
+    """The positions that share one number for keeping."""
+
+    phase: str  # of a game whose scores add up
+    band: int  # of the lead in such a game, from 0 to len(LEAD_BANDS)
+    after: int
+    level: bool  # with the point, in any other game
+    rolls_left: int
 
 
 @dataclass(frozen=True)
 class Card:
-    """The least cargo to keep, by players to come, rolls left, and ABOVE or LEVEL."""
+    """Its rules apply in this order.
 
-    least: dict[tuple[int, int, int], int]
+    1. Roll a cargo that is sure to lose, and keep one that is sure to win. In a pot, only the first
+       half needs saying: roll below the point.
+    2. Keep a cargo of at least `keep`.
+    3. Hold the higher die if it is at least `hold`, and otherwise roll both.
+    """
 
-    def __call__(self, seen: Observation) -> bool:
-        standing = LEVEL if seen.cargo == seen.point else ABOVE
-        return seen.cargo >= max(seen.point, self.least[seen.after, seen.rolls_left, standing])
+    adds_up: bool  # whether scores add up, so that the lead matters and the point does not
+    keep: dict[Cell, int]
+    hold: dict[tuple[int, int], int]  # by point and rolls left
+    stay: dict[int, int | None]  # the least ties to stay in after, by players to come, or never
+    grade: Evaluation
 
 
 def make_card(table: Table) -> Card:
-    """Each number is the one that gains most, over the positions that optimal play meets."""
-    best = solve(table)
-    states, keep_gain = best.policy.states, best.losses[:, Move.ROLL] - best.losses[:, Move.KEEP]
-    gains = states.by_turn(evaluate(best.policy, table).visits * keep_gain)[:, :, FULL_CREW:]
-    points, _, _, afters = states.situations.T
-    cargoes = np.array(CARGOES)
-    standings = {ABOVE: cargoes > points[:, None], LEVEL: cargoes == points[:, None]}
-    least = {}
-    for after in np.unique(afters).tolist():
-        for throw, rolls_left in enumerate(ROLLS_LEFT):
-            for standing, applies in standings.items():
-                by_cargo = (gains[:, throw] * applies)[afters == after].sum(axis=0)
-                from_here_up = by_cargo[::-1].cumsum()[::-1]
-                least[after, rolls_left, standing] = CARGOES[int(from_here_up.argmax())]
-    return Card(least)
+    """Each number is the one that gains most, over the positions that perfect play meets."""
+    best, variant = solve(table), table.variant
+    states, has_high = best.policy.states, table.layout.has_high
+    weights = Evaluation(table, best.policy.array).visits + _RARE
+    worth = weights[:, None] * -best.losses  # (states, moves), level where only rounding differs
+    rows, moves = states.rows(), np.full(len(states), Move.ROLL)
+    _, rolls_left, cargo, point, _, _, after = rows.T[:7].astype(np.int64)
+    situation = np.arange(len(states)) // len(states.turns) * (cargo > 0)
+
+    seen = _as_each_turn_begins(table)
+    leads = [variant.lead(each) for each in seen]
+    adds_up = leads[0] is not None
+    named = [variant.phase(table, each) for each in seen]
+    phases = list(dict.fromkeys(named))  # as a game meets them
+    phase = np.array([phases.index(name) for name in named])
+    band = np.digitize([lead or 0 for lead in leads], LEAD_BANDS) * adds_up
+    wins, loses = (np.zeros(len(states), bool), cargo < point)
+    if adds_up:
+        wins, loses = (x[situation, np.searchsorted(SCORES, cargo)] for x in _sure_ends(table))
+        point = np.zeros_like(point)
+
+    hold: dict[Any, int] = {}
+    if has_high:
+        rolled = np.where(best.policy.array[:, Move.KEEP], _RARE, 1)
+        gains = rolled * (worth[:, Move.ROLL_LOW] - worth[:, Move.ROLL])
+        hold, holds = _thresholds([point, rolls_left], rows[:, -1], gains, cargo > 0)
+        moves[holds] = Move.ROLL_LOW
+
+    gains = worth[:, Move.KEEP] - worth[np.arange(len(states)), moves]
+    cells = [phase[situation], band[situation], after, cargo == point, rolls_left]
+    least, keeps = _thresholds(cells, cargo, gains, (cargo > 0) & ~wins & ~loses)
+    keep = {Cell(phases[p], b, a, bool(x), r): n for (p, b, a, x, r), n in least.items()}
+    moves[keeps | (wins & (cargo > 0))] = Move.KEEP
+
+    stay = {}
+    if variant.asks:
+        asked = np.arange(len(states)) >= states.in_turns
+        rides = rows[:, table.layout.kind._fields.index("rides")]
+        gains = worth[:, Move.ROLL] - worth[:, Move.SIT_OUT]
+        least, stays = _thresholds([after], rides, gains, asked)
+        stay = {to_come: n if n <= rides.max() else None for (to_come,), n in least.items()}
+        moves[asked & ~stays] = Move.SIT_OUT
+    return Card(adds_up, keep, hold, stay, Evaluation(table, np.eye(table.layout.moves)[moves]))
 
 
-def card_text(table: Table) -> str:
-    card = make_card(table)
-    result = evaluate(card, table)
+def _as_each_turn_begins(table: Table) -> list[AnyObservation]:
+    """One observation for each situation."""
+    rows = rows_of((Turn(table.house.throws),), table.exact_model.states.situations, table.house)
+    return list(map(table.layout.named, rows.tolist()))
 
-    def cell(after: int, rolls_left: int, standing: int) -> str:
-        if standing == LEVEL and after == table.players - 1:
-            return "-"  # the starter faces no point
-        least = card.least[after, rolls_left, standing]
-        return "any" if least == min(CARGOES) else str(least)
 
-    def line(*cells: object) -> str:
-        return f"{cells[0]!s:>7}" + "".join(f"{each!s:>13}" for each in cells[1:])
-
-    afters = sorted({after for after, _, _ in card.least}, reverse=True)
-    columns = [(rolls, standing) for standing in (ABOVE, LEVEL) for rolls in ROLLS_LEFT]
-    return "\n".join(
-        [
-            "SHIP, CAPTAIN, AND CREW: RULE CARD",
-            describe_table(table.variant, table.settings()),
-            "",
-            "Below the point, roll. Otherwise keep a cargo of at least:",
-            "",
-            f"players{'above the point':>24}{'level with the point':>28}",
-            line("to come", *["2 rolls left", "1 roll left"] * 2),
-            *(line(after, *(cell(after, *column) for column in columns)) for after in afters),
-            "",
-            f"This card wins {SHARES.value(result.value)} of the pot, and perfect play "
-            f"{SHARES.value(result.optimal)}.",
-            f"Its exact regret is {SHARES.gap(result.regret)}.",
-        ]
+def _sure_ends(table: Table) -> tuple[Bools, Bools]:
+    """Whether a score is sure to win the game in this round, or lose it: (situations, SCORES)."""
+    model = table.exact_model
+    wins, loses = (
+        (model.endings @ ((model.leads_to == END) & (model.rewards == reward)) > 1 - _RARE)
+        for reward in (1, 0)
     )
+    return wins.reshape(-1, len(SCORES)), loses.reshape(-1, len(SCORES))
+
+
+def _thresholds(
+    cells: Sequence[Any], measure: Ints, gains: Floats, applies: Bools
+) -> tuple[dict[Any, int], Bools]:
+    """For each cell, the least `measure` from which a move gains most. And where that makes it.
+
+    All are (states,), and `cells` is a list of such. One past the greatest measure means never.
+    """
+    keys, measures = np.stack([c[applies] for c in cells]).astype(np.int64), measure[applies]
+    sizes, lowest = keys.max(axis=1) + 1, measures.min()
+    found, cell = np.unique(np.ravel_multi_index(tuple(keys), sizes), return_inverse=True)
+    by_measure = np.zeros((len(found), measures.max() + 2))
+    np.add.at(by_measure, (cell, measures), gains[applies])
+    from_here_up = by_measure[:, ::-1].cumsum(axis=1)[:, ::-1]
+    least = lowest + from_here_up[:, lowest:].argmax(axis=1)
+    made = np.zeros_like(applies)
+    made[applies] = measures >= least[cell]
+    names = map(tuple, np.transpose(np.unravel_index(found, sizes)).tolist())
+    return dict(zip(names, least.tolist(), strict=True)), made

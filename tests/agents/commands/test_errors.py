@@ -3,7 +3,7 @@ from scc_training.commands import evaluate
 
 
 def test_a_bug_of_ours_is_not_shown_as_the_users_mistake(command, monkeypatch):
-    monkeypatch.setattr(advise, "solve", lambda table: int("not a number"))
+    monkeypatch.setattr(advise, "advice_text", lambda *_: int("not a number"))
     code, _, err = command(advise.main, "--cargo", 8)
     assert code == 70 and "Traceback" in err and "a bug in scc-env" in err
 

@@ -1,0 +1,49 @@
+"""The right move in a position, in words."""
+
+from scc_agents.solving.solver import solve
+from scc_agents.text.words import describe_table
+from scc_env.game.rules import FULL_CREW, Move
+from scc_env.observation import AnyObservation
+from scc_env.render.scene import ROLES
+from scc_env.table import Table
+
+
+def advice_text(table: Table, seen: AnyObservation) -> str:
+    """Three lines: each move's exact worth with the best first, the position, and the table."""
+    best, variant = solve(table), table.variant
+    states, worth = best.policy.states, best.q(seen)
+    [state] = best.policy.numbers(table.layout.rows(seen)[None])
+    chosen = best.policy.array[state].argmax()
+    offered = [move for move in map(Move, range(len(worth))) if states.offered()[state, move]]
+    moves = sorted(offered, key=lambda move: (move != chosen, -worth[move]))
+    asked = Move.SIT_OUT in moves
+
+    # Close calls get more decimals, so that the figures show why one move comes first.
+    for decimals in range(2, 7):
+        figures = [f"{variant.units.scale * worth[move]:z.{decimals}f}" for move in moves]
+        if len(set(figures[:2])) == len(moves[:2]) or not best.losses[state, moves[1]]:
+            break
+    verb, _, of_what = variant.achievement.partition("{}")
+    first, *others = (
+        f"{'STAY_IN' if asked and move == Move.ROLL else move.name} {verb}{figure}"
+        f"{variant.units.of_value}"
+        for move, figure in zip(moves, figures, strict=True)
+    )
+    verdict = "; ".join([first + (variant.rest_words or of_what), *others]) + "."
+
+    if asked:
+        holding = "Asked to stay in"
+    elif seen.captured < FULL_CREW:
+        verdict += " There is nothing to keep without a full crew."
+        holding = f"Needing a {ROLES[seen.captured]}"
+    elif Move.ROLL_LOW in moves:
+        low = seen.cargo - seen.high
+        verdict += f" ROLL_LOW holds the {seen.high} and throws the {low}."
+        holding = f"Cargo {seen.cargo} ({seen.high} and {low})"
+    else:
+        holding = f"Cargo {seen.cargo}"
+    assumed = describe_table(variant, table.settings())
+    return (
+        f"{verdict}\n{holding} {variant.position(seen)}.\n"
+        f"Assumed: {assumed}, and your best play from here."
+    )
