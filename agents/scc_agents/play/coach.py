@@ -1,106 +1,195 @@
-"""The coach: the exact worth of keeping and of rolling, and what it assumed to get them."""
+"""The coach: the exact worth of each move, in a player's words, and what it assumed."""
 
+from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from scc_agents.play.setup import Player, Setup
-from scc_agents.solving.solver import EQUAL, Solution, solve
+from scc_agents.grading.evaluation import evaluate
+from scc_agents.play.modes import Setup
+from scc_agents.play.players import Player
+from scc_agents.solving.solver import EQUAL, solve
+from scc_agents.text.words import throws_left
 from scc_env import NoExactModel, bots
-from scc_env.game.rules import Players, Ties
+from scc_env.game.rules import Move, Players
 from scc_env.observation import MAX_PLAYERS, AnyObservation, this_round
-from scc_env.table import make_table
-from scc_env.variants.match import MATCH, MAX_EXACT_ROUNDS
+from scc_env.table import Table, make_table
+from scc_env.variants import Variant
 from scc_env.variants.pot import POT
 from scc_env.variants.solo import SOLO
-from scc_env.words import POINTS, SHARES, Units, count
+from scc_env.words import count
 
-TOO_MANY = f"The coach serves tables of up to {MAX_PLAYERS}."
-_PEOPLE = "Assumes that other people play like the bar bot"
-
-
-class Advice(NamedTuple):
-    worth: tuple[float, float]  # of ROLL and of KEEP
-    units: Units
-    assumes: str
-
-    def cost(self, kept: bool) -> float:
-        loss = max(self.worth) - self.worth[kept]
-        return loss if loss > EQUAL else 0.0
-
-    def __str__(self) -> str:
-        best, (roll, keep) = "ROLL" if self.cost(kept=True) else "KEEP", self.worth
-        if self.units == POINTS:
-            worth = f"Keeping scores {keep:.0f}, rolling {roll:.2f} on average."
-        else:
-            worth = f"Keeping wins {keep:.2%}, rolling {roll:.2%}."
-        return f"Coach: {best}. {worth} {self.assumes}"
+TOO_MANY = f"There is no advice for a round of more than {MAX_PLAYERS} players."
+ASSUMES = (
+    "It knows each computer's style and everyone's luck. It takes other people to throw until "
+    "they tie the point, and everyone to stay in."
+)
+_FOR_POINTS = "This game is too large to solve, so the coach plays for points."
+_ALIKE = (
+    "This table cannot be solved as it is, so the coach takes all the others to throw fair dice "
+    "until they tie the point."
+)
+_TABLES_KEPT = 8  # that of a race is large
 
 
-class Decision(NamedTuple):
-    """A choice that a person made."""
+class Choice(NamedTuple):
+    """What a person faces: a cargo, or else a pot of so many chips that rides."""
 
     player: int
     when: str
     order: Players
-    seen: AnyObservation
-    kept: bool
+    seen: AnyObservation = None
+    chips: int = 0
 
 
-@lru_cache(maxsize=64)
-def _solved(
-    others: tuple[Player, ...], seat: int, luck: float, ties: Ties, rounds: int | None
-) -> Solution:
-    if not others:
-        return solve(make_table(SOLO, luck=luck))
-    policies = [other.policy or bots.bar for other in others]
-    seating = {"seat": seat, "opponents": policies, "opponent_luck": [o.luck for o in others]}
-    variant, own = (MATCH, {"rounds": rounds}) if rounds else (POT, {"ties": ties})
-    return solve(make_table(variant, luck=luck, **seating, **own))
+class Option(NamedTuple):
+    order: str  # "KEEP"
+    doing: str  # "keeping"
+    did: str  # "kept 8"
+    worth: float
 
 
-def advise(setup: Setup, order: Players, seen: AnyObservation) -> Advice | None:
-    """Advice for whoever throws next in `order`. None if the round is too large."""
-    if len(order) > MAX_PLAYERS:
-        return None
-    seat, ties, rounds = seen.before, setup.stakes.ties, setup.rounds
-    luck = setup.players[order[seat]].luck
-    others = tuple(setup.players[player] for player in order[seat + 1 :] + order[:seat])
-    if rounds and len(order) == 2 and rounds <= MAX_EXACT_ROUNDS:
-        return Advice(_solved(others, seat, luck, ties, rounds).q(seen), SHARES, f"{_PEOPLE}.")
-    if rounds == 1 and others:  # a match of one round is a pot that splits
-        best = _solved(others, seat, luck, "split", None)
-        return Advice(best.q(this_round(seen)), SHARES, f"{_PEOPLE}.")
-    if rounds:
-        why = "This match is too large to solve, so the coach" if others else "The coach"
-        alone = this_round(seen)._replace(point=0, leaders=0, before=0, after=0)
-        return Advice(_solved((), 0, luck, ties, None).q(alone), POINTS, f"{why} plays for points.")
-    try:
-        assumes = f"{_PEOPLE} and that everyone stays in."
-        return Advice(_solved(others, seat, luck, ties, None).q(seen), SHARES, assumes)
-    except NoExactModel:
-        assumes = (
-            "Playoffs among unlike players cannot be solved, so this assumes that all the others "
-            "play like the bar bot, with fair dice."
-        )
-        best = _solved((Player(""),) * len(others), seat, luck, ties, None)
-        return Advice(best.q(seen), SHARES, assumes)
+class Scale(NamedTuple):
+    """How a player speaks of a move's worth."""
+
+    words: str
+    times: int
+    decimals: int
 
 
-def review(setup: Setup, decisions: list[Decision]) -> list[str]:
-    """Each person's mistakes, and what they cost."""
-    lines = []
-    for index, player in enumerate(setup.players):
-        if player.policy is not None:
-            continue
-        own = [decision for decision in decisions if decision.player == index]
-        judged = [(d, advice) for d in own if (advice := advise(setup, d.order, d.seen))]
-        wrong = [(d, advice) for d, advice in judged if advice.cost(d.kept)]
-        tally = f"{count(len(wrong), 'mistake')} in {count(len(judged), 'choice')}"
-        unjudged = f" {TOO_MANY}" if len(judged) < len(own) else ""
-        lines.append(f"{player.name}: {tally}.{unjudged}")
-        for decision, advice in wrong:
-            position = (SOLO if advice.units == POINTS else POT).position(decision.seen)
-            move = f"{'kept' if decision.kept else 'rerolled'} {decision.seen.cargo} {position}"
-            cost = advice.units.gap(advice.cost(decision.kept))
-            lines.append(f"  {decision.when}: {move}. It cost {cost}.")
-    return lines
+WINS = Scale("wins {} times in 100", 100, 0)
+POINTS = Scale("scores {} on average", 1, 1)
+CHIPS = Scale("gains {} chips on average", 1, 1)
+
+
+class Advice(NamedTuple):
+    options: dict[Move, Option]
+    scale: Scale
+    caveat: str = ""
+
+    def ranked(self) -> list[Move]:
+        """Best first. Of two that are level, KEEP comes first."""
+        best = max(option.worth for option in self.options.values())
+        loss = {move: best - option.worth for move, option in self.options.items()}
+        return sorted(loss, key=lambda move: (loss[move] * (loss[move] > EQUAL), move != Move.KEEP))
+
+    def is_mistake(self, move: Move) -> bool:
+        return self.options[self.ranked()[0]].worth - self.options[move].worth > EQUAL
+
+    def compare(self, moves: list[Move]) -> str:
+        """Such as "Keeping wins 31 times in 100, rolling 21." Close calls get more decimals."""
+        options, (words, times, least) = [self.options[move] for move in moves], self.scale
+        for decimals in range(least, least + 4):
+            figures = [f"{times * option.worth:z.{decimals}f}" for option in options]
+            if figures[0] != figures[1] or not self.is_mistake(moves[1]):
+                break
+        rest = (f", {o.doing} {figure}" for o, figure in zip(options[1:], figures[1:], strict=True))
+        said = words.format(figures[0]).replace(" 1 times", " 1 time")
+        return f"{options[0].doing.capitalize()} {said}{''.join(rest)}."
+
+    def __str__(self) -> str:
+        moves = self.ranked()
+        return f"{self.options[moves[0]].order}. {self.compare(moves)} {self.caveat}".strip()
+
+
+class Coach:
+    """Advises on a choice, and remembers those that were made."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.made = setup, list[tuple[Choice, Move]]()
+        self._table: Callable[..., Table] = lru_cache(_TABLES_KEPT)(self._seated)
+
+    def on(self, choice: Choice) -> str:
+        if not choice.seen and len(choice.order) < 2:
+            return "STAY IN. Nobody else is in, so the pot is yours."
+        return str(self.advise(choice) or TOO_MANY)
+
+    def note(self, choice: Choice, move: Move) -> None:
+        if choice.seen or len(choice.order) > 1:
+            self.made.append((choice, move))
+
+    def advise(self, choice: Choice) -> Advice | None:
+        """None if the round is too large."""
+        if len(choice.order) > MAX_PLAYERS:
+            return None
+        table, caveat = self._solvable(choice)
+        if choice.seen is None:
+            return Advice(self._staying(table, choice.chips), CHIPS, caveat)
+        seen = choice.seen if table.layout.added else this_round(choice.seen)
+        if not table.opponents:
+            seen = seen._replace(point=0, leaders=0, before=0, after=0)
+        options = _options(seen, solve(table).q(seen))
+        return Advice(options, WINS if table.opponents else POINTS, caveat)
+
+    def review(self) -> list[str]:
+        """Each person's mistakes. Of one who had no choice to make, there is nothing to say."""
+        lines, caveats = [], dict[str, None]()
+        for index in sorted({choice.player for choice, _ in self.made}):
+            own = [(c, move, self.advise(c)) for c, move in self.made if c.player == index]
+            judged = [(choice, move, advice) for choice, move, advice in own if advice]
+            caveats |= dict.fromkeys(advice.caveat if advice else TOO_MANY for _, _, advice in own)
+            wrong = [self._mistake(c, move, a) for c, move, a in judged if a.is_mistake(move)]
+            if judged:
+                tally = count(len(wrong), "mistake") if wrong else "no mistakes"
+                name = self.setup.players[index].name
+                lines += [f"{name}: {tally} in {count(len(judged), 'choice')}.", *wrong]
+        return [*lines, *filter(None, caveats)]
+
+    def _mistake(self, choice: Choice, move: Move, advice: Advice) -> str:
+        did, seen = advice.options[move].did, choice.seen
+        if seen is None:
+            where = f"with {count(choice.chips, 'chip')} in the pot"
+        elif self.setup.layout.added and seen.before + seen.after:  # the point means nothing
+            where = f"with {throws_left(seen.rolls_left)}, {self.setup.mode.variant.standing(seen)}"
+        else:
+            where = (POT if seen.before + seen.after else SOLO).position(seen)
+        return f"  {choice.when}: {did} {where}. {advice.compare([advice.ranked()[0], move])}"
+
+    def _solvable(self, choice: Choice) -> tuple[Table, str]:
+        """The table nearest to the real one that has an exact model, and how it differs."""
+        for variant, settings, others, caveat in self._nearest_first(choice):
+            seat, luck = choice.order.index(choice.player), self.setup.players[choice.player].luck
+            table = self._table(variant, tuple(settings.items()), others, seat, luck)
+            if table.is_exact:
+                return table, caveat
+        raise NoExactModel("one turn alone always has a model")
+
+    def _nearest_first(self, choice: Choice) -> Iterator[tuple[Variant, Any, Any, str]]:
+        setup, seat = self.setup, choice.order.index(choice.player)
+        order, house = choice.order[seat + 1 :] + choice.order[:seat], setup.house._asdict()
+        others = tuple(setup.players[player] for player in order)
+        if others:
+            yield setup.mode.variant, setup.table_settings, others, ""
+            if setup.settings.get("rounds") == 1:  # which is a pot that splits
+                yield POT, {"ties": "split", **house}, others, ""
+            yield setup.mode.variant, setup.table_settings, (Player(""),) * len(others), _ALIKE
+        yield SOLO, house, (), _FOR_POINTS if others else ""
+
+    @staticmethod
+    def _seated(
+        variant: Variant, settings: Any, others: tuple[Player, ...], seat: int, luck: float
+    ) -> Table:
+        policies = [bots.bar if other.policy is None else other.policy for other in others]
+        seating = {"seat": seat, "opponents": policies, "opponent_luck": [o.luck for o in others]}
+        return make_table(variant, luck=luck, **dict(settings), **seating if others else {})
+
+    def _staying(self, table: Table, chips: int) -> dict[Move, Option]:
+        """To the end of the pot: a share of what is in it, and of all the antes still to come."""
+        [seat] = evaluate(solve(table).policy, table).seats
+        gain = seat.value * chips + (seat.chips or 0) * self.setup.settings["ante"]
+        return {
+            Move.ROLL: Option("STAY IN", "staying in", "stayed in", gain),
+            Move.SIT_OUT: Option("SIT OUT", "sitting out", "sat out", 0.0),
+        }
+
+
+def _options(seen: AnyObservation, worth: tuple[float, ...]) -> dict[Move, Option]:
+    cargo, high = seen.cargo, getattr(seen, "high", 0)
+    words = [("ROLL", "rolling", f"rerolled {cargo}"), ("KEEP", "keeping", f"kept {cargo}")]
+    if high:
+        low = cargo - high
+        words = [
+            ("ROLL BOTH", "rolling both", f"rerolled both {high} and {low}"),
+            ("KEEP", "keeping", f"kept {high} and {low}"),
+            (f"ROLL THE {low}", f"rolling the {low}", f"held the {high} and rerolled the {low}"),
+        ]
+    return {Move(move): Option(*each, worth[move]) for move, each in enumerate(words)}

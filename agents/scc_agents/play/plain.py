@@ -4,23 +4,32 @@ import sys
 from contextlib import suppress
 
 from scc_agents.commands.cli import one_line
-from scc_agents.play.narrator import Kind, Moment, Narrator, advance, introduce
-from scc_agents.play.setup import Interview, Setup
+from scc_agents.play import help
+from scc_agents.play.ending import ending
+from scc_agents.play.interview import Interview
+from scc_agents.play.modes import Setup
+from scc_agents.play.moments import Kind, Moment, advance
+from scc_agents.play.narrator import Narrator
+from scc_agents.play.questions import Question
 from scc_env.checks import InputError
+from scc_env.dice import Dice
+from scc_env.game.rules import Move
 
-ROLL, KEEP = ("z", "r", "roll"), ("x", "k", "keep")
-_KEYS = {
-    Kind.ROLL: ("Z rolls.", dict.fromkeys((*ROLL, ""), False)),
-    Kind.CHOOSE: (
-        "Z rolls, X keeps, C asks the coach.",
-        dict.fromkeys(ROLL, False) | dict.fromkeys(KEEP, True),
-    ),
-    Kind.STAY: (
-        "Y or Enter stays in, N sits out.",
-        dict.fromkeys(("y", "yes", ""), True) | dict.fromkeys(("n", "no"), False),
-    ),
-    Kind.PAUSE: ("Enter continues.", {"": False}),
-}
+
+def play(questions: Interview, dice: Dice) -> None:
+    """Ask for the setup, and play. Input that comes from no terminal is taken for a script."""
+    scripted = not sys.stdin.isatty()
+    try:
+        setup = _ask_setup(questions, scripted)
+    except EOFError:
+        print("\nNo game, then. Goodbye.")
+        return
+    print(f"At the table: {', '.join(map(str, setup.players))}.", *help.luck_notice(setup))
+    print("Type a letter, then Enter. H gives the rules and the keys, and Q quits.")
+    with suppress(EOFError):
+        while _Game(Narrator(setup, dice, scripted)).play() and not scripted:
+            if _read("R plays again, Enter leaves.").lower() not in ("r", "y", "yes"):
+                break
 
 
 def _read(prompt: str) -> str:
@@ -30,59 +39,87 @@ def _read(prompt: str) -> str:
     return line.removeprefix("\ufeff").strip()
 
 
-def ask_setup(questions: Interview) -> Setup:
-    """Raises EOFError if the input ends first."""
+def _ask_setup(questions: Interview, scripted: bool) -> Setup:
     try:
         question = next(questions)
         while True:
-            try:
-                answer = question.answer(_read(f"{question.text} [{question.default}]"))
-            except InputError as error:
-                print(f"Sorry, {one_line(error)}.")
-            else:
-                question = questions.send(answer)
+            skipped = scripted and not question.for_scripts
+            question = questions.send(question.answer("") if skipped else _ask(question))
     except StopIteration as end:
         setup: Setup = end.value
         return setup
 
 
-def play(narrator: Narrator) -> None:
-    """Play to the end, or until Q or the end of input, and print the result."""
-    print(f"At the table: {', '.join(map(introduce, narrator.players))}.")
-    print("Type a letter, then Enter. S says how the table stands, and Q quits.")
-    moments = narrator.play()
-    with suppress(EOFError):
-        moment = advance(moments, None)
-        while moment:
-            moment = advance(moments, _show(narrator, moment))
-    print("", *narrator.ending(), sep="\n")
+def _ask(question: Question) -> object:
+    if question.note:
+        print(question.note)
+    while True:
+        try:
+            return question.answer(_read(f"{question.text} [{question.default}]"))
+        except InputError as error:
+            print(f"Sorry, {one_line(error)}.")
 
 
-def _status(narrator: Narrator) -> str:
-    tallies = ", ".join(
-        f"{p.name} {n}" for p, n in zip(narrator.players, narrator.tallies, strict=True)
-    )
-    stakes = (
-        f"Totals: {tallies}" if narrator.match else f"Pot {narrator.night.chips}. Chips: {tallies}"
-    )
-    return f"{narrator.standing()}. {stakes}."
+class _Game:
+    def __init__(self, narrator: Narrator) -> None:
+        self.narrator = narrator
+        self.hurrying = not narrator.people_play_on
 
+    def play(self) -> bool:
+        """Play, and print the result. False if Q or the end of input cut the game short."""
+        moments = self.narrator.play()
+        with suppress(EOFError):
+            moment = advance(moments, None)
+            while moment:
+                moment = advance(moments, self._show(moment))
+        print("", *ending(self.narrator).lines(), sep="\n")
+        return self.narrator.finished
 
-def _show(narrator: Narrator, moment: Moment) -> bool | None:
-    if moment.kind not in _KEYS or (moment.kind is Kind.PAUSE and not narrator.has_people):
-        print(moment.text)
-        return None
-    if moment.kind is Kind.ROLL and not narrator.turn.faces:
-        print(_status(narrator))
-    keys, answers = _KEYS[moment.kind]
-    prompt = f"{moment.text} {keys}"
-    while (typed := _read(prompt).lower()) not in answers:
+    def _show(self, moment: Moment) -> Move | None:
+        self.hurrying &= not self.narrator.people_play_on
+        if not moment.keys or self.hurrying:
+            print(moment.text)
+            return Move.SIT_OUT
+        if moment.kind is Kind.ROLL and not self.narrator.turn.faces:
+            print(self._status())
+        answers = {"": moment.obvious.move} if moment.obvious else {}
+        # A script may type Z and X ahead without knowing where it is, so a pause ignores them.
+        for key in () if moment.kind is Kind.PAUSE else moment.keys:
+            answers |= dict.fromkeys((key.letter.lower(), *key.words), key.move)
+        prompt = f"{moment.text} {self._keys(moment)}"
+        while (typed := _read(prompt).lower()) not in answers:
+            if typed in ("f", "finish") and not self.narrator.people_play_on:
+                self.hurrying = True
+                return Move.SIT_OUT
+            self._aside(typed)
+            prompt = self._keys(moment)
+        return answers[typed]
+
+    def _keys(self, moment: Moment) -> str:
+        said = [
+            f"{key.letter}{' or Enter' * (key == moment.obvious)} to {key.label}"
+            for key in moment.keys
+        ]
+        said = ["Enter to continue"] if moment.kind is Kind.PAUSE else said
+        said += ["C for the coach"] * bool(self.narrator.choice)
+        said += ["F to finish at once"] * (not self.narrator.people_play_on)
+        return f"{', '.join(said)}."
+
+    def _aside(self, typed: str) -> None:
+        setup = self.narrator.setup
         if typed in ("q", "quit"):
             raise EOFError
         if typed in ("c", "coach"):
-            print(narrator.advice())
+            print(self.narrator.advice())
         elif typed in ("s", "status"):
-            print(_status(narrator))
-        else:
-            prompt = keys
-    return answers[typed]
+            print(self._status())
+        elif typed in ("h", "?", "help"):
+            keys = help.keys(setup, help.PLAIN_KEYS).items()
+            print(*help.rules(setup), *(f"{key}: {does}" for key, does in keys), sep="\n")
+
+    def _status(self) -> str:
+        narrator, book = self.narrator, self.narrator.book
+        each = zip(narrator.players, narrator.tallies, strict=True)
+        tallies = ", ".join(f"{player.name} {n}" for player, n in each)
+        stakes = book.stakes.replace(" ·", ",")
+        return f"{book.stage}, {stakes}. {narrator.standing()}. {book.unit.title()}s: {tallies}."

@@ -1,47 +1,117 @@
-"""Policies for a night at the bar, where the table shrinks as players sit out."""
+"""Policies for a game at the bar, where up to 100 play and the table shrinks as they sit out."""
 
-from functools import cache
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
 
-from scc_agents.policies.loading import load
-from scc_agents.solving.nash import equilibrium
+import numpy as np
+from gymnasium.spaces import MultiDiscrete
+
+from scc_agents.policies.loading import load, model_path
 from scc_env import bots
+from scc_env.arrays import Floats, Ints
 from scc_env.checks import InputError
-from scc_env.game.rules import Ties
-from scc_env.observation import FIELDS, MAX_PLAYERS, this_round
-from scc_env.policy import Policy
-from scc_env.table import make_table, refuse_optimal
-from scc_env.tabulated import Tabulated
-from scc_env.variants.match import MATCH
+from scc_env.game.rules import Move
+from scc_env.observation import FIELDS, MAX_PLAYERS, AnyObservation, Layout, flat
+from scc_env.policy import Answer, Policy, PolicyError, as_answer, ask, is_function
+from scc_env.spaces import layout_of
+from scc_env.table import Table, make_table, refuse_optimal
+from scc_env.variants import Variant
+from scc_env.variants.night import NIGHT
 from scc_env.variants.pot import POT
 
 MAX_AT_THE_BAR = 100
 
 
-@cache
-def _nash(players: int, ties: Ties) -> Tabulated:
-    return equilibrium(players, ties).policy
+@dataclass(frozen=True, eq=False)
+class RoundByRound:
+    """A model from another game, which plays each round as if it were a pot on its own."""
+
+    name: str
+    model: Policy
+    home: Layout  # where it was trained
+
+    def chances(self, rows: Ints) -> Floats:
+        """(rows, moves), where the moves are those of a turn."""
+        home, turn_moves = self.home, Layout(self.home.house).moves
+        added = np.zeros((len(rows), len(home.sizes) - FIELDS - home.has_high), rows.dtype)
+        shown = np.hstack([rows[:, :FIELDS], added, rows[:, rows.shape[1] - home.has_high :]])
+        distinct, each = np.unique(shown, axis=0, return_inverse=True)
+        chances = ask(self.model, distinct, home)[each.ravel()]
+        chances[:, Move.ROLL] += chances[:, turn_moves:].sum(axis=1)
+        return chances[:, :turn_moves]
+
+    def __call__(self, seen: AnyObservation) -> Answer:
+        return as_answer(self.chances(np.array([flat(seen)]))[0].tolist())
 
 
-def seat_policy(source: str, players: int, ties: Ties, rounds: int | None = None) -> Policy:
-    """Load a policy and try it out. With `rounds`, it is to play a match."""
+@dataclass(frozen=True, eq=False)
+class NashForAnySize:
+    """The equilibrium for however many are in the round, solved when that size first comes up."""
+
+    table: Table
+    name: str = "nash"
+    _solved: dict[int, Any] = field(default_factory=dict, repr=False)
+
+    def chances(self, rows: Ints) -> Floats:
+        """(rows, moves)."""
+        *_, before, after = rows.T[:FIELDS]
+        sizes, chances = before + 1 + after, np.empty((len(rows), self.table.layout.moves))
+        for size in np.unique(sizes).tolist():
+            chances[sizes == size] = self._at(size).chances(rows[sizes == size])
+        return chances
+
+    def __call__(self, seen: AnyObservation) -> Any:
+        return self._at(seen.before + 1 + seen.after)(seen)
+
+    def _at(self, players: int) -> Any:
+        if players not in self._solved:
+            table = self.table.but(players=players, opponents="bar", opponent_luck=0)
+            self._solved[players] = load("nash", table)
+        return self._solved[players]
+
+
+def require_source(source: str) -> None:
+    """Refuse what no table could seat, before the table is known."""
+    refuse_optimal(source)
+    if source.strip().lower() != "nash" and not model_path(source):
+        load(source)
+
+
+def seat_policy(source: str, players: int, variant: Variant = POT, **settings: Any) -> Policy:
+    """Load a policy and try it out. `settings` are the variant's own, and the house rules."""
     refuse_optimal(source)
     name = source.strip().lower()
     if name in bots.NAMES:
         return bots.get(name)
-    policy = None if name == "nash" else load(source)
-    own = getattr(policy, "observation_space", None)
-    if players > MAX_PLAYERS and (policy is None or own is not None):
+    table = make_table(variant, players=min(max(players, 2), MAX_PLAYERS), **settings)
+    policy = None if name == "nash" else _loaded(source, table)
+    if players > MAX_PLAYERS and (policy is None or not is_function(policy)):
         raise InputError(f"{source} plays at tables of up to {MAX_PLAYERS}, not {players}")
+    if policy is None and not variant.any_size:
+        raise InputError(f"'nash' is solved for a pot, not for a {variant.name}: try 'sharp'")
     if policy is None:
-        if rounds:
-            raise InputError("'nash' is solved for a pot, not for a match: try 'sharp'")
-        return lambda seen: _nash(seen.before + 1 + seen.after, ties)(seen)
+        return NashForAnySize(table)
+    table.prepare(policy)
+    return policy
 
-    size = min(players, MAX_PLAYERS)
-    if rounds and (own is None or len(own.nvec) > FIELDS):
-        return make_table(MATCH, rounds=rounds, players=size).prepare(policy)
-    make_table(POT, players=size).prepare(policy)
-    if own is None or not callable(policy):
-        return policy
-    remembered = cache(policy)  # a trained model, which plays each round for itself
-    return lambda seen: remembered(this_round(seen))
+
+def _loaded(source: str, table: Table) -> Policy:
+    try:
+        return load(source, table)
+    except PolicyError:
+        for home in _other_homes(source, table):
+            with suppress(PolicyError):
+                return RoundByRound(source, load(source, home), home.layout)
+        raise
+
+
+def _other_homes(source: str, table: Table) -> Iterator[Table]:
+    """The tables with these house rules whose models can play a round without knowing more."""
+    house = {"players": table.players, **table.house._asdict()}
+    yield make_table(POT, **house)
+    with suppress(InputError):
+        space = getattr(load(source), "observation_space", None)
+        if isinstance(space, MultiDiscrete) and (own := layout_of(tuple(space.nvec.tolist()))).asks:
+            yield make_table(NIGHT, **house, **NIGHT.settings_behind([f.size for f in own.added]))

@@ -86,7 +86,9 @@ def _simulate(args: argparse.Namespace) -> int:
     names = _lineup(args)
     given = [luck_score("--luck", cli.literal(text)) for text in cli.listed(args.luck)]
     lucks = one_each("--luck", cli.one_or_list(given), len(names), "players")
-    policies = {name: seat_policy(name, len(names), stakes.ties) for name in dict.fromkeys(names)}
+    policies = {
+        name: seat_policy(name, len(names), ties=stakes.ties) for name in dict.fromkeys(names)
+    }
     if args.plot:
         one_of("the --plot file's ending", args.plot.suffix, PLOT_KINDS)
         writable_folder(args.plot.parent)

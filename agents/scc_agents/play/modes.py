@@ -1,0 +1,125 @@
+"""The ways to play: what each asks for, how it keeps the score, and what its players see."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from scc_agents.play.books import Book, ChipsBook, PointsBook
+from scc_agents.play.players import Player
+from scc_env.game.money import Stakes
+from scc_env.game.rules import House, ring
+from scc_env.observation import Layout
+from scc_env.settings import HOUSE_RULES, START, TIES, Setting, number
+from scc_env.table import Table
+from scc_env.variants import Variant
+from scc_env.variants.match import MATCH, ROUNDS, new_match
+from scc_env.variants.pot import POT
+from scc_env.variants.race import RACE, TARGET, new_race
+
+MOST_CHIPS = 1_000_000
+USUAL_ANTES = 10
+POTS = Setting("pots", 5, "in a night", str, number(1, MOST_CHIPS))
+ANTE = Setting("ante", 1, "in chips", str, number(1, MOST_CHIPS))
+BANKROLL = Setting(
+    "bankroll",
+    None,
+    f"each player's chips at the start (default: {USUAL_ANTES} antes)",
+    str,
+    number(1, MOST_CHIPS),
+)
+
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Mode:
+    name: str
+    settings: tuple[Setting, ...]  # in the order in which they are asked for
+    variant: Variant  # whose observations its players get, and whose table the coach solves
+    book: Callable[[Sequence[Player], Settings], Book]
+    rules: str  # with a place for any of its settings
+    least_players: int = 1
+
+
+def _night(players: Sequence[Player], given: Settings) -> Book:
+    stakes = Stakes(given["ante"], given["ties"], given["start"])
+    bankroll = given["bankroll"] or USUAL_ANTES * stakes.ante
+    return ChipsBook(players, stakes, given["pots"], bankroll)
+
+
+def _match(players: Sequence[Player], given: Settings) -> Book:
+    match = new_match(ring(len(players), 0), given["rounds"])
+    return PointsBook(players, match, "best total wins", f" of {given['rounds']}")
+
+
+def _race(players: Sequence[Player], given: Settings) -> Book:
+    race = new_race(ring(len(players), 0), given["target"])
+    return PointsBook(players, race, f"race to {given['target']}")
+
+
+MODES = {
+    mode.name: mode
+    for mode in (
+        Mode(
+            "night",
+            (TIES, START, POTS, ANTE, BANKROLL),
+            POT,
+            _night,
+            "Everyone antes {ante}, and the best cargo takes the pot. The best so far is the "
+            "point. A tie may ride (all ante again, or sit out), go to a playoff or split the pot: "
+            "tonight's rule is {ties}.",
+            least_players=2,
+        ),
+        Mode(
+            "match",
+            (ROUNDS,),
+            MATCH,
+            _match,
+            "Cargoes add up, and the best total after round {rounds} wins.",
+        ),
+        Mode(
+            "race",
+            (TARGET,),
+            RACE,
+            _race,
+            "Cargoes add up. When a round ends with someone on {target} or more, the best total "
+            "wins.",
+        ),
+    )
+}
+SETTINGS = {
+    s.name: s for each in (*(m.settings for m in MODES.values()), HOUSE_RULES) for s in each
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """All that is settled before the first throw."""
+
+    players: tuple[Player, ...]
+    mode: Mode
+    given: Settings  # the mode's settings and the house rules. The rest take their defaults.
+
+    @property
+    def settings(self) -> Settings:
+        return {s.name: self.given.get(s.name, s.default) for s in self.mode.settings + HOUSE_RULES}
+
+    @property
+    def house(self) -> House:
+        return House(*(self.settings[rule.name] for rule in HOUSE_RULES))
+
+    @property
+    def table_settings(self) -> Settings:
+        """Those that the mode's variant takes."""
+        taken = {setting.name for setting in self.mode.variant.settings + HOUSE_RULES}
+        return {name: value for name, value in self.settings.items() if name in taken}
+
+    @property
+    def layout(self) -> Layout:
+        """How the players see the game. The table is unchecked, since it may seat 1 or 100."""
+        return Table(
+            self.mode.variant, {**self.table_settings, "players": len(self.players)}
+        ).layout
+
+    def new_book(self) -> Book:
+        return self.mode.book(self.players, self.settings)
