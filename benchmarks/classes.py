@@ -1,15 +1,15 @@
-"""`scc-evaluate --class` on generated classes, from cold. `--quick` grades only the smaller."""
+"""`scc-evaluate --class` on generated classes, from cold. `--quick` grades a small one."""
 
-import argparse
 import csv
 import json
 import resource
 import tempfile
 from pathlib import Path
 
-from benchmarks.measuring import from_cold, show
+from benchmarks.measuring import from_cold, is_quick, show
 
 GOALS = {100: 40, 1000: 400}  # seconds on two cores, by the size of the class
+QUICK = 20
 RUN = "from scc_training.commands.evaluate import main; raise SystemExit(main())"
 
 
@@ -54,13 +54,12 @@ def measure(size: int) -> None:
     figures = (
         f"{cost.seconds:.1f} s, {cpu_seconds() - before:.1f} s of CPU, {cost.megabytes:.0f} MB"
     )
-    show(f"a class of {size:,}", figures, f"{GOALS[size]} s", cost.seconds <= GOALS[size])
+    goal = GOALS.get(size, 0)
+    show(f"a class of {size:,}", figures, f"{goal} s" if goal else "", cost.seconds <= goal)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m benchmarks.classes", description=__doc__)
-    parser.add_argument("--quick", action="store_true")
-    for size in [min(GOALS)] if parser.parse_args().quick else GOALS:
+    for size in [QUICK] if is_quick() else GOALS:
         measure(size)
 
 

@@ -102,6 +102,11 @@ def test_an_opponent_that_cannot_be_sent_to_another_process(hand_in, make, tmp_p
     assert a.value == evaluate("threshold-8", env).value and b.error
 
 
+def test_an_env_that_maps_its_observations_is_refused(make, tmp_path):
+    with pytest.raises(ValueError, match="without wrappers"):
+        grade_class(tmp_path, make(observation="features"))
+
+
 def test_the_command_names_the_function_and_holds_to_max_regret(command, hand_in, tmp_path):
     hand_in(tmp_path, {"c/a.py": "act = lambda o: o.cargo >= 8", "c/b.py": "act = lambda o: 0"})
     code, out, err = command(

@@ -46,7 +46,7 @@ def load(host, table, hand_in, tmp_path, monkeypatch):
     def run(code, seconds=60, files=(), file="bot.py"):
         monkeypatch.setattr(host, "limits", replace(host.limits, seconds=seconds))
         hand_in(tmp_path, {file: code, **dict(files)})
-        guests.append(host.open(tmp_path / file, "play", tmp_path, table.layout))
+        guests.append(host.open(tmp_path / file, "play", tmp_path, table))
         return stand_in("bot", guests[-1])
 
     yield run
@@ -64,6 +64,9 @@ def load(host, table, hand_in, tmp_path, monkeypatch):
         "def play(o):\n    from parts import limits\n    return o.cargo >= limits.LOW",
         "def play(o):\n    return o.cargo >= int(open('low.txt').read())",
         "from scc_env import *\nplay = lambda o: Action(isinstance(o, Observation) and o[2] >= 8)",
+        "import gymnasium\nenv = gymnasium.make('ShipCaptainCrew-v0', players=2, "
+        "observation='index').unwrapped\nplay = [int(env.decode(s).cargo >= 8) for s in env.P]",
+        "from scc_env.batches import batched\nplay = batched(lambda x: x[:, 2] >= 8, 'actions')",
         "import numpy as np\nplay = lambda o: np.array(o)[2] >= 8",
         "class A:\n    def predict(self, x, deterministic):\n"
         "        return x[:, 2] >= 8, None\nplay = A()",
@@ -121,7 +124,7 @@ def test_a_fault_is_told_with_its_line_and_observation(load, table, fault, messa
         ("bot.py", "\nLOW = int(input('From? '))", "^asks for input, at line 2 of bot.py$"),
         ("bot.py", "def play(o)", "^SyntaxError: expected ':', at line 1 of bot.py$"),
         ("bot.py", "def act(o): ...", "^it has no 'play': it defines act$"),
-        ("bot.py", "play = 3", "^play is 3, not a function"),
+        ("bot.py", "play = 3", "^a policy is a function .* not 3"),
         ("é中.py", "import os\nos.abort()", "at line 2 of é中.py, while loading$"),
         ("a.ipynb", ["%pwd", "!ls\nimport gone"], "'gone', at line 2 of a.ipynb, cell 3$"),
     ],

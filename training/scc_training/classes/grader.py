@@ -49,7 +49,7 @@ def _grade(
         try:
             file = lay_out(path, function, scratch)
             if file.suffix.lower() in CODE:
-                guest = host.open(file, function, file.parent, yardstick.table.layout)
+                guest = host.open(file, function, file.parent, yardstick.table)
                 stack.callback(guest.close)
                 entrant = enter_code(name, guest)
             else:

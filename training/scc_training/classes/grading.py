@@ -10,7 +10,7 @@ from pathlib import Path
 from joblib import cpu_count
 
 from scc_env.checks import InputError, whole_number
-from scc_env.unwrap import AnyEnv, table_of
+from scc_env.unwrap import AnyEnv, table_of, view_of
 from scc_training.classes.finding import GRADES, find_entries, function_name, listed
 from scc_training.classes.job import checked_limits
 from scc_training.classes.pool import mark_all
@@ -60,6 +60,11 @@ def grade_class(
         graded = grade_class("handed_in", env, out="marks")
         print({entry.name: entry.regret for entry in graded.report.graded})
     """
+    if view_of(env).maps:
+        raise InputError(
+            "a class is graded on the env's own fields: pass it without wrappers or observation=. "
+            "A model or a table is shown the form that it was trained on"
+        )
     function, limits = function_name(function), checked_limits(time_limit, memory_limit)
     jobs = min(cpu_count(), MOST_JOBS) if jobs is None else whole_number("jobs", jobs, 1, 256)
     episodes = None if episodes is None else whole_number("episodes", episodes, *EPISODES)

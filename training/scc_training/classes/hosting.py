@@ -12,8 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-from scc_env.observation import AnyObservation, Layout
+from scc_env.observation import AnyObservation
 from scc_env.policy import RelayedError
+from scc_env.table import Table
 from scc_training.classes.job import KEPT_OUTPUT, Job, Limits, Reply
 from scc_training.classes.workers import Worker, WorkerLost
 
@@ -44,7 +45,7 @@ class Host:
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._scratch.name)).resolve()
 
-    def open(self, code: Path | str, function: str, folder: Path, layout: Layout) -> "Guest":
+    def open(self, code: Path | str, function: str, folder: Path, table: Table) -> "Guest":
         """`function` of a file, a notebook or a module, to be run with `folder` as its own."""
         code = code.absolute() if isinstance(code, Path) else code
         scratch = self.new_folder()
@@ -54,7 +55,7 @@ class Host:
         job.output.touch()
         job.stack.touch()
         job.progress.write_bytes(bytes(8))
-        return Guest(self, job, layout)
+        return Guest(self, job, table)
 
     def ask(self, job: Job, question: bytes, seconds: float) -> Reply:
         self._keeper = self._keeper or Worker("scc_training.classes.keeper")
@@ -77,15 +78,17 @@ class Host:
 class Guest:
     """One submission. After a crash it is started afresh, for as long as it has time left."""
 
-    def __init__(self, host: Host, job: Job, layout: Layout) -> None:
-        self._host, self.job, self._layout = host, job, layout
+    def __init__(self, host: Host, job: Job, table: Table) -> None:
+        self._host, self.job, self._table = host, job, table
         self._seconds = job.limits.seconds or math.inf
         self._running = False
         self._answered = 0
 
     def load(self) -> str:
         """Run its code, and learn by which method of `Program` its policy is asked."""
-        method: str = self._ask("load", (self._layout,))
+        # It needs only the form of the table, and the real opponents may not be fit to send.
+        settings = {**self._table.values, **({"opponents": "bar"} if self._table.opponents else {})}
+        method: str = self._ask("load", (self._table.variant.name, settings))
         self._running = True
         return method
 
@@ -124,8 +127,7 @@ class Guest:
     def _line(self, frames: Iterable[tuple[str, object]]) -> str:
         """The innermost of these that is in its own code."""
         for file, line in frames:
-            ours = "site-packages" in file or Path(file).is_relative_to(Path(__file__).parent)
-            if Path(file).is_relative_to(self.job.home) and not ours:
+            if self.job.owns(file):
                 return f"at line {line} of {file}"
         return ""
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from scc_env.checks import real_number
 
 KEPT_OUTPUT = 4000  # bytes
+_LIBRARIES = {"site-packages", "scc_env", "scc_agents", "scc_training"}
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,11 @@ class Job:
     def home(self) -> Path:
         """Where its own modules are."""
         return self.code.parent if isinstance(self.code, Path) else self.folder
+
+    def owns(self, file: str) -> bool:
+        """Whether a file in a traceback is its own code."""
+        path, home = Path(file), self.home
+        return path.is_relative_to(home) and _LIBRARIES.isdisjoint(path.relative_to(home).parts)
 
     @property
     def output(self) -> Path:

@@ -35,7 +35,7 @@ def enter_apart(
     for source in dict.fromkeys(each for pattern in sources for each in _matches(pattern)):
         try:
             if code := _code_in(source, function):
-                guests[source] = host.open(*code, Path.cwd(), table.layout)
+                guests[source] = host.open(*code, Path.cwd(), table)
                 found = [enter_code(source, guests[source])]
             else:
                 found = enter([source], table)

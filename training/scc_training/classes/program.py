@@ -15,6 +15,7 @@ import sys
 import traceback
 from collections.abc import Iterable
 from contextlib import suppress
+from inspect import isfunction
 from marshal import dumps
 from pathlib import Path
 from pickle import dumps as pickled
@@ -26,10 +27,13 @@ from typing import Any, NoReturn, Protocol
 import numpy as np
 from numpy.random import get_state as numpy_state
 
+from scc_env.adapting import adapt
 from scc_env.arrays import Ints
 from scc_env.checks import InputError
 from scc_env.observation import AnyObservation, Layout
 from scc_env.policy import require_fit
+from scc_env.table import make_table
+from scc_env.variants import VARIANTS
 from scc_training.classes.job import Job
 from scc_training.classes.source import run_file
 
@@ -65,10 +69,14 @@ class Program:
         with job.progress.open("r+b") as file:
             self._progress = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
 
-    def load(self, layout: Layout) -> str:
+    def load(self, variant: str, settings: dict[str, Any]) -> str:
         """Run the code, and name the method by which the policy is to be asked."""
+        table = make_table(VARIANTS[variant], **settings)
         self._policy = find_policy(self._job.code, self._job.function)
-        require_fit(self._policy, layout)
+        if isfunction(self._policy):
+            return "call"
+        self._policy = adapt(self._policy, table)
+        require_fit(self._policy, table.layout)
         if type(self._policy).__module__.startswith(_OURS) and hasattr(self._policy, "chances"):
             return "chances"
         return "predict" if hasattr(self._policy, "predict") else "call"
@@ -78,7 +86,9 @@ class Program:
         for number, observation in enumerate(observations, 1):
             progress[0] = number
             answer = policy(observation)
-            answers.append(answer if type(answer) in _AS_THEY_ARE else _plain(answer))
+            if type(answer) not in _AS_THEY_ARE:  # a network's one output is a tensor of one number
+                answer = _plain(answer.squeeze() if hasattr(answer, "detach") else answer)
+            answers.append(answer)
         progress[0] = 0
         return answers
 
@@ -110,12 +120,7 @@ def find_policy(code: Path | str, function: str) -> Any:
             k for k, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
         ]
         raise InputError(f"it has no {function!r}: it defines {', '.join(own) or 'no function'}")
-    policy = getattr(module, function)
-    if not callable(policy) and not hasattr(policy, "predict"):
-        raise InputError(
-            f"{function} is {policy!r:.80}, not a function or an object with predict()"
-        )
-    return policy
+    return getattr(module, function)
 
 
 def _plain(answer: Any) -> object:
@@ -152,7 +157,7 @@ def _settle_in(job: Job) -> None:
     np.random.seed(job.seed % 2**32)  # noqa: NPY002 (so that the same inputs give the same grade)
 
 
-def _describe(error: BaseException) -> tuple[str, list[tuple[str, int]]]:
+def _describe(error: BaseException, job: Job) -> tuple[str, list[tuple[str, int]]]:
     """What went wrong, and the files and lines that led there, innermost first."""
     frames = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     kind, text = type(error).__name__, ""
@@ -164,7 +169,7 @@ def _describe(error: BaseException) -> tuple[str, list[tuple[str, int]]]:
         what = f"exits with SystemExit({error.code!r:.200})"
     elif isinstance(error, SyntaxError) and error.filename:
         what, frames = f"{kind}: {error.msg}", [*frames, (error.filename, error.lineno or 1)]
-    elif isinstance(error, InputError) and Path(frames[-1][0]).parent == Path(__file__).parent:
+    elif isinstance(error, InputError) and not any(map(job.owns, dict(frames))):
         return text, []
     else:
         what = f"raised {kind}: {text}" if text else f"raised {kind}"
@@ -188,5 +193,5 @@ def run(job: Job, pipe: Pipe) -> None:
             try:
                 reply = dumps((True, getattr(program, method)(*arguments)))
             except BaseException as error:
-                reply = dumps((False, _describe(error)))
+                reply = dumps((False, _describe(error, job)))
             pipe.send_bytes(reply)

@@ -11,7 +11,7 @@ from scc_agents.policies.loading import RUN_RECORD, SOLVED, model_path
 from scc_env import bots
 from scc_env.checks import InputError
 from scc_env.policy import Policy
-from scc_env.table import Table
+from scc_env.unwrap import AnyEnv
 from scc_training.runs.record import Run, run_folders
 
 FUNCTION = "play"  # what a file's policy is called, unless it is named
@@ -27,12 +27,12 @@ class Entrant:
     notes: tuple[str, ...] = ()
 
 
-def enter(sources: Sequence[str], table: Table) -> list[Entrant]:
+def enter(sources: Sequence[str], env: AnyEnv) -> list[Entrant]:
     """Load each in this process. A folder of several seeds stands for all of them."""
     entrants: dict[str, Entrant] = {}
     for source in sources:
         try:
-            found = [_entrant(each, table) for each in _members(source)]
+            found = [_entrant(each, env) for each in _members(source)]
         except InputError as error:
             found = [Entrant(source, error=str(error))]
         entrants |= {entrant.name: entrant for entrant in found}
@@ -55,23 +55,23 @@ def _members(source: str) -> list[str]:
     return [source] if folders == [Path(source)] else list(map(str, folders))
 
 
-def _entrant(source: str, table: Table) -> Entrant:
+def _entrant(source: str, env: AnyEnv) -> Entrant:
     try:
         if is_built_in(source):
-            return Entrant(source.strip().lower(), load(source, table))
+            return Entrant(source.strip().lower(), load(source, env))
         if model := model_path(source):
-            return enter_model(source, model, table)
+            return enter_model(source, model, env)
         code = f"{source}:{FUNCTION}" if source.lower().endswith(".py") else source
-        policy, file = load(code, table), Path(code.rpartition(":")[0]).expanduser()
+        policy, file = load(code, env), Path(code.rpartition(":")[0]).expanduser()
         return Entrant(source, policy, sha256=sha256_of(file) if file.is_file() else None)
     except (InputError, OSError) as error:
         return Entrant(source, error=str(error))
 
 
-def enter_model(name: str, model: Path, table: Table) -> Entrant:
+def enter_model(name: str, model: Path, env: AnyEnv) -> Entrant:
     """The record beside a model adds to its report, but the grade does not depend on it."""
     try:
-        policy, sha256 = load(model, table), sha256_of(model)
+        policy, sha256 = load(model, env), sha256_of(model)
     except (InputError, OSError) as error:
         return Entrant(name, error=str(error))
     except Exception as error:  # zipfile, NumPy and torch have no one error for a damaged file
