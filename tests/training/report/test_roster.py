@@ -1,13 +1,18 @@
 import pickle
 import re
 from dataclasses import replace
+from pathlib import Path
 
+from scc_env.unwrap import table_of
 from scc_training.report import comparisons, document
 from scc_training.report.blocks import Grid
 from scc_training.report.data import Entry
-from scc_training.report.roster import page_links
+from scc_training.report.entrants import enter
+from scc_training.report.grading import grade
+from scc_training.report.roster import page_links, student_page
 from scc_training.report.sections.ranking import ranks
 from scc_training.report.writing import write_report
+from scc_training.report.yardstick import Yardstick
 
 
 def test_a_page_says_nothing_of_anyone_else(written):
@@ -68,3 +73,12 @@ def test_a_lucky_estimate_takes_no_rank_from_an_exact_grade(written):
     [grid] = ranks(replace(report, policies=[lucky, *report.policies]))
     assert grid.rows[0][:2] == ["1", "pupil-9"]
     assert grid.rows[-1][:4] == ["-", "lucky", "30.00 ± 10.00%", "estimated"]
+
+
+def test_a_model_from_another_table_is_warned_of_on_its_own_page(make, monkeypatch):
+    monkeypatch.setattr(comparisons, "SIZES", ())
+    yardstick = Yardstick(table_of(make(players=3)))
+    [entrant] = enter([str(Path(__file__).parents[2] / "fixtures/format_1/q")], yardstick.table)
+    assert "differs from the one it was trained at" in student_page(
+        grade(entrant, yardstick), yardstick
+    )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from scc_training.report.blocks import Beside, Block, Bullets, Document, Heading, Paragraph
 from scc_training.report.data import Entry, Kind, Report
 from scc_training.report.sections import choices, elsewhere, learning, method, ranking, verdict
-from scc_training.report.sections.cells import exact_first, ranked
+from scc_training.report.sections.cells import ranked
 
 TERMINAL_ROWS = 40
 TERMINAL_MISTAKES = 3
@@ -17,7 +17,7 @@ def full(report: Report) -> Document:
     graded = report.graded
     if any(entry.page for entry in graded):
         subject, body = f"{len(graded):,} {'entry' if len(graded) == 1 else 'entries'}", _index
-        subject += "".join(f", led by {entry.name}" for entry in exact_first(graded)[:1])
+        subject += ": " + " to ".join(dict.fromkeys([graded[0].name, graded[-1].name]))
     elif len(graded) == 1:
         subject, body = graded[0].name, _one
     else:
@@ -35,8 +35,10 @@ def own_page(entry: Entry, report: Report) -> Document:
             alone.append(replace(other, kind=kind, page=None))
         elif other.kind == "sampled" and other.name == f"{entry.name} (sampled)":
             alone.append(other)
+    starts = (f"{entry.name} is graded ", f"{entry.name} has made ")
+    own = [warning for warning in report.warnings if warning.startswith(starts)]
     return full(
-        replace(report, policies=alone, head_to_head=None, curves=[], warnings=[], command="")
+        replace(report, policies=alone, head_to_head=None, curves=[], warnings=own, command="")
     )
 
 

@@ -15,6 +15,7 @@ from scc_training.report.comparisons import across_sizes, figure
 from scc_training.report.data import Change, Entry, Figure, SimulatedSeat, Slip
 from scc_training.report.entrants import Entrant
 from scc_training.report.faults import unnamed
+from scc_training.report.history import run_warnings
 from scc_training.report.strategy import exact_charts, plain_charts
 from scc_training.report.yardstick import Yardstick
 
@@ -28,7 +29,9 @@ def broken(name: str, message: str) -> Entry:
 
 def grade(entrant: Entrant, yardstick: Yardstick) -> Entry:
     """All that a report says of one policy. Its faults end up in the entry, and never raise."""
-    return grade_and_keep(entrant, yardstick)[0]
+    entry, _ = grade_and_keep(entrant, yardstick)
+    entry.notes += run_warnings([entrant], yardstick.table)
+    return entry
 
 
 def grade_and_keep(
