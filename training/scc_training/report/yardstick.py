@@ -55,6 +55,14 @@ class Yardstick:
         return evaluate(bots.bar, self.table).regret
 
     @cached_property
+    def _bar(self) -> Record:
+        return self._played(bots.bar)
+
+    def _played(self, policy: Policy) -> Record:
+        """A game's dice depend on the seed and its number alone, so every policy meets the same."""
+        return play_same_dice([policy], self.table, self.games, self.seed)[0]
+
+    @cached_property
     def _versions(self) -> dict[str, str]:
         return versions()
 
@@ -95,9 +103,9 @@ class Yardstick:
 
     def play(self, entry: Entry, policy: Policy) -> Record:
         """Fill in what real dice say. That is the entry's value too, unless it has an exact one."""
-        bar, record = play_same_dice([bots.bar, policy], self.table, self.games, self.seed)
+        record = self._bar if policy is bots.bar else self._played(policy)
         entry.simulated = figure(record.rewards)
-        entry.over_bar = figure(record.rewards - bar.rewards)
+        entry.over_bar = figure(record.rewards - self._bar.rewards)
         if entry.regret is None:
             entry.value, entry.interval = entry.simulated.value, entry.simulated.interval
         return record
