@@ -20,6 +20,11 @@ def cell(figure: Figure | float | None, scale: float = 100, sign: str = "") -> s
     return f"{scale * figure.value:{sign}z.{digits}f}{margin}"
 
 
+def unit(units: Units) -> str:
+    """Of values, for the head of a column."""
+    return units.of_value.strip() or units.of_gap
+
+
 def interval(figure: Figure, units: Units) -> str:
     low, high = figure.interval or (figure.value, figure.value)
     return f"{units.scale * low:z.2f} to {units.scale * high:z.2f}{units.of_value}"

@@ -6,7 +6,7 @@ from scc_agents import Seat
 from scc_env.variants import VARIANTS
 from scc_training.report.blocks import Block, Bullets, Grid, Heading, Paragraph, Strategies
 from scc_training.report.data import Entry, Report, SimulatedSeat
-from scc_training.report.sections.cells import NO_FIGURE, cell, without_empty_columns
+from scc_training.report.sections.cells import NO_FIGURE, cell, unit, without_empty_columns
 
 
 def mistake_lines(entry: Entry, report: Report) -> list[str]:
@@ -52,7 +52,7 @@ def seats(entry: Entry, report: Report, level: int) -> Iterator[Block]:
     yield Heading("By seat" if players > 1 else "In all", level)
     simulated = " Simulated, with 95% intervals." if entry.simulated_seats else ""
     yield Paragraph(f"{variant.seat_note} {variant.value_note}".strip() + simulated, "note")
-    header = ["Seat", f"Value, {units.of_value.strip()}", f"Regret, {units.of_gap}"]
+    header = ["Seat", f"Value, {unit(units)}", f"Regret, {units.of_gap}"]
     header += ["Win, %", "Tie, %", "Bust, %", "Chips"]
     rows = [
         [

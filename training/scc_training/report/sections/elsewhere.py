@@ -6,7 +6,7 @@ from math import ceil
 from scc_env.variants import VARIANTS
 from scc_training.report.blocks import Block, Chart, Charts, Grid, Heading, Paragraph, Series
 from scc_training.report.data import Entry, Report, Size
-from scc_training.report.sections.cells import NO_FIGURE, cell
+from scc_training.report.sections.cells import NO_FIGURE, cell, unit
 
 MOST_COLUMNS = 7  # of opponents in one table, so that it fits on A4
 LONGEST_TITLE = 12  # a longer name is given a number, to stand for it above its column
@@ -47,7 +47,7 @@ def sizes(entries: list[Entry], report: Report) -> Iterator[Block]:
             Chart("Regret by table size", "players", regret, regrets, log=True),
         ]
     )
-    yield grid(f"Value, {units.of_value.strip()}", lines(lambda s: s.value), 2)
+    yield grid(f"Value, {unit(units)}", lines(lambda s: s.value), 2)
     yield grid(f"Regret, {units.of_gap}", regrets, 3)
 
 
@@ -75,7 +75,7 @@ def head_to_head(report: Report) -> Iterator[Block]:
         parts[-1].append(("Exploitability", shown))
     for part in parts:
         rows = [[label, *(cells[i] for _, cells in part)] for i, label in enumerate(labels)]
-        yield Grid([f"Value, {units.of_value.strip()}", *dict(part)], rows, stressed)
+        yield Grid([f"Value, {unit(units)}", *dict(part)], rows, stressed)
 
 
 def _how_they_meet(report: Report, exploitability: bool) -> str:

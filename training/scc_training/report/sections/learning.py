@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from scc_env.variants import VARIANTS
 from scc_training.report.blocks import Block, Chart, Charts, Grid, Heading, Paragraph, Series
 from scc_training.report.data import Curve, Report
+from scc_training.report.sections.cells import unit
 
 
 def _wording(curve: Curve) -> Callable[[float], str]:
@@ -41,7 +42,7 @@ def _charts(report: Report) -> Iterator[Chart]:
             if measure == "regret" and not report.warnings
         }
         if measure == "value":
-            label = f"value, {units.of_value.strip()}"
+            label = f"value, {unit(units)}"
             yield from Chart("Simulated value in training", "steps", label, series).parts()
         else:
             title, label = f"Exact {measure} in training", f"{measure}, {units.of_gap}"

@@ -12,6 +12,7 @@ from scc_training.report.sections.cells import (
     closed,
     exact_first,
     ranked,
+    unit,
     without_empty_columns,
 )
 from scc_training.report.sections.verdict import cause
@@ -50,7 +51,7 @@ def _grid(entries: list[Entry], report: Report, links: Mapping[str, str]) -> Gri
 def _figures(entries: list[Entry], report: Report) -> tuple[list[str], list[list[str]]]:
     units = VARIANTS[report.game].units
     if report.optimal is None:
-        header = [f"Value, {units.of_value.strip()} (95%)", f"Over bar, {units.of_gap} (95%)"]
+        header = [f"Value, {unit(units)} (95%)", f"Over bar, {units.of_gap} (95%)"]
         rows = [
             [e.name, cell(e.simulated, units.scale), cell(e.over_bar, units.scale, "+")]
             for e in entries
