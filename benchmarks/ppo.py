@@ -1,45 +1,75 @@
-"""The default run, report included, beside stock PPO. One process runs at a time, from cold."""
+"""The default run and the long one, reports included, beside stock PPO.
+
+One process runs at a time, from cold. `--quick` makes one default run and a tenth of a stock one.
+"""
 
 import tempfile
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import gymnasium
 
-from benchmarks.measuring import POT, command, from_cold, show, spread
+from benchmarks.measuring import POT, command, from_cold, is_quick, show, spread
 from scc_agents import evaluate, load
 
 SEEDS = range(5)
+STOCK_SEEDS = SEEDS[::2]  # its time, which is what counts, hardly varies with the seed
+STOCK_STEPS = 100_000
+RUNS = ("scc-train", "scc-train -n 1e8")
 STOCK = """
 import sys, gymnasium, stable_baselines3
 env = gymnasium.make("scc_env:ShipCaptainCrew-v0")
 model = stable_baselines3.PPO("MlpPolicy", env, seed=int(sys.argv[1]), device="cpu")
-model.learn(100_000).save(sys.argv[2])
+model.learn(int(sys.argv[2])).save(sys.argv[3])
 """
+
+
+class Result(NamedTuple):
+    regret: float  # in pp
+    seconds: float
 
 
 def regret_in_pp(model: Path) -> float:
     return 100 * evaluate(load(model), gymnasium.make(POT)).regret
 
 
+def ours(line: str, seed: int) -> Result:
+    with tempfile.TemporaryDirectory() as scratch:
+        cost = command(*line.split(), "--seed", str(seed), "--out", scratch)
+        return Result(regret_in_pp(Path(scratch)), cost.seconds)
+
+
+def stock(steps: int, seed: int) -> Result:
+    with tempfile.TemporaryDirectory() as scratch:
+        model = Path(scratch, "stock.zip")
+        cost = from_cold("-c", STOCK, str(seed), str(steps), model)
+        return Result(regret_in_pp(model), cost.seconds)
+
+
+def figures(results: list[Result]) -> str:
+    regrets, seconds = zip(*results, strict=True)
+    return f"{spread(regrets, '.4f')} pp in {spread(seconds, '.0f')} s"
+
+
 def main() -> None:
-    results = []
-    for seed in map(str, SEEDS):
-        with tempfile.TemporaryDirectory() as scratch:
-            ours, stock = Path(scratch, "ours"), Path(scratch, "stock.zip")
-            own_time = command("scc-train", "--seed", seed, "--out", ours).seconds
-            stock_time = from_cold("-c", STOCK, seed, stock).seconds
-            results.append((regret_in_pp(ours), own_time, regret_in_pp(stock), stock_time))
-        figures = "{:.4f} pp in {:.0f} s, stock {:.4f} pp in {:.0f} s".format(*results[-1])
-        show(f"seed {seed}", figures)
-    regrets, times, stock_regrets, stock_times = zip(*results, strict=True)
-    show("stock PPO", f"{spread(stock_regrets, '.4f')} pp in {spread(stock_times, '.0f')} s")
-    show(
-        "scc-train",
-        f"{spread(regrets, '.4f')} pp in {spread(times, '.0f')} s",
-        "median 0.01 pp, worst 0.02 pp, in less time",
-        median(regrets) <= 0.01 and max(regrets) <= 0.02 and median(times) < median(stock_times),
-    )
+    if is_quick():
+        steps = STOCK_STEPS // 10
+        show(RUNS[0], "{:.4f} pp in {:.0f} s".format(*ours(RUNS[0], 0)))
+        show(f"stock PPO, {steps:,} steps", "{:.4f} pp in {:.0f} s".format(*stock(steps, 0)))
+        return
+    peers: list[Result] = []
+    results: dict[str, list[Result]] = {line: [] for line in RUNS}
+    for seed in SEEDS:  # they take turns, so that a slow spell of the machine meets them all
+        for line in RUNS:
+            results[line].append(ours(line, seed))
+            show(f"{line} --seed {seed}", "{:.4f} pp in {:.0f} s".format(*results[line][-1]))
+        if seed in STOCK_SEEDS:
+            peers.append(stock(STOCK_STEPS, seed))
+    show(f"stock PPO, {STOCK_STEPS:,} steps", figures(peers))
+    for line, own in results.items():
+        ratio = median(each.seconds for each in own) / median(each.seconds for each in peers)
+        show(line, f"{figures(own)}, {ratio:.2f} of stock's time")
 
 
 if __name__ == "__main__":

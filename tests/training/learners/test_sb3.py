@@ -8,7 +8,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.vec_env import VecMonitor
+from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from scc_agents import NoExactModel, evaluate, load
@@ -18,7 +18,7 @@ POT = "ShipCaptainCrew-v0"
 NO_MODEL = {"ties": "playoff", "opponents": ["bar", "bold"]}
 
 
-@pytest.mark.parametrize("game", ["pot", "solo", "match"])
+@pytest.mark.parametrize("game", ["pot", "solo", "match", "race", "night"])
 def test_sb3s_checker_has_no_warning(make, game):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
@@ -87,6 +87,32 @@ def test_each_game_of_the_adapter_takes_its_own_options():
     assert rewards[1:].tolist() == [3, 12] and infos[2]["terminal_observation"][2] == 12
     env.seed(1)
     assert np.array_equal(env.reset(), make_sb3_vec_env("ShipCaptainCrewSolo-v0", 3, 1).reset())
+
+
+@pytest.mark.parametrize("form", ["features", "index"])
+def test_the_adapter_gives_each_form_of_observation(make, form):
+    env, single = make_sb3_vec_env(POT, 8, 0, observation=form), make(observation=form)
+    assert env.observation_space == single.observation_space
+    callback = RegretCallback()
+    model = A2C("MlpPolicy", env, seed=0, policy_kwargs={"net_arch": []}).learn(40, callback)
+    assert callback.history[-1].value == evaluate(model, single).value
+    env.set_options({"dice": [6, 5, 4, 6, 6] * 9})
+    assert env.reset().shape == (8, *single.observation_space.shape)
+
+
+def test_the_adapter_tells_a_game_that_was_cut_short_from_one_that_ended():
+    env = make_sb3_vec_env("ShipCaptainCrewSolo-v0", 200, seed=0, max_episode_steps=1)
+    could_keep = env.reset()[:, 0] == 3
+    *_, over, infos = env.step(np.ones(200, dtype=int))
+    assert over.all() and could_keep.any()
+    assert [not info["TimeLimit.truncated"] for info in infos] == could_keep.tolist()
+
+
+def test_the_callback_grades_through_a_normaliser():
+    env = VecNormalize(make_sb3_vec_env(POT, 8, seed=0, players=2, observation="features"))
+    callback = RegretCallback()
+    model = A2C("MlpPolicy", env, seed=0).learn(80, callback)
+    assert callback.history[-1].value == evaluate(model, env).value
 
 
 def test_the_adapter_renders():

@@ -8,7 +8,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from scc_agents import evaluate
 from scc_env.checks import whole_number
-from scc_env.unwrap import AnyEnv, table_of
+from scc_env.unwrap import AnyEnv
 from scc_training.runs.files import writable_folder, write_atomically
 from scc_training.runs.record import BEST_MODEL, Point
 
@@ -37,7 +37,8 @@ class RegretCallback(BaseCallback):
         self._folder = best_model_save_path and writable_folder(Path(best_model_save_path))
 
     def _on_training_start(self) -> None:
-        self._table = table_of(self.training_env if self._env is None else self._env)
+        # The env and not its table, so that the model is shown what its wrappers would show it.
+        self._graded_at = self.training_env if self._env is None else self._env
         self._grade()
 
     def _on_step(self) -> bool:
@@ -49,7 +50,7 @@ class RegretCallback(BaseCallback):
         self._grade()
 
     def _grade(self) -> None:
-        result = evaluate(self.model, self._table)
+        result = evaluate(self.model, self._graded_at)
         steps = self.model.num_timesteps
         if self._folder and all(result.value > point.value for point in self.history):
             zipped = io.BytesIO()
@@ -62,4 +63,4 @@ class RegretCallback(BaseCallback):
         self.logger.record("eval/regret", result.regret)
         self.logger.dump(steps)
         if self.verbose:
-            print(f"{steps:,} steps: regret {self._table.variant.units.gap(result.regret)}")
+            print(f"{steps:,} steps: regret {result.table.variant.units.gap(result.regret)}")

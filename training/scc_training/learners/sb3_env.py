@@ -121,7 +121,15 @@ def make_sb3_vec_env(
     count = whole_number("n_envs", n_envs, 1)
     make = partial(gymnasium.make, env_id, **kwargs)
     single = make()
-    games = vector_env(table_of(single), count, AutoresetMode.SAME_STEP, single.render_mode)
+    spec: Any = single.unwrapped.spec
+    games = vector_env(
+        table_of(single.unwrapped),
+        count,
+        AutoresetMode.SAME_STEP,
+        single.render_mode,
+        spec.kwargs.get("observation", "fields"),
+        kwargs.get("max_episode_steps"),
+    )
     env = SB3VecEnv(games, make)
     if seed is not None:
         env.seed(whole_number("seed", seed, 0))
