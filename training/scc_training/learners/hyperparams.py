@@ -36,7 +36,7 @@ class Hyperparams:
 
 @dataclass(frozen=True)
 class QLearning(Hyperparams):
-    n_timesteps: int = within(100_000_000, 1, 10**12)
+    n_timesteps: int = within(200_000_000, 1, 10**12)
     epsilon: float = within(0.5, 0, 1)  # the chance of a random move
     step_size_power: float = within(0.9, 0.5, 1)  # the nth lesson has weight 1 / n ** power
 
@@ -57,7 +57,7 @@ class ActorCritic(Deep):
     # High at first, so that close choices are both still tried. It falls in a line to the final
     # one, so that a move is valued by good play after it.
     ent_coef: float = within(0.2, 0, 10)
-    final_ent_coef: float = within(0.02, 0, 10)
+    final_ent_coef: float = within(0.04, 0, 10)
     vf_coef: float = within(0.5, 0, 100)
 
     @property

@@ -21,6 +21,7 @@ from scc_training.learners.memory import require_room
 
 FEWEST_ROLLOUTS = 50
 SMALLEST_BATCH = 64
+LONGEST = 4  # a table's default run, in runs at a pot
 STEPS_WITHOUT_MODEL = 1_000_000  # single envs with real dice are far slower to step
 
 
@@ -49,7 +50,9 @@ def planned(
 def _usual_steps(usual: Hyperparams, tables: Sequence[Table]) -> int:
     if not all(table.is_exact for table in tables):
         return STEPS_WITHOUT_MODEL
-    return usual.n_timesteps
+    # Where many rounds decide one reward, each choice moves it less, and takes longer to tell.
+    rounds = max(t.variant.usual_rounds(t) if t.variant.judged_whole else 1 for t in tables)
+    return usual.n_timesteps * min(math.ceil(math.sqrt(rounds)), LONGEST)
 
 
 def _fitting_envs(chosen: Hyperparams, usual: Hyperparams) -> int:
