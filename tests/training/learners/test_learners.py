@@ -15,6 +15,7 @@ from scc_env.checks import InputError
 from scc_env.game.rules import Move
 from scc_training.learners import make_learner
 from scc_training.learners.arena import Arena
+from scc_training.learners.choices import Lessons
 from scc_training.learners.hyperparams import ALGORITHMS
 from scc_training.learners.planning import planned
 
@@ -67,6 +68,15 @@ def test_each_learner_finds_that_bad_dice_should_sit_out(make, algo):
     policy = trained(algo, env, n_timesteps=60_000, n_envs=1024, **given).policy()
     question = np.array([[0, 3, 0, 0, 0, 1, 1, 1, 0]])  # after one tie
     assert policy.chances(question)[0, Move.SIT_OUT] == 1
+
+
+def test_dqn_learns_the_mean_of_a_reward_that_is_seldom_large(make):
+    learner = learner_at("dqn", make("solo"), n_timesteps=100, **QUICK)
+    seen, zeros = np.tile([3, 1, 7, 0, 0, 0, 0], (10, 1)), np.zeros(10, dtype=int)
+    learner.replay.add(Lessons(zeros, seen, zeros, np.array([9.0] + [-1] * 9), zeros, seen))
+    learner.model._current_progress_remaining = 0.2
+    learner.model.train(gradient_steps=60, batch_size=4096)
+    assert learner.model.policy.q_net(seen)[0, 0].item() == pytest.approx(0, abs=0.2)  # not -0.9
 
 
 def test_a_gamma_below_1_discounts_forced_throws_too(make):

@@ -1,6 +1,7 @@
 import os
 from types import SimpleNamespace
 
+import gymnasium
 import psutil
 import pytest
 
@@ -27,6 +28,18 @@ def test_a_run_of_any_length_is_hardly_rounded_up(plan, algo):
     assert plan(algo) == ALGORITHMS[algo]()
     for steps in (500, 20_000, 10**6, 10**9):
         assert plan(algo, n_timesteps=steps).rollout <= steps / 50
+
+
+def test_a_table_whose_reward_rests_on_many_rounds_gets_a_longer_run(plan):
+    tables = [{}, {"game": "night", "pots": 2}, {"game": "match", "rounds": 2}]
+    pot, night, match = (plan("ppo", table=table).n_timesteps for table in tables)
+    assert pot == night == match / 2
+
+
+def test_a_table_that_truncates_is_refused():
+    table = gymnasium.make("ShipCaptainCrewCheckup-v0").unwrapped.table
+    with pytest.raises(InputError, match="cuts episodes short"):
+        planned("q", {}, [table])
 
 
 def test_an_entropy_bonus_that_is_given_alone_stays_put():

@@ -12,6 +12,25 @@ from scc_training.learners.deep import DeepLearner
 from scc_training.learners.hyperparams import DQN
 from scc_training.learners.networks import QNetworks
 
+# The library's Huber loss clips errors beyond 1, so where rewards are larger it would learn what
+# usually happens rather than the mean: to leave a large pot, since most players lose it. `train` is
+# shown rewards and values in a unit that no error reaches, which makes its loss the squared error.
+UNIT = 1024.0
+
+
+class _InUnits(torch.nn.Module):
+    """A Q-network's values in `UNIT`s. Its gradients stay those of the env's own rewards."""
+
+    def __init__(self, network: torch.nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, observations: object) -> torch.Tensor:
+        values: torch.Tensor = self.network(observations)
+        if values.requires_grad:
+            values.register_hook(lambda gradient: gradient * UNIT**2)  # type: ignore[no-untyped-call]
+        return values / UNIT
+
 
 class Replay:
     """What `train` reads of a `ReplayBuffer`: the latest lessons, each with its own discount."""
@@ -40,7 +59,7 @@ class Replay:
             actions=tensor(batch.actions[:, None]),
             next_observations=tensor(batch.next_observations),
             dones=(discounts == 0).float(),
-            rewards=tensor(batch.rewards[:, None], dtype=torch.float32),
+            rewards=tensor(batch.rewards[:, None] / UNIT, dtype=torch.float32),
             discounts=discounts,
         )
 
@@ -52,6 +71,8 @@ class DQNLearner(DeepLearner):
         super().__init__(settings, arena, seed, device, QNetworks)
         self.replay = Replay(settings.buffer_size, self.generator, self.model.device)
         self.model.replay_buffer = self.replay
+        self.model.q_net = _InUnits(self.model.q_net)
+        self.model.q_net_target = _InUnits(self.model.q_net_target)
 
     def _rollout(self, choices: Choices, remaining: float) -> None:
         started = self.steps > self.settings.learning_starts

@@ -30,8 +30,14 @@ def planned(
 ) -> Hyperparams:
     """The given settings, checked, and tuned ones for the rest.
 
-    Raises `InputError` if they make no sense, or if so many seeds would not fit in memory.
+    Raises `InputError` if they cannot work, or if so many seeds would not fit in memory.
     """
+    if tables[0].variant.truncation:
+        # They learn no values for forced throws, and so have none to go on from at a cut.
+        raise InputError(
+            f"{tables[0].variant.env_id} cuts episodes short, which these learners do not take: "
+            "it is for checking a learner of your own"
+        )
     usual = ALGORITHMS[algo]()
     chosen = checked(algo, {"n_timesteps": _usual_steps(usual, tables), **given})
     if "n_envs" not in given:
