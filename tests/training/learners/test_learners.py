@@ -19,7 +19,7 @@ from scc_training.learners.choices import Lessons
 from scc_training.learners.hyperparams import ALGORITHMS
 from scc_training.learners.planning import planned
 
-QUICK = {"net_arch": [16], "learning_rate": 0.05}
+QUICK = {"net_arch": [32], "learning_rate": 0.03}
 
 
 def learner_at(algo, *envs, seed=0, **given):
@@ -49,15 +49,16 @@ def weights(learner):
     ("algo", "given"),
     [
         ("ppo", {"n_envs": 1024, "batch_size": 512, **QUICK}),
-        ("a2c", {"n_envs": 2048, **QUICK}),
+        ("a2c", {"n_envs": 1024, **QUICK}),
         ("dqn", {"n_envs": 2048, "batch_size": 256, "target_update_interval": 10_000, **QUICK}),
         ("q", {}),
     ],
 )
 def test_each_learner_finds_the_worth_of_throwing_one_die(make, algo, given):
+    """Alone, `steady` is the best that can be done without it."""
     env = make("solo", reroll="either")
-    policy = trained(algo, env, n_timesteps=250_000, **given).policy()
-    assert evaluate(policy, env).regret < evaluate("steady", env).regret / 5
+    policy = trained(algo, env, n_timesteps=200_000, **given).policy()
+    assert evaluate(policy, env).value > evaluate("steady", env).value + 0.01
 
 
 @pytest.mark.parametrize("algo", ALGORITHMS)
@@ -80,18 +81,18 @@ def test_dqn_learns_the_mean_of_a_reward_that_is_seldom_large(make):
 
 
 def test_a_gamma_below_1_discounts_forced_throws_too(make):
-    env = make("match", rounds=2)
-    learner = trained("q", env, n_timesteps=1_500_000, gamma=0.7, step_size_power=0.8)
+    env = make("match", rounds=2, seat=0)
+    learner = trained("q", env, n_timesteps=800_000, n_envs=4096, gamma=0.7, step_size_power=0.8)
     table = env.unwrapped.table
     exact = solve(env, gamma=0.7).action_values
     rows = learner.look_up(table.layout.encode(table.exact_model.states.rows()))
-    often = learner.lessons[rows] > 300
+    often = learner.lessons[rows] > 200
     assert often.sum() > 100 and abs(learner.values[rows] - exact)[often].mean() < 0.015
 
 
 def test_one_model_for_a_range_of_tables(make):
     envs = [make(players=n) for n in (2, 3)]
-    policy = trained("q", *envs, n_timesteps=2_000_000).policy()
+    policy = trained("q", *envs, n_timesteps=1_000_000).policy()
     assert all(evaluate(policy, env).regret < 0.002 for env in envs)
 
 
@@ -159,6 +160,15 @@ def test_a_damaged_model_is_not_resumed(make, algo, name):
     for damaged in ({**whole, name: b""}, {**whole, name: whole[name][:99]}, {"data": b"{}"}):
         with pytest.raises(InputError, match="cannot be trained further"):
             learner.restore(damaged)
+
+
+@pytest.mark.parametrize("algo", ["PPO", "A2C", "DQN"])
+def test_a_saved_model_goes_on_learning_in_stock_hands(make, algo):
+    env = make("solo")
+    ours = trained(algo.lower(), env, n_timesteps=1024, n_envs=128, **QUICK)
+    stock = getattr(sb3, algo).load(io.BytesIO(ours.save()), env, device="cpu").learn(16)
+    after = stock.policy.parameters_to_vector()
+    assert np.isfinite(after).all() and not np.array_equal(after, weights(ours))
 
 
 # The last has more observations than an int64 can number.

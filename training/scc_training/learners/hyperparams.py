@@ -77,8 +77,9 @@ class PPO(ActorCritic):
 @dataclass(frozen=True)
 class A2C(ActorCritic):
     n_timesteps: int = within(24_000_000, 1, 10**12)
+    n_envs: int = within(8192, 1, MANY)
     learning_rate: float = within(8e-3, 1e-9, 1)
-    n_steps: int = within(1, 1, MANY)
+    n_steps: int = within(2, 1, MANY)  # with 1, the saved model could not go on in a single env
 
 
 @dataclass(frozen=True)
