@@ -15,6 +15,7 @@ from scc_training.classes.hosting import Guest, Host
 from scc_training.classes.source import CODE
 from scc_training.classes.standins import stand_in
 from scc_training.report.entrants import Entrant, enter, is_built_in, sha256_of
+from scc_training.report.progress import progress
 
 
 def enter_code(name: str, guest: Guest) -> Entrant:
@@ -32,16 +33,19 @@ def enter_apart(
     """As `enter`, but with patterns, notebooks and folders of code, which `host` runs."""
     entrants: dict[str, Entrant] = {}
     guests = {}
-    for source in dict.fromkeys(each for pattern in sources for each in _matches(pattern)):
-        try:
-            if code := _code_in(source, function):
-                guests[source] = host.open(*code, Path.cwd(), table)
-                found = [enter_code(source, guests[source])]
-            else:
-                found = enter([source], table)
-        except (InputError, OSError) as error:
-            found = [Entrant(source, error=str(error))]
-        entrants |= {entrant.name: entrant for entrant in found}
+    expanded = dict.fromkeys(each for pattern in sources for each in _matches(pattern))
+    with progress("Loading", len(expanded)) as advance:
+        for source in expanded:
+            try:
+                if code := _code_in(source, function):
+                    guests[source] = host.open(*code, Path.cwd(), table)
+                    found = [enter_code(source, guests[source])]
+                else:
+                    found = enter([source], table)
+            except (InputError, OSError) as error:
+                found = [Entrant(source, error=str(error))]
+            entrants |= {entrant.name: entrant for entrant in found}
+            advance()
     return list(entrants.values()), guests
 
 

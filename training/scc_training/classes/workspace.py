@@ -1,5 +1,6 @@
 """A folder of its own for each entry, so that two which write the same file never meet."""
 
+import os
 import re
 import shutil
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from scc_agents.policies.archive import MAX_BYTES
 from scc_env.checks import InputError
-from scc_training.classes.finding import contents, policy_file, text_of
+from scc_training.classes.finding import is_litter, policy_file, text_of
 from scc_training.classes.source import CODE
 
 
@@ -45,17 +46,16 @@ def _unpack(file: Path, scratch: Path) -> bool:
 
 def _copy_with_neighbours(file: Path, scratch: Path) -> Path:
     """Copy a file, with the data and helpers beside it that its code names."""
-    others = [path for path in contents(file.parent) if path != file]
+    others = set(os.listdir(file.parent)) - {file.name}  # noqa: PTH208 (a class can be large)
     waiting = [file]
     shutil.copyfile(file, scratch / file.name)
     while waiting:
-        text = text_of(waiting.pop())
+        text = text_of(waiting.pop()).replace('"', "'")
         words = {*re.findall(r"\w+", text), *re.findall(r"[\w-]+", text), file.stem}
-        for path in [
-            p for p in others if p.stem in words or f"{p.name}'" in text.replace('"', "'")
-        ]:
-            others.remove(path)
-            if _hides_a_library(path):
+        named = {name for name in others if name.rsplit(".", 1)[0] in words or f"{name}'" in text}
+        others -= named
+        for path in (file.parent / name for name in named):
+            if is_litter(path) or _hides_a_library(path):
                 continue
             try:
                 _copy(path, scratch / path.name)
