@@ -20,7 +20,7 @@ from scc_agents.play.table_screen import TableScreen
 from scc_env.checks import InputError
 from scc_env.dice import Dice
 
-GLANCE_SECONDS = 0.5  # the least in which a person takes in what is new on the screen
+GLANCE_SECONDS = 0.7  # longer than a double press, or the wait before a held key repeats
 
 
 class PlayApp(App[None]):

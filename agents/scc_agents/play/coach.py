@@ -159,7 +159,7 @@ class Coach:
         others = tuple(setup.players[player] for player in order)
         if others:
             yield setup.mode.variant, setup.table_settings, others, ""
-            if setup.settings.get("rounds") == 1:  # which is a pot that splits
+            if setup.mode.is_one_round(setup.settings):  # which is a pot that splits
                 yield POT, {"ties": "split", **house}, others, ""
             yield setup.mode.variant, setup.table_settings, (Player(""),) * len(others), _ALIKE
         yield SOLO, house, (), _FOR_POINTS if others else ""

@@ -39,6 +39,7 @@ class Mode:
     book: Callable[[Sequence[Player], Settings], Book]
     rules: str  # with a place for any of its settings
     least_players: int = 1
+    is_one_round: Callable[[Settings], bool] = lambda settings: False
 
 
 def _night(players: Sequence[Player], given: Settings) -> Book:
@@ -76,6 +77,7 @@ MODES = {
             MATCH,
             _match,
             "Cargoes add up, and the best total after round {rounds} wins.",
+            is_one_round=lambda settings: bool(settings["rounds"] == 1),
         ),
         Mode(
             "race",

@@ -52,9 +52,9 @@ class _Page(Screen[None]):
         raise NotImplementedError
 
     def show(self, name: str, content: Any) -> None:
-        widget = self.query_one(f"#{name}", Static)
-        widget.display = bool(content)
-        widget.update(content)
+        for widget in self.query(f"#{name}").results(Static):  # none, if it was closed at once
+            widget.display = bool(content)
+            widget.update(content)
 
 
 class _Field(Input):

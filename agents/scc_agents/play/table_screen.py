@@ -180,7 +180,7 @@ class TableScreen(Screen[None]):
 
     def _finish(self) -> None:
         self._later()
-        self.host.end(self.narrator)
+        self.host.attempt(lambda: self.host.end(self.narrator))
 
     def _draw(self) -> None:
         narrator, book = self.narrator, self.narrator.book

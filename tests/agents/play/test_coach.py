@@ -58,6 +58,14 @@ def test_staying_in_is_worth_what_the_night_env_says(make, luck, order):
     assert str(advice).startswith(order)
 
 
+def test_a_match_of_one_round_is_solved_at_any_size(make):
+    seen = Observation(3, 1, 8, 0, 0, 0, 2)
+    choice = Choice(0, "", (0, 1, 2), MatchObservation(*seen, 0, (0, 0)))
+    advice = coach((BO,) * 3, "match", rounds=1).advise(choice)
+    assert worth(advice) == pytest.approx(solve(make(players=3, ties="split")).q(seen))
+    assert not advice.caveat
+
+
 def test_it_says_when_it_must_simplify():
     first = Choice(0, "", (0, 1, 2), Observation(3, 1, 8, 0, 0, 0, 2))
     assert "fair dice" in coach((ANN, BO, BOLD), ties="playoff").on(first)
