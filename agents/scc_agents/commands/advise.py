@@ -70,6 +70,6 @@ def _advise(args: argparse.Namespace) -> int:
         else:
             text = advice_text(*locate(variant, settings, position))
     except NoExactModel as error:
-        raise NoExactModel(f"there is no exact advice, since {error}") from error
+        raise NoExactModel(f"no exact advice can be given: {error}") from error
     print("\n".join(map(printable, text.split("\n"))))
     return 0
