@@ -5,14 +5,18 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scc_agents import evaluate
+from scc_agents import evaluate, load
 from scc_env import bots
 from scc_env.dealer import Seated
 from scc_env.game.money import Stakes
 from scc_env.game.rules import House
 from scc_env.observation import Layout
 from scc_env.players import Computer
+from scc_env.table import make_table
+from scc_env.variants.night import NIGHT
+from scc_env.variants.pot import POT
 from scc_training.commands.simulate import main
+from scc_training.report import nights_play
 from scc_training.report.nights import simulate_nights
 
 
@@ -33,12 +37,82 @@ def test_nights_agree_with_the_exact_model(command, make):
 def test_the_intervals_hold_the_truth_about_95_times_in_100(command):
     table = (["bar"] * 2, [Seated(Computer(bots.bar, Layout(House())))] * 2, Stakes(start="rotate"))
     wins = [
-        simulate_nights(*table, bankroll=50, nights=20, pots=6, seed=seed).players[0].wins
+        simulate_nights(*table, bankroll=50, nights=20, pots=2, seed=seed).players[0].wins
         for seed in range(200)
     ]
     assert 180 <= sum(each.low <= 0.5 <= each.high for each in wins) <= 198
-    words = "bar bar --nights 20 --pots 6 --start rotate --json --seed 7"
+    words = "bar bar --nights 20 --pots 2 --start rotate --json --seed 7"
     assert json.loads(command(main, *words.split()).out)["players"][0]["wins"] == wins[7]._asdict()
+
+
+@pytest.mark.parametrize("ties", ["ride", "playoff", "split"])
+def test_nights_in_batches_fall_as_the_dealers_do(ties, monkeypatch):
+    monkeypatch.setattr(nights_play, "BLOCK", 25)
+    layout = make_table(NIGHT, pots=6, reroll="either").layout
+    shy = Computer(lambda o: (0.4, 0.1, 0, 0.5) if o.pots_left > o.rides else o.cargo > 7, layout)
+    computers = [Computer(bots.picky, layout), shy, Computer(bots.random, layout), shy]
+    regulars = list(map(Seated, computers, (0, 0.5, -1, 0)))
+    plan = (list("abcd"), regulars, Stakes(3, ties), 8, 40, 6, 0)
+    result = simulate_nights(*plan)
+    assert result == simulate_nights(*plan, live=True) and result.players[2].broke.value > 0
+
+
+def test_house_rules(command, make):
+    words = "picky bar --throws 2 --reroll either --start rotate --pots 10 --nights 3000"
+    wins = json.loads(command(main, *words.split(), "--json").out)["players"][0]["wins"]
+    exact = evaluate("picky", make(players=2, throws=2, reroll="either")).value
+    assert abs(wins["value"] - exact) < wins["high"] - wins["low"] < 0.012
+    out = command(main, *words.split()[:-1], 2).out
+    assert "2 throws, one cargo die may be held" in " ".join(out.split())
+
+
+def test_a_function_with_memory_plays_one_night_after_another(command):
+    Path("me.py").write_text(
+        "last = [()]\n"
+        "def play(o):  # it keeps only when asked twice running in one turn\n"
+        "    last[0], before = o, last[0]\n"
+        "    return before[3:] == o[3:] and before.rolls_left > o.rolls_left\n"
+    )
+    words = "me.py:play bar --nights 40 --pots 3 --json"
+    wins = json.loads(command(main, *words.split()).out)["players"][0]["wins"]
+    seats = [Seated(Computer(each, Layout(House()))) for each in (load("me.py:play"), bots.bar)]
+    live, batch = (
+        simulate_nights("ab", seats, Stakes(), 50, 40, 3, 0, live).players[0].wins.value
+        for live in (True, False)
+    )
+    assert wins["value"] == live != batch
+
+
+def model_file(name, rule, variant, **settings):
+    """A file with a model that has an observation space, as a trained one does."""
+    Path(f"{name}.py").write_text(
+        "import gymnasium, numpy as np\n"
+        f"env = gymnasium.make({variant.env_id!r}, **{settings})\n"
+        "class Model:\n"
+        "    observation_space = env.observation_space\n"
+        f"    def predict(self, o, deterministic): return {rule}, None\n"
+        "play = Model()"
+    )
+    return f"{name}.py:play"
+
+
+def test_a_model_plays_at_its_own_rules_and_no_others(command):
+    model = model_file("four", "o[:, 2] >= 8", POT, throws=4)
+    own, bot = (command(main, each, "bar", "--throws", 4, "--json") for each in (model, "steady"))
+    assert own.out.replace(model, "steady") == bot.out
+    assert command(main, model, "bar").refused("throws=4, not 3")
+
+
+def test_a_model_from_the_night_env_chooses_whether_to_sit_out(command):
+    leaves = model_file("leaves", "np.where(o[:, 2], o[:, 2] >= 8, 3)", NIGHT, pots=2)
+    stays = model_file("stays", "o[:, 2] >= 8", NIGHT, pots=2)
+    left, stayed, bot = (
+        json.loads(command(main, each, "bar", "bar", "--pots", 2, "--json").out)["pot_sizes"]
+        for each in (leaves, stays, "steady")
+    )
+    assert stayed == bot and [size["chips"] for size in left[:3]] == [3, 5, 7]
+    assert command(main, leaves, "bar").refused("nights of 2 pots", "--pots 2")
+    assert command(main, leaves, "bar", "--ties", "split").refused("ties ride")
 
 
 def test_the_table_and_the_plot(command):
@@ -64,6 +138,8 @@ def test_the_table_and_the_plot(command):
         ("--nights 1", "not 1"),
         ("--ante 5 --bankroll 4", "not 4"),
         ("--start loser", "winner, rotate"),
+        ("--throws 6", "2 to 5"),
+        ("--reroll one", "both, either"),
         ("--plot nights.bmp", ".png"),
     ],
 )

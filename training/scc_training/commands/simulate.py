@@ -1,4 +1,8 @@
-"""Play many nights at the bar among bots, and report wins, chips and pot sizes."""
+"""Play many nights at the bar among bots, and report wins, chips and pot sizes.
+
+A model must have been trained with the same --throws and --reroll. One from the night env chooses
+whether to sit out a pot that rides. All other players stay in.
+"""
 
 import argparse
 from collections.abc import Sequence
@@ -10,25 +14,24 @@ from typing import Any
 from scc_agents import Estimate
 from scc_agents.commands import cli
 from scc_agents.policies.archive import FORMAT
-from scc_agents.policies.seating import MAX_AT_THE_BAR, seat_policy
+from scc_agents.policies.loading import split_sources
+from scc_agents.policies.seating import MAX_AT_THE_BAR
 from scc_env.checks import InputError, luck_score, one_of, whole_number
 from scc_env.dealer import Seated
 from scc_env.game.money import Stakes
 from scc_env.game.rules import House
-from scc_env.observation import MAX_PLAYERS, Layout
-from scc_env.players import Computer
-from scc_env.settings import START, TIES, one_each
-from scc_env.table import make_table
-from scc_env.variants.pot import POT
+from scc_env.settings import HOUSE_RULES, START, TIES, one_each
 from scc_training.report import terminal
 from scc_training.report.blocks import Block, Grid, Paragraph
 from scc_training.report.nights import Nights, simulate_nights
+from scc_training.report.nights_seating import seat_regular
 from scc_training.runs.files import as_json, writable_folder, write_atomically
 
 EXAMPLES = """\
   scc-simulate bar steady bold sharp
   scc-simulate sharp --opponents bar --players 10 --plot nights.png
-  scc-simulate bar bar --luck 0.2 0 --json"""
+  scc-simulate bar bar --luck 0.2 0 --json
+  scc-simulate picky sharp --reroll either --throws 4"""
 USUAL_BOTS = ("bar", "steady", "bold", "sharp")
 PLOT_KINDS = (".png", ".svg", ".pdf")
 LISTED_SIZES = 12
@@ -51,8 +54,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     number("--pots", 20, "in a night (default: 20)")
     number("--ante", 1, "default: 1")
     number("--bankroll", None, "chips at the start of each night (default: 50 antes)")
-    for each in (TIES, START):
-        add(f"--{each.name}", default=each.default, help=f"{each.help} (default: {each.default})")
+    for each in (TIES, START, *HOUSE_RULES):
+        text = f"{each.help} (default: {each.default})"
+        add(f"--{each.name}", type=cli.literal, default=each.default, help=text)
     number("--seed", 0, "default: 0")
     add("--json", action="store_true", help="print JSON in place of the tables")
     add("--plot", type=Path, metavar="FILE", help=f"also draw it: {', '.join(PLOT_KINDS)}")
@@ -60,7 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _lineup(args: argparse.Namespace) -> list[str]:
-    named, fillers = cli.listed(args.bots), cli.listed(args.opponents)
+    named, fillers = split_sources(args.bots), split_sources(args.opponents or ())
     if args.players is None:
         usual = len(named) + len(fillers) if fillers else len(named)
         players = usual if usual > 1 else len(USUAL_BOTS)
@@ -76,35 +80,34 @@ def _lineup(args: argparse.Namespace) -> list[str]:
 def _simulate(args: argparse.Namespace) -> int:
     ante = whole_number("--ante", args.ante, 1, 10**9)
     stakes = Stakes(ante, TIES.check("--ties", args.ties), START.check("--start", args.start))
+    house = House(*(each.check(f"--{each.name}", getattr(args, each.name)) for each in HOUSE_RULES))
     bankroll = 50 * ante if args.bankroll is None else args.bankroll
     plan = {
         "bankroll": whole_number("--bankroll", bankroll, ante, 10**12),
         "nights": whole_number("--nights", args.nights, 2, 10**6),
-        "pots": whole_number("--pots", args.pots, 1),
+        "pots": whole_number("--pots", args.pots, 1, 10**18),
         "seed": whole_number("--seed", args.seed, 0),
     }
     names = _lineup(args)
     given = [luck_score("--luck", cli.literal(text)) for text in cli.listed(args.luck)]
     lucks = one_each("--luck", cli.one_or_list(given), len(names), "players")
-    policies = {
-        name: seat_policy(name, len(names), ties=stakes.ties) for name in dict.fromkeys(names)
+    seats = {
+        name: seat_regular(name, len(names), house, stakes.ties, plan["pots"])
+        for name in dict.fromkeys(names)
     }
     if args.plot:
         one_of("the --plot file's ending", args.plot.suffix, PLOT_KINDS)
         writable_folder(args.plot.parent)
 
-    regulars = [
-        Seated(Computer(policies[name], Layout(House())), luck)
-        for name, luck in zip(names, lucks, strict=True)
-    ]
-    trial = make_table(POT, players=min(len(names), MAX_PLAYERS))
-    live = not all(map(trial.is_pure, policies.values()))
+    regulars = [Seated(seats[name][0], luck) for name, luck in zip(names, lucks, strict=True)]
+    live = any(is_live for _, is_live in seats.values())
     result = simulate_nights(names, regulars, stakes, **plan, live=live)
     if args.json:
         figures = asdict(result, dict_factory=_spell_out_estimates)
-        print(as_json({"format": FORMAT, **stakes._asdict(), **plan, **figures}), end="")
+        rules = {**stakes._asdict(), **house._asdict()}
+        print(as_json({"format": FORMAT, **rules, **plan, **figures}), end="")
     else:
-        terminal.show(_tables(result, stakes, plan))
+        terminal.show(_tables(result, stakes, house, plan))
     if args.plot:
         from scc_training.report.charts import image_bytes
         from scc_training.report.nights_plot import nights_figure
@@ -119,7 +122,7 @@ def _spell_out_estimates(items: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key: value._asdict() if isinstance(value, Estimate) else value for key, value in items}
 
 
-def _tables(result: Nights, stakes: Stakes, plan: dict[str, int]) -> list[Block]:
+def _tables(result: Nights, stakes: Stakes, house: House, plan: dict[str, int]) -> list[Block]:
     def around(figure: Estimate, form: str, scale: int = 1) -> str:
         margin = max(figure.high - figure.value, figure.value - figure.low)
         return f"{scale * figure.value:{form}} ± {scale * margin:{form.lstrip('+')}}"
@@ -143,11 +146,14 @@ def _tables(result: Nights, stakes: Stakes, plan: dict[str, int]) -> list[Block]
         common = sorted(sizes[:-1], key=lambda size: -size.count)[: LISTED_SIZES - 1]
         sizes = [size for size in sizes if size in common] + sizes[-1:]
     pots = [[str(s.chips), f"{s.count:,}", between(s.share), between(s.at_least)] for s in sizes]
+    unusual = (rule for rule in zip(HOUSE_RULES, house, strict=True) if rule[1] != rule[0].default)
+    rules = "".join(f", {setting.words(value)}" for setting, value in unusual)
     left_out = len(result.pot_sizes) - len(sizes)
     return [
         Paragraph(
             f"{plan['nights']:,} nights, {result.pots_played:,} pots. Ante {stakes.ante}, bankroll "
-            f"{plan['bankroll']}, ties: {stakes.ties}, start: {stakes.start}. Intervals are 95%."
+            f"{plan['bankroll']}, ties: {stakes.ties}, start: {stakes.start}{rules}. "
+            "Intervals are 95%."
         ),
         Grid(["Player", "Luck", "Pots won, %", "Chips a night", "Chips a pot", "Broke"], players),
         Grid(["Pot size", "Pots", "Share, %", "This or more, %"], pots, text_columns=0),
