@@ -1,4 +1,4 @@
-"""The vector environments. The native one samples the exact model, and throws no dice."""
+"""The vector environments. The native one plays all its games at once, through a sampler."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -18,7 +18,8 @@ from scc_env.envs import ENV_CLASSES, Info, TableEnv
 from scc_env.forms import form_named
 from scc_env.game.rules import DICE, Move
 from scc_env.observation import spell_moves
-from scc_env.sampling.sampler import sampler_for
+from scc_env.sampling.choosing import can_sample, sampler_for
+from scc_env.sampling.room import require_room
 from scc_env.specs import PlainSpec
 from scc_env.table import Table
 
@@ -46,7 +47,7 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
         self.single_action_space = Discrete(table.layout.moves)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._states: Ints | None = None
+        self._states: Any = None  # in the sampler's own form
         self._ended = np.zeros(num_envs, dtype=bool)  # and not yet started again
         self._lengths = np.zeros(num_envs, dtype=np.int64)  # kept up only under a limit
         self.move_to(table)
@@ -54,10 +55,10 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
     def move_to(self, table: Table) -> None:
         """Go on at a table that differs only in how its opponents play."""
         self.table = table
-        self._sampler = sampler_for(table.exact_model)
+        self._sampler = sampler_for(table)
 
     @property
-    def states(self) -> Ints:
+    def states(self) -> Any:
         if self._states is None:
             raise ResetNeeded("the games have not started: call reset() first")
         return self._states
@@ -66,14 +67,14 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
         """Start every game, or those in `options["reset_mask"]`. A list of seeds acts as one."""
         if options and "dice" in options:
             raise InputError(
-                "the native vector env throws no dice, so they cannot be scripted: "
+                "the native vector env's dice cannot be scripted: "
                 "use gymnasium.make, or make_vec with vectorization_mode='sync'"
             )
         chosen = _reset_mask(options, self.num_envs)
-        states = np.zeros(self.num_envs, dtype=np.int64) if chosen.all() else self.states
+        states = self._sampler.blank(self.num_envs) if chosen.all() else self.states
         super().reset(seed=_one_seed(seed, self.num_envs))
         self._states = states
-        self._start(chosen.nonzero()[0])
+        self._start(chosen)
         return self._observe(states), {"action_mask": self.action_masks(), "_action_mask": chosen}
 
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
@@ -97,7 +98,7 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
                 "final_info": {"action_mask": sampler.masks(states), "_action_mask": ended.copy()},
                 "_final_info": ended.copy(),
             }
-            self._start(ended.nonzero()[0])
+            self._start(ended)
         info["action_mask"] = sampler.masks(states)
         info["_action_mask"] = np.ones(self.num_envs, dtype=bool)
         return self._observe(states), rewards, over, truncated, info
@@ -117,21 +118,21 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
         # The sampler restarts only the games that it saw end, and has played on with the others.
         self._lengths += 1
         rewards[self._ended] = 0
-        self._start(self._ended.nonzero()[0])
+        self._start(self._ended)
         return truncated if limit is None else truncated | (self._lengths >= limit)
 
-    def _start(self, games: Ints) -> None:
-        self.states[games] = self._sampler.start(len(games), self.np_random)
-        self._ended[games] = False
+    def _start(self, games: Bools) -> None:
+        self._sampler.restart(self.states, games, self.np_random)
+        self._ended = self._ended & ~games
         if self.max_episode_steps is not None:
-            self._lengths[games] = 0
+            self._lengths *= ~games
 
-    def _observe(self, states: Ints) -> Any:
+    def _observe(self, states: Any) -> Any:
         return self._form(self._sampler.observe(states))
 
 
 class SteppedVectorEnv(PlainSpec, SyncVectorEnv):
-    """Single envs in a loop, for tables with no exact model and for rendering."""
+    """Single envs in a loop, for rendering and for tables that cannot be played in batches."""
 
     def __init__(
         self,
@@ -248,7 +249,9 @@ def vector_env(
     if not isinstance(autoreset_mode, AutoresetMode):
         modes = [str(mode.value) for mode in AutoresetMode]
         autoreset_mode = AutoresetMode(one_of("autoreset_mode", autoreset_mode, modes))
-    if render_mode is None and table.is_exact:
+    native = render_mode is None and can_sample(table)
+    require_room(num_envs, table, form_named(observation, table).space(), native)
+    if native:
         return NativeVectorEnv(table, num_envs, autoreset_mode, observation, max_episode_steps)
     return SteppedVectorEnv(
         table, num_envs, autoreset_mode, render_mode, observation, max_episode_steps

@@ -3,7 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from scc_env.arrays import Floats, Ints
+from scc_env.arrays import Ints
+
+FULL = 2**32  # what a slot holds
+MOST_PADDED = 2**14  # slots in a table whose rows are all made as wide as the widest
 
 
 class AliasTable:
@@ -17,28 +20,33 @@ class AliasTable:
         """With `rows`, row i of the table is row `rows[i]` of the matrix, at no cost in memory."""
         counts = np.diff(matrix.indptr)
         widths = 1 << np.ceil(np.log2(counts)).astype(np.int64)
+        if widths.max() * len(widths) <= MOST_PADDED:
+            widths[:] = widths.max()
         offsets = 2 * (np.cumsum(widths) - widths)
+        # A slot is two cells: one with its cut and its partner's column, and one with its own.
         self._cuts = np.zeros(2 * widths.sum(), dtype=np.int32)
-        self._columns = np.zeros(2 * widths.sum(), dtype=np.int64)
+        self._columns = np.zeros(2 * widths.sum(), dtype=np.intp)
         for width in np.unique(widths):
             group = np.flatnonzero(widths == width)[:, None]
             slots = np.arange(width)
-            entries = matrix.indptr[group] + np.minimum(slots, counts[group] - 1)
-            own, partners = _pair_up(matrix.data[entries] * (slots < counts[group]))
-            cells = offsets[group] + 2 * slots
-            self._cuts[cells] = (np.clip(own, 0, 1 - 2**-32) - 0.5) * 2**32
-            self._columns[cells] = np.take_along_axis(matrix.indices[entries], partners, axis=1)
-            self._columns[cells + 1] = matrix.indices[entries]
+            entries = matrix.indptr[group] + np.minimum(slots, counts[group] - 1)  # (group, slots)
+            sums = np.cumsum(matrix.data[entries] * (slots < counts[group]), axis=1)
+            edges = np.rint(sums / sums[:, -1:] * (width * FULL)).astype(np.int64)
+            own, partners = _pair_up(np.diff(edges, axis=1, prepend=0).ravel())
+            cells, columns = (offsets[group] + 2 * slots).ravel(), matrix.indices[entries.ravel()]
+            self._cuts[cells] = own.clip(max=FULL - 1) - FULL // 2
+            self._columns[cells], self._columns[cells + 1] = columns[partners], columns
         chosen = slice(None) if rows is None else rows
         self._offsets = offsets[chosen]
         self._slot_bits = (2 * (widths - 1)).astype(np.int32)[chosen]
+        self._even = widths.min() == widths.max()
 
     def draw(self, rows: Ints, generator: np.random.Generator) -> Ints:
         bits = _random_bits(generator, len(rows))
-        cells: Ints = self._offsets[rows]
-        cells += self._slot_bits[rows] & bits
-        cells += bits < self._cuts[cells]
-        return self._columns[cells]
+        cells: Ints = self._offsets.take(rows)
+        cells += bits & (self._slot_bits[0] if self._even else self._slot_bits.take(rows))
+        cells += bits < self._cuts.take(cells)
+        return self._columns.take(cells)
 
 
 def _random_bits(generator: np.random.Generator, count: int) -> Ints:
@@ -49,17 +57,17 @@ def _random_bits(generator: np.random.Generator, count: int) -> Ints:
     return source.random_raw((count + 1) // 2).view(np.int32)[:count]
 
 
-def _pair_up(chances: Floats) -> tuple[Floats, Ints]:
-    """For each slot, the share that stays its own and the slot that fills the rest."""
-    count, width = chances.shape
-    rows = np.arange(count)
-    own = chances * width / chances.sum(axis=1, keepdims=True)
-    partners = np.tile(np.arange(width), (count, 1))
-    settled = np.zeros(own.shape, dtype=bool)
-    for _ in range(width - 1):
-        poorest = np.where(settled, np.inf, own).argmin(axis=1)
-        settled[rows, poorest] = True
-        richest = np.where(settled, -np.inf, own).argmax(axis=1)
-        partners[rows, poorest] = richest
-        own[rows, richest] -= 1 - own[rows, poorest]
+def _pair_up(amounts: Ints) -> tuple[Ints, Ints]:
+    """For each slot, how much stays its own and the slot that fills the rest.
+
+    The rich fill the poor in order. One who gives too much is filled by the next of the rich.
+    Each row's slots average exactly FULL, so nothing passes from one row to the next.
+    """
+    poor, rich = np.flatnonzero(amounts < FULL), np.flatnonzero(amounts >= FULL)
+    needed = np.concatenate([[0], np.cumsum(FULL - amounts[poor])])
+    spare = np.cumsum(amounts[rich] - FULL)
+    overdrawn = needed[needed.searchsorted(spare)] - spare
+    own, partners = amounts.copy(), np.empty_like(amounts)
+    partners[poor] = rich[spare.searchsorted(needed[:-1], side="right")]
+    own[rich], partners[rich] = FULL - overdrawn, np.where(overdrawn, np.roll(rich, -1), rich)
     return own, partners

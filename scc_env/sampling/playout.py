@@ -11,7 +11,8 @@ from scc_env.game.rules import Move
 from scc_env.sampling.contests import Contests, anyone
 from scc_env.sampling.games import Games
 from scc_env.sampling.tape import Keys, fractions, turn_slot
-from scc_env.sampling.throwing import Draws, choose, question, throw_turns
+from scc_env.sampling.throwing import Draws, choose, throw_turns
+from scc_env.sampling.turns import Numbers
 
 BLOCK = 2**14  # games at once, which stay in the processor's cache
 
@@ -54,7 +55,7 @@ def _answer(games: Games, players: Sequence[Seated], keys: Keys, round_: int) ->
     out = np.zeros_like(asked)
     for player, (computer, _) in enumerate(players):
         if computer is not None and len(some := asked[player].nonzero()[0]):
-            turn = np.full(len(some), question(computer.layout.house))
+            turn = np.full(len(some), Numbers.ASKED)
             draws = fractions(keys[some], turn_slot(round_, player))
             moves = choose(computer, turn, games.questions(player)[:, some], draws.copy)
             out[player, some] = moves == Move.SIT_OUT

@@ -12,11 +12,12 @@ from scc_env import bots
 from scc_env.arrays import Floats, Ints
 from scc_env.dice import every_throw
 from scc_env.game.rules import House, Move, Turn
-from scc_env.observation import SPOT_FIELDS, TURN_FIELDS, turn_fields
+from scc_env.observation import SPOT_FIELDS, turn_fields
 from scc_env.players import Computer
 from scc_env.policy import ask
 from scc_env.sampling.tape import THROWS, throw_numbers
-from scc_env.states import hands, turns
+from scc_env.sampling.turns import Numbers, numbers_of
+from scc_env.states import hands
 
 # Uniform draws for some of the games, by the draw's place in the turn: see `turn_slot`.
 Draws = Callable[[int, Ints | slice], Floats]
@@ -43,29 +44,11 @@ def _landings(house: House) -> Ints:
     return landings
 
 
-@cache
-def dice_fields(house: House) -> Ints:
-    """(fields, turns): what a row shows of `states.turns`, then of a question and its end."""
-    every = (*turns(house), Turn(house.throws), Turn(0))
-    return np.array([sum(turn_fields(turn, house), ()) for turn in every], dtype=np.int8).T.copy()
-
-
-def question(house: House) -> int:
-    """The number of the turn in which a player is asked to stay in."""
-    return len(turns(house))
-
-
-def rows_at(turn: Ints, situations: Ints, house: House) -> Ints:
-    """(fields, games), from each game's turn by number and its situation, (fields, games)."""
-    dice = dice_fields(house).take(turn, axis=1)
-    return np.vstack([dice[:TURN_FIELDS], situations, dice[TURN_FIELDS:]])
-
-
 def choose(computer: Computer, turn: Ints, situations: Ints, draws: Callable[[], Floats]) -> Ints:
     """The move in each of these games. As with the dealer, a draw is only for a mixed answer."""
     policy, layout = computer.policy, computer.layout
     seen = situations if layout.added else situations[:SPOT_FIELDS]
-    rows = rows_at(turn, seen, layout.house)
+    rows = numbers_of(layout.house).rows(turn, seen)
     each: Ints | slice = ALL
     if not layout.added and (bots.is_built_in(policy) or hasattr(policy, "chances")):
         # Such a policy is pure, and sees so little that most rows repeat.
@@ -85,14 +68,15 @@ def throw_turns(computer: Computer, luck: float, situations: Ints, draws: Draws)
     """The score of a turn in each of these situations, (fields, games)."""
     house = computer.layout.house
     landings, count = _landings(house).ravel(), len(hands(house))
-    cargoes = dice_fields(house)[TURN_FIELDS - 1]
+    cargoes = numbers_of(house).cargoes[Numbers.FIRST :]
     # With nothing aboard, a ROLL throws all five dice, as the first throw does.
     hand = landings.take(throw_numbers(draws(1, ALL), luck)).astype(np.intp)
     moves = np.full(len(hand), Move.ROLL)
     for step in range(1, house.throws):
         free = ((cargoes.take(hand) > 0) & (moves != Move.KEEP)).nonzero()[0]
         if len(free):
-            turn, faced = (step - 1) * count + hand[free], situations.take(free, axis=1)
+            turn = Numbers.FIRST + (step - 1) * count + hand[free]
+            faced = situations.take(free, axis=1)
             moves[free] = choose(computer, turn, faced, lambda: draws(2 * step, free))  # noqa: B023
         thrown = throw_numbers(draws(2 * step + 1, ALL), luck)
         hand = landings.take((hand * len(Move) + moves) * THROWS + thrown).astype(np.intp)

@@ -5,9 +5,13 @@ import pytest
 
 import scc_env
 from scc_agents import evaluate, solve
+from scc_agents.grading import simulation
 from scc_agents.grading.simulation import play_same_dice
 from scc_env import bots
-from scc_env.sampling import sampler
+from scc_env.players import Computer
+from scc_env.sampling import exact, playout
+from scc_env.sampling.tape import Tape, game_keys
+from scc_env.table import AGENT
 
 UNLIKE = {"opponents": ["bold", "random", "cautious"], "opponent_luck": [0.8, 0, -0.8]}
 TABLES = [
@@ -51,31 +55,62 @@ def vector_episodes(env, episodes_each):
     return np.concatenate(rewards), np.concatenate(finals)
 
 
-@pytest.mark.parametrize("settings", TABLES)
-def test_the_real_dice_env_and_the_vector_env_meet_the_exact_value(make, make_vec, settings):
+def last_turns(monkeypatch, table, episodes):
+    """Real dice in batches: the rewards, and each game's last row from `cargo` on."""
+    rows, thrown = np.zeros((episodes, len(table.layout.sizes) - 2), int), playout.thrown
+
+    def watched(games, player, seated, some, draws):
+        scores = thrown(games, player, seated, some, draws)
+        if player == AGENT:
+            rows[some] = np.vstack([scores, games.situations(player)]).T[some]
+        return scores
+
+    monkeypatch.setattr(playout, "thrown", watched)
+    monkeypatch.setattr(simulation, "BLOCK", episodes)
+    return play_same_dice([table.prepare(policy)], table, episodes, seed=0)[0].rewards, rows
+
+
+@pytest.mark.parametrize("settings", [*TABLES, {"players": 15, "ties": "split"}])
+def test_real_dice_and_the_vector_env_meet_the_exact_value(make_vec, monkeypatch, settings):
+    envs = make_vec(5000, **settings)
+    table, value = envs.table, evaluate(policy, envs).value
+    rewards, rows = last_turns(monkeypatch, table, 20_000)
+    assert close(rewards, value)
+    # The single env's dealer plays those very games, only slower.
+    for game, key in enumerate(game_keys(0, 100).tolist()):
+        dealer = table.deal(Tape(key), Computer(policy, table.layout))
+        assert dealer.game.contest.worth(AGENT) == rewards[game]
+        assert dealer.view(AGENT)[0][2:] == (*rows[game],)
+
+    sampled, finals = vector_episodes(envs, 100)
+    assert close(sampled, value)
+    for field, mean in zip(rows.T, (finals.mean(axis=0) + table.layout.lows)[2:], strict=True):
+        assert close(field, mean)
+
+
+@pytest.mark.parametrize("settings", [{"game": "solo", "luck": 0.4}, UNLIKE])
+def test_the_single_env_with_its_own_dice_agrees_too(make, make_vec, monkeypatch, settings):
     env = make(**settings).unwrapped
-    exact = evaluate(policy, env).value
     rewards, finals = [], []
     env.reset(seed=0)
     for _ in range(15_000):
         observation, over = env.reset()[0], False
         while not over:
-            keep = policy(scc_env.Observation(*observation.tolist()[:7]))
+            keep = policy(scc_env.Observation(*observation.tolist()))
             observation, reward, over, *_ = env.step(keep)
         rewards.append(reward)
         finals.append(observation)
-    assert close(rewards, exact)
-
-    sampled, sampled_finals = vector_episodes(make_vec(5000, **settings), 100)
-    assert close(sampled, exact)
-    for field, mean in zip(np.transpose(finals), sampled_finals.mean(axis=0), strict=True):
-        assert close(field, mean)
+    assert close(rewards, evaluate(policy, env).value)
+    for most_direct in 0, 10**6:
+        monkeypatch.setattr(exact, "MOST_DIRECT_STATES", most_direct)
+        means = vector_episodes(make_vec(5000, **settings), 40)[1].mean(axis=0)
+        assert all(map(close, np.transpose(finals), means))
 
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
-@pytest.mark.parametrize("most_direct", [0, 10_000])
+@pytest.mark.parametrize("most_direct", [0, 10**6])
 def test_both_samplers_in_both_autoreset_modes(make_vec, monkeypatch, mode, most_direct):
-    monkeypatch.setattr(sampler, "MOST_DIRECT_SITUATIONS", most_direct)
+    monkeypatch.setattr(exact, "MOST_DIRECT_STATES", most_direct)
     env = make_vec(5000, ties="playoff", luck=0.2, autoreset_mode=mode)
     assert close(vector_episodes(env, 160)[0], evaluate(policy, env).value)
 

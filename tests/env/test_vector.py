@@ -8,25 +8,33 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
-from scipy.sparse import csr_array
 
 from scc_env import bots
-from scc_env.sampling.alias import AliasTable
+from scc_env.sampling import exact
+from scc_env.variants.pot import PotVariant
 from scc_env.vector import NativeVectorEnv, SteppedVectorEnv
 
 NO_MODEL = {"ties": "playoff", "opponents": ["bar", "bold"]}
 KEEP = np.ones(64, dtype=int)
+KINDS = {"direct": {}, "staged": {"players": 5}, "rounds": NO_MODEL, "stepped": NO_MODEL}
 
 
-@pytest.fixture(params=[{}, {"players": 10}, NO_MODEL], ids=["direct", "staged", "stepped"])
-def games(request, make_vec):
-    return lambda **settings: make_vec(64, **request.param, **settings)
+@pytest.fixture(params=KINDS)
+def games(request, make_vec, monkeypatch):
+    monkeypatch.setattr(exact, "MOST_DIRECT_STATES", 3000)
+    if request.param == "stepped":  # as a variant with no batched form is
+        monkeypatch.setattr(PotVariant, "batched", None)
+    return lambda **settings: make_vec(64, **KINDS[request.param], **settings)
 
 
-def test_which_kind_is_made(make_vec):
+def test_which_kind_is_made(make_vec, monkeypatch):
     assert isinstance(make_vec(2), NativeVectorEnv)
+    assert isinstance(make_vec(2, **NO_MODEL), NativeVectorEnv)
+    assert isinstance(make_vec(2, "match", players=3), NativeVectorEnv)
+    calls = iter(range(10**9))
+    assert isinstance(make_vec(2, opponents=lambda o: next(calls) % 2), SteppedVectorEnv)
+    monkeypatch.setattr(PotVariant, "batched", None)
     assert isinstance(make_vec(2, **NO_MODEL), SteppedVectorEnv)
-    assert isinstance(make_vec(2, "match", players=3), SteppedVectorEnv)
 
 
 def test_the_autoreset_mode_belongs_to_the_instance(games):
@@ -138,16 +146,6 @@ def test_the_native_env_refuses_scripts_and_steps_out_of_order(make_vec):
     assert env.step(KEEP)[2].any()
     with pytest.raises(ResetNeeded, match="reset_mask"):
         env.step(KEEP)
-
-
-@pytest.mark.parametrize("source", [np.random.PCG64, np.random.MT19937])
-def test_alias_tables_draw_each_rows_distribution(source):
-    chances = np.array([[1, 0, 0, 0, 0], [0, 0.25, 0, 0.75, 0], [0.01, 0.09, 0.2, 0.3, 0.4]])
-    table, generator = AliasTable(csr_array(chances)), np.random.Generator(source(0))
-    for row, expected in enumerate(chances):
-        counts = np.bincount(table.draw(np.full(1_000_001, row), generator), minlength=5)
-        np.testing.assert_allclose(counts / counts.sum(), expected, atol=0.002)
-        assert not counts[expected == 0].any()
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)

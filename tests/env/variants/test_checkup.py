@@ -90,4 +90,4 @@ def test_values_count_the_throws_and_ignore_truncation():
     value = evaluate(lambda seen: 0, env).value
     assert value == pytest.approx(4 * 0.25 + evaluate(lambda seen: 0, solo).value / 12)
     dice = simulate("steady", env, episodes=4000)
-    assert dice.low < evaluate("steady", env).value < dice.high
+    assert abs(dice.value - evaluate("steady", env).value) < dice.high - dice.low

@@ -1,0 +1,157 @@
+"""Playing many games at once by drawing from an exact model."""
+
+import numpy as np
+from numpy.random import Generator
+from scipy import sparse
+
+from scc_env.arrays import Bools, Floats, Ints
+from scc_env.exact.model import END, ExactModel, scattered, stacked
+from scc_env.exact.turn import move_matrices
+from scc_env.game.rules import SCORES
+from scc_env.observation import TURN_FIELDS
+from scc_env.sampling.alias import AliasTable
+from scc_env.sampling.sampler import Sampler
+from scc_env.sampling.turns import TurnSteps
+from scc_env.states import rows_of, turns
+
+# Up to this many (a pot among 13), the model multiplied out is the faster.
+MOST_DIRECT_STATES = 25_000
+
+
+class StagedSampler(Sampler[Ints]):
+    """Draws the throw, the outcome and the next situation in turn. Small at any size.
+
+    The states are (2, games): the situation or question by number, and the turn.
+    """
+
+    def __init__(self, model: ExactModel) -> None:
+        states, layout = model.states, model.states.layout
+        self._model, self._steps = model, TurnSteps(model.throws, layout)
+        numbers, questions = self._steps.numbers, len(states.questions)
+        self._finished, self._first_question = numbers.finished, len(states.situations)
+
+        # An observation is the sum of two rows: its turn's and its situation's.
+        situations = np.vstack([states.situations, *[states.questions] * bool(questions)])
+        zeros = np.zeros((situations.shape[1], len(numbers.turns)), dtype=np.int16)
+        self._turn_rows = numbers.rows(np.arange(len(numbers.turns)), zeros).T.copy()
+        padded = np.pad(situations, ((0, 0), (TURN_FIELDS, int(layout.has_high))))
+        self._situation_rows = layout.encode(padded).astype(np.int16)
+
+        # A question has as many rows as a situation, of which its two answers take the first.
+        self._results = np.searchsorted(SCORES, numbers.cargoes)
+        self._results[numbers.left] = 1
+        scored = self._first_question * len(SCORES)
+        answers = scored + 2 * np.arange(questions)[:, None] + (np.arange(len(SCORES)) > 0)
+        self._endings = AliasTable(model.endings, np.append(np.arange(scored), answers))
+
+        asked = sparse.eye_array(questions, format="csr")
+        faced = sparse.csr_array(sparse.block_diag([model.openings, asked], format="csr"))
+        # By node, and then for the start of a game.
+        self._situations = AliasTable(stacked([faced, sparse.csr_array(model.start[None] @ faced)]))
+
+    def blank(self, count: int) -> Ints:
+        return np.zeros((2, count), dtype=np.intp)
+
+    def restart(self, states: Ints, games: Bools, generator: Generator) -> None:
+        some = games.nonzero()[0]
+        self._open(states, some, np.full(len(some), self._model.nodes), generator)
+
+    def step(self, states: Ints, actions: Ints, generator: Generator) -> tuple[Ints, Floats]:
+        model, following, rewards = self._model, states.copy(), np.zeros(len(actions))
+        situation, turn = following
+        turn[:] = self._steps.after(turn, actions, generator)
+        ended = (turn >= self._finished).nonzero()[0]
+        rows = situation.take(ended) * len(SCORES) + self._results.take(turn.take(ended))
+        outcomes = self._endings.draw(rows, generator)
+        rewards[ended], nodes = model.rewards.take(outcomes), model.leads_to.take(outcomes)
+        onward = (nodes != END).nonzero()[0]
+        self._open(following, ended.take(onward), nodes.take(onward), generator)
+        if len(fresh := self.over(states).nonzero()[0]):  # whose first throw is already drawn
+            situation[fresh] = self._situations.draw(np.full(len(fresh), model.nodes), generator)
+        return following, rewards
+
+    def over(self, states: Ints) -> Bools:
+        return np.asarray(states[1] >= self._finished)
+
+    def observe(self, states: Ints) -> Ints:
+        rows = self._situation_rows.take(states[0], axis=0)
+        rows += self._turn_rows.take(states[1], axis=0)
+        return np.asarray(rows, dtype=np.int64)
+
+    def masks(self, states: Ints) -> Ints:
+        return np.asarray(self._steps.masks.take(states[1], axis=0))
+
+    def _open(self, states: Ints, games: Ints, nodes: Ints, generator: Generator) -> None:
+        states[0][games] = situations = self._situations.draw(nodes, generator)
+        thrown = self._steps.first(len(games), generator)
+        states[1][games] = thrown * (situations < self._first_question)  # or else ASKED
+
+
+class DirectSampler(Sampler[Ints]):
+    """Multiplies the stages out, so that a step takes one draw and a replay one more.
+
+    It is for models without questions, which pay only at the end. A game's state is one number:
+    the model's states come first, and then each situation's finished hands with each reward.
+    """
+
+    def __init__(self, model: ExactModel) -> None:
+        states, layout, paying = model.states, model.states.layout, model.leads_to == END
+        live, unfinished, count = len(states), len(states.turns), len(states.situations)
+        closes = rows_of(turns(layout.house)[unfinished:], states.situations, layout.house)
+        rows = np.vstack([states.rows(), closes.repeat(paying.sum(), axis=0)])
+        self._live, self._states, self._moves = live, len(rows), layout.moves
+        self._observations = layout.encode(rows)  # (all states, fields)
+        self._masks = np.zeros((len(rows), layout.moves), dtype=np.int8)
+        self._masks[:live], self._masks[:, 0] = states.offered(), 1
+        self._rewards = np.append(np.zeros(live), np.tile(model.rewards[paying], len(closes)))
+
+        # From a finished hand, to the final state of each reward and then to the nodes.
+        scored = len(SCORES) * np.arange(count)[:, None] + model.throws.scores
+        endings = model.endings[scored.ravel()]
+        paid = endings[:, paying.nonzero()[0]].toarray()
+        ends = scattered(paid, np.arange(paid.size).reshape(paid.shape), paid.size)
+        finish = sparse.hstack([ends, endings @ model.onward], format="csr")
+        # Most moves go on like another: a ROLL from any cargo, for one. They share their rows.
+        by_turn = move_matrices(model.throws, layout.house).swapaxes(0, 1)
+        moves, alike = np.unique(by_turn.reshape(-1, by_turn.shape[2]), axis=0, return_inverse=True)
+        each = model.in_each_situation
+        steps = sparse.hstack([each(moves[:, :unfinished]), each(moves[:, unfinished:]) @ finish])
+        first_states = model.first_states()
+        start = sparse.csr_array(model.start[None] @ first_states)
+        start.resize(1, self._states + model.nodes)
+        rows = np.full(self._states * self._moves, steps.shape[0])  # a final state: a start
+        rows[: live * self._moves] = (
+            len(moves) * np.arange(count)[:, None] + alike.ravel()
+        ).ravel()
+        self._steps = AliasTable(stacked([steps, start]), rows)
+        self._replays = AliasTable(first_states)
+
+    def blank(self, count: int) -> Ints:
+        return np.zeros(count, dtype=np.intp)
+
+    def restart(self, states: Ints, games: Bools, generator: Generator) -> None:
+        some = games.nonzero()[0]
+        states[some] = self._steps.draw(np.full(len(some), self._moves * self._live), generator)
+
+    def step(self, states: Ints, actions: Ints, generator: Generator) -> tuple[Ints, Floats]:
+        rows = states * self._moves
+        rows += actions
+        states = self._steps.draw(rows, generator)
+        again = (states >= self._states).nonzero()[0]
+        states[again] = self._replays.draw(states.take(again) - self._states, generator)
+        return states, self._rewards.take(states)
+
+    def over(self, states: Ints) -> Bools:
+        return states >= self._live
+
+    def observe(self, states: Ints) -> Ints:
+        return self._observations.take(states, axis=0)
+
+    def masks(self, states: Ints) -> Ints:
+        return self._masks.take(states, axis=0)
+
+
+def exact_sampler(model: ExactModel) -> Sampler[Ints]:
+    plain = not len(model.states.questions) and not model.rewards[model.leads_to != END].any()
+    small = len(model.states) <= MOST_DIRECT_STATES
+    return DirectSampler(model) if plain and small else StagedSampler(model)

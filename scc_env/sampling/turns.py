@@ -1,0 +1,62 @@
+"""The agent's own steps, whatever the situation: a throw, a KEEP or an answer, in one draw."""
+
+from functools import cache
+
+import numpy as np
+from numpy.random import Generator
+from scipy.sparse import csr_array
+
+from scc_env.arrays import Ints
+from scc_env.exact.turn import Throws, move_matrices
+from scc_env.game.rules import House, Move, Turn
+from scc_env.observation import TURN_FIELDS, Layout, action_mask, turn_fields
+from scc_env.sampling.alias import AliasTable
+from scc_env.states import QUESTION_MOVES, hands, turns
+
+
+class Numbers:
+    """A question comes first, then `states.turns`, and last the two ways to have answered.
+
+    So from `finished` on, the player has nothing to do.
+    """
+
+    ASKED, FIRST = 0, 1
+
+    def __init__(self, house: House) -> None:
+        self.turns = (Turn(house.throws), *turns(house), Turn(0), Turn(0))
+        self.hands = len(hands(house))
+        self.stayed, self.left = len(self.turns) - 2, len(self.turns) - 1
+        self.finished = self.stayed - self.hands
+        fields = [sum(turn_fields(turn, house), ()) for turn in self.turns]
+        self.fields = np.array(fields, dtype=np.int8).T.copy()  # (fields, turns)
+        self.cargoes: Ints = self.fields[TURN_FIELDS - 1]
+
+    def rows(self, turn: Ints, situations: Ints) -> Ints:
+        """(fields, games), from each game's turn and its situation, (fields, games)."""
+        dice = self.fields.take(turn, axis=1)
+        return np.concatenate([dice[:TURN_FIELDS], situations, dice[TURN_FIELDS:]])
+
+
+numbers_of = cache(Numbers)
+
+
+class TurnSteps:
+    def __init__(self, throws: Throws, layout: Layout) -> None:
+        self.numbers = numbers = numbers_of(layout.house)
+        offered = [QUESTION_MOVES, *(turn.moves(layout.house) for turn in numbers.turns[1:])]
+        self.masks = np.array([action_mask(moves, layout.moves) for moves in offered])
+        self._moves, count, first = layout.moves, len(offered), numbers.FIRST
+        steps = np.zeros((count, layout.moves, count))
+        for move in range(layout.moves):
+            steps[numbers.ASKED, move, numbers.left if move == Move.SIT_OUT else numbers.stayed] = 1
+        within = move_matrices(throws, layout.house).swapaxes(0, 1)
+        steps[first : numbers.finished, :, first : numbers.stayed] = within
+        steps[numbers.finished :, :, first : first + numbers.hands] = throws.first
+        self._steps = AliasTable(csr_array(steps.reshape(-1, count)))
+
+    def after(self, turn: Ints, actions: Ints, generator: Generator) -> Ints:
+        """A turn that was finished is followed by the first throw of another."""
+        return self._steps.draw(turn * self._moves + actions, generator)
+
+    def first(self, count: int, generator: Generator) -> Ints:
+        return self._steps.draw(np.full(count, self.numbers.finished * self._moves), generator)
