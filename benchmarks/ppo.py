@@ -16,7 +16,7 @@ from scc_agents import evaluate, load
 SEEDS = range(5)
 STOCK_SEEDS = SEEDS[::2]  # its time, which is what counts, hardly varies with the seed
 STOCK_STEPS = 100_000
-RUNS = ("scc-train", "scc-train -n 1e8")
+RUNS = ("scc-train", "scc-train -n 1.5e8")
 STOCK = """
 import sys, gymnasium, stable_baselines3
 env = gymnasium.make("scc_env:ShipCaptainCrew-v0")

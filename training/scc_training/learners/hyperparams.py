@@ -57,7 +57,7 @@ class ActorCritic(Deep):
     # High at first, so that close choices are both still tried. It falls in a line to the final
     # one, so that a move is valued by good play after it.
     ent_coef: float = within(0.2, 0, 10)
-    final_ent_coef: float = within(0.04, 0, 10)
+    final_ent_coef: float = within(0.03, 0, 10)
     vf_coef: float = within(0.5, 0, 100)
 
     @property
@@ -67,7 +67,7 @@ class ActorCritic(Deep):
 
 @dataclass(frozen=True)
 class PPO(ActorCritic):
-    n_timesteps: int = within(24_000_000, 1, 10**12)
+    n_timesteps: int = within(36_000_000, 1, 10**12)
     learning_rate: float = within(12e-3, 1e-9, 1)
     batch_size: int = within(8192, 2, LARGEST_ROLLOUT)
     n_epochs: int = within(1, 1, 1000)

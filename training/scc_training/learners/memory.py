@@ -7,22 +7,26 @@ import psutil
 from scc_agents.policies.archive import MAX_BYTES
 from scc_env.checks import InputError
 from scc_env.observation import Layout
+from scc_env.sampling.choosing import can_sample
+from scc_env.sampling.room import bytes_each, machine_memory
+from scc_env.table import Table
 from scc_env.thermometer import thermometer
 from scc_training.learners.hyperparams import DQN, PPO, ActorCritic, Deep, Hyperparams
 
 FLOAT, INTEGER = 4, 8  # bytes
-SHARE_OF_CHOICES = 0.5  # of the steps, at most: about 0.25 with three throws, and 0.45 with five
+SHARE_OF_CHOICES = 0.5  # of the steps, at most: it is about 0.25 with three throws
 
 
-def require_room(settings: Hyperparams, layout: Layout, together: int = 1) -> None:
+def require_room(settings: Hyperparams, table: Table, together: int = 1) -> None:
     """`together` is the number of such runs that train at once."""
-    if isinstance(settings, Deep) and (size := saved_bytes(settings, layout)) > MAX_BYTES:
+    if isinstance(settings, Deep) and (size := saved_bytes(settings, table.layout)) > MAX_BYTES:
         raise InputError(
             f"this net_arch makes a model of {_gigabytes(size)}, and the limit for one is "
             f"{_gigabytes(MAX_BYTES)}: use fewer or narrower layers"
         )
-    parts = needed_bytes(settings, layout)
-    needed, free = together * sum(parts.values()), psutil.virtual_memory().available
+    parts = needed_bytes(settings, table)
+    needed = together * sum(parts.values())
+    free = min(psutil.virtual_memory().available, machine_memory())
     if needed > free:
         runs = f"{together} such runs at once need" if together > 1 else "this run needs"
         raise InputError(
@@ -37,11 +41,12 @@ def saved_bytes(settings: Deep, layout: Layout) -> int:
     return FLOAT * weights * (4 if isinstance(settings, DQN) else 6)
 
 
-def needed_bytes(settings: Hyperparams, layout: Layout) -> dict[str, float]:
+def needed_bytes(settings: Hyperparams, table: Table) -> dict[str, float]:
     """A rough upper bound, split by the settings that each part grows with."""
-    observation = INTEGER * len(layout.sizes)
-    lesson = 2 * observation + 4 * INTEGER
-    parts: dict[str, float] = {"n_envs": settings.n_envs * (6 * observation + 200)}
+    layout = table.layout
+    lesson = INTEGER * (2 * len(layout.sizes) + 4)
+    game = bytes_each(table, layout.space(), can_sample(table)) + lesson
+    parts: dict[str, float] = {"n_envs": settings.n_envs * game}
     if not isinstance(settings, Deep):
         return parts
     widths = _widths(settings, layout)

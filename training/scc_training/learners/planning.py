@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from scc_env.checks import InputError, whole_number
+from scc_env.sampling.choosing import can_sample
 from scc_env.table import Table
 from scc_training.learners.hyperparams import (
     ALGORITHMS,
@@ -21,8 +22,9 @@ from scc_training.learners.memory import require_room
 
 FEWEST_ROLLOUTS = 50
 SMALLEST_BATCH = 64
-LONGEST = 4  # a table's default run, in runs at a pot
-STEPS_WITHOUT_MODEL = 1_000_000  # single envs with real dice are far slower to step
+LONGEST = 3  # a table's default run, in runs at a pot
+STEPS_WITHOUT_MODEL = 20_000_000  # such a table is slower to step, and would swell a Q table
+STEPS_IN_SINGLE_ENVS = 1_000_000  # against an opponent that must be asked move by move
 
 
 def planned(
@@ -49,11 +51,13 @@ def planned(
         scaled = chosen.target_update_interval * chosen.n_envs // usual.n_envs
         chosen = replace(chosen, target_update_interval=scaled)
     _require_consistent(chosen, tables)
-    require_room(chosen, tables[0].layout, together=min(seeds, os.cpu_count() or 1))
+    require_room(chosen, tables[-1], together=min(seeds, os.cpu_count() or 1))
     return chosen
 
 
 def _usual_steps(usual: Hyperparams, tables: Sequence[Table]) -> int:
+    if not all(map(can_sample, tables)):
+        return STEPS_IN_SINGLE_ENVS
     if not all(table.is_exact for table in tables):
         return STEPS_WITHOUT_MODEL
     # Where many rounds decide one reward, each choice moves it less, and takes longer to tell.
