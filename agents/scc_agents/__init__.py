@@ -1,5 +1,9 @@
 """Solving Ship, Captain, and Crew, and grading any policy against the solution."""
 
+from scc_agents.checking.checkup import checkup
+from scc_agents.checking.result import Checkup
+from scc_agents.checking.transitions import TransitionCheck, check_transitions
+from scc_agents.checking.values import Values, values
 from scc_agents.grading.evaluation import Evaluation, Mistake, Seat, evaluate
 from scc_agents.grading.fixes import Fix
 from scc_agents.grading.simulation import Estimate, simulate
@@ -10,6 +14,7 @@ from scc_env import NoExactModel, PolicyError
 from scc_env.batches import batched
 
 __all__ = [
+    "Checkup",
     "Equilibrium",
     "Estimate",
     "Evaluation",
@@ -19,11 +24,16 @@ __all__ = [
     "PolicyError",
     "Seat",
     "Solution",
+    "TransitionCheck",
+    "Values",
     "batched",
+    "check_transitions",
+    "checkup",
     "equilibrium",
     "evaluate",
     "exploitability",
     "load",
     "simulate",
     "solve",
+    "values",
 ]

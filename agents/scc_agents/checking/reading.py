@@ -1,0 +1,75 @@
+"""Reading what a user hands in: arrays, and functions of a batch of observations."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from numpy.typing import ArrayLike, NDArray
+
+from scc_env.arrays import Floats
+from scc_env.batches import call
+from scc_env.checks import InputError
+from scc_env.index import index_of
+from scc_env.policy import without_gradient
+from scc_env.unwrap import View
+
+Learned = ArrayLike | Callable[[Any], Any]
+"""Values as an array with a row for each observation, or as a function of a batch of them."""
+
+
+def numbers_in(name: str, given: Any, finite: bool = True) -> NDArray[Any]:
+    try:
+        array = np.asarray(without_gradient(given))
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"{name} is not an array of numbers: {error}") from error
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must be an array of numbers, not {given!r:.60}")
+    if finite and not np.isfinite(array).all():
+        raise InputError(f"{name} holds NaN or infinity")
+    return array
+
+
+def shown(view: View, which: Any = slice(None)) -> Any:
+    """Some of the table's observations, by their index, as the env gives them."""
+    return view.show(view.table.layout.encode(index_of(view.table).rows[which]))
+
+
+def learned_values(name: str, given: Learned, view: View, width: int) -> tuple[Floats, Floats]:
+    """(live observations, width) and (final observations, width), each in the index's order."""
+    live = index_of(view.table).live
+    final: Floats = np.zeros((np.count_nonzero(~live), width))
+    if callable(given):
+        values = _answers(name, given, shown(view, live), len(live) - len(final), width)
+        try:
+            return values, _answers(name, given, shown(view, ~live), len(final), width)
+        except InputError:  # a right learner need know nothing of final observations
+            return values, final
+    array = numbers_in(name, given, finite=False)
+    if isinstance(view.space, Discrete) and array.shape[:1] == (view.space.n,):
+        array = array[shown(view) - view.space.start]  # a wrapper may number them its own way
+    if array.shape[:1] == (np.count_nonzero(live),):
+        return _shaped(name, array, len(array), width), final
+    array = _shaped(name, array, len(live), width)
+    return array[live], array[~live]
+
+
+def _answers(name: str, function: Any, observations: Any, count: int, width: int) -> Floats:
+    try:
+        answers = call(function, observations)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{name} raised {type(error).__name__}: {error}. It was given {count:,} observations "
+            "in one batch, as this env gives them"
+        ) from error
+    return _shaped(name, answers, count, width)
+
+
+def _shaped(name: str, array: NDArray[Any], count: int, width: int) -> Floats:
+    wanted = (count, width) if width > 1 else (count,)
+    if array.shape not in (wanted, (count, width)):
+        each = "a value for each action in each" if width > 1 else "one value for each"
+        raise InputError(f"{name} has shape {array.shape}, and needs {wanted}: {each} observation")
+    return array.reshape(count, width).astype(np.float64)

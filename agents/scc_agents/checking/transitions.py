@@ -1,0 +1,129 @@
+"""Finding stored steps that the game cannot have produced, and what is likely to have."""
+
+import textwrap
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from scc_agents.checking.looks import Looks
+from scc_agents.checking.process import BLOCK
+from scc_agents.checking.reading import numbers_in
+from scc_agents.checking.verdicts import CAUSES, WIDTH
+from scc_env.arrays import Bools, Ints
+from scc_env.checks import InputError
+from scc_env.exact.toy_text import Dynamics, Transitions
+from scc_env.observation import spell_moves
+from scc_env.unwrap import AnyEnv, view_of
+
+ROUNDING = 1e-3  # of a reward that was stored in half precision
+MOST = 0.6  # the share of the impossible rows that a cause must account for
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TransitionCheck:
+    impossible: Bools = field(repr=False)  # shaped like `terminated`
+    cause: str | None  # None if every row is possible
+
+    def __repr__(self) -> str:
+        count, rows = self.impossible.sum(), self.impossible.size
+        if self.cause is None:
+            return f"The game can produce all {rows:,} rows."
+        first = ", ".join(map(str, np.argwhere(self.impossible)[0]))
+        text = f"{count:,} of {rows:,} rows are impossible, the first at [{first}].\n"
+        return text + textwrap.fill(f"{self.cause}: {CAUSES[self.cause]}.", WIDTH)
+
+
+def check_transitions(
+    env: AnyEnv,
+    observations: ArrayLike,
+    actions: ArrayLike,
+    rewards: ArrayLike,
+    next_observations: ArrayLike,
+    terminated: ArrayLike,
+) -> TransitionCheck:
+    """Check the steps that a learner stored against the game's rules.
+
+    The arrays have a row for each step, in any order, or axes of time and env. Observations are as
+    `env` gives them, and rewards are not normalised.
+    """
+    view = view_of(env)
+    dynamics, moves = Dynamics(view.table), view.table.layout.moves
+    flags = numbers_in("terminated", terminated)
+    if not flags.size:
+        raise InputError("there are no transitions to check")
+    ends = _column("terminated", flags, flags.size, 2, "true or false") > 0
+    move = _column("actions", actions, flags.size, moves, spell_moves(moves))
+    reward = _column("rewards", rewards, flags.size)
+    looks = Looks(view)
+    state = looks.read("observations", observations, flags.size)
+    after = looks.read("next_observations", next_observations, flags.size)
+
+    stored = Transitions(state, move, np.ones(flags.size), after, reward, ends)
+    whole, but_flag, but_next, but_reward = _matches(stored, dynamics, looks)
+    impossible, truncates = ~whole, view.table.variant.truncation > 0
+    final, restarts = (
+        looks.may_be(state, ~dynamics.index.live),
+        looks.may_be(after, dynamics.start() > 0),
+    )
+    unflagged, overflagged = but_flag & ~ends, but_flag & ends
+    suspects = {
+        "aliased-array": (state == after) | _repeats(state, after),
+        "autoreset-filler": (final | truncates) & (reward == 0) & ~ends & restarts,
+        "reset-as-next": but_next & restarts & (ends | truncates),
+        "truncation-as-end": overflagged & truncates,
+        "bootstraps-past-end": unflagged & ~ends.any(),
+        "done-shifted": but_flag
+        & (unflagged & impossible).any()
+        & (overflagged & impossible).any(),
+        "wrong-rewards": but_reward,
+    }
+    counts = {name: (rows & impossible).sum() for name, rows in suspects.items()}
+    likeliest = max(counts, key=counts.__getitem__)
+    cause = likeliest if counts[likeliest] >= MOST * impossible.sum() else "unexplained"
+    return TransitionCheck(impossible.reshape(flags.shape), cause if impossible.any() else None)
+
+
+def _column(name: str, given: Any, rows: int, kinds: int = 0, words: str = "") -> NDArray[Any]:
+    """One number for each row. With `kinds`, it is a whole number below that."""
+    column = numbers_in(name, given)
+    if column.size != rows:
+        raise InputError(f"{name} has shape {column.shape}, but terminated has {rows:,} rows")
+    if kinds and not (known := np.isin(column, np.arange(kinds))).all():
+        raise InputError(f"{name} must be {words}, not {column[~known][0]:g}")
+    return column.ravel().astype(np.int64 if kinds else np.float64)
+
+
+def _repeats(*columns: Ints) -> bool:
+    """Whether a column is one observation throughout, as a list of one reused array is."""
+    return any(len(column) >= 20 and np.ptp(column) == 0 for column in columns)
+
+
+def _matches(stored: Transitions, dynamics: Dynamics, looks: Looks) -> Bools:
+    """(4, rows): whether each is possible as it is, and with another flag, next or reward."""
+    found = np.zeros((4, len(stored.state)), dtype=bool)
+    states = np.flatnonzero(dynamics.index.live & np.isin(looks.of, stored.state))
+    for first in range(0, len(states), BLOCK):
+        block = states[first : first + BLOCK]
+        steps, rows = dynamics.steps(block), np.isin(stored.state, looks.of[block])
+        state, move, _, after, reward, ends = (column[rows] for column in stored)
+        paid, kinds = np.unique(steps.reward.round(9), return_inverse=True)
+        nearest = ((paid[1:] + paid[:-1]) / 2).searchsorted(reward)
+        kind = np.where(np.isclose(reward, paid[nearest], ROUNDING, 1e-6), nearest, -1)
+        # Each is (5, entries), with 0 for an unknown observation or reward.
+        given = np.stack([state, move, ends, after + 1, kind + 1])
+        real = np.stack(
+            [
+                looks.of[steps.state],
+                steps.move,
+                steps.terminated,
+                looks.of[steps.next] + 1,
+                kinds + 1,
+            ]
+        )
+        sizes = np.maximum(real.max(axis=1), given.max(axis=1)) + 1
+        for each, kept in enumerate(([0, 1, 2, 3, 4], [0, 1, 3, 4], [0, 1, 2, 4], [0, 1, 2, 3])):
+            keys, known = (np.ravel_multi_index(tuple(x[kept]), sizes[kept]) for x in (given, real))
+            found[each, rows] |= np.isin(keys, known)
+    return found
