@@ -28,6 +28,7 @@ def _command(module: str) -> Callable[..., int]:
 
 
 advise = _command("scc_agents.commands.advise")
+checkup = _command("scc_agents.commands.checkup")
 evaluate = _command("scc_training.commands.evaluate")
 play = _command("scc_agents.commands.play")
 simulate = _command("scc_training.commands.simulate")
