@@ -8,7 +8,7 @@ from gymnasium.wrappers import TransformObservation
 from stable_baselines3 import PPO
 
 from scc_agents import batched, evaluate
-from scc_env import bots
+from scc_env import Move, bots
 from scc_env.checks import InputError
 from scc_training.report import build, comparisons, progress, show
 from scc_training.report.writing import write_report
@@ -141,3 +141,22 @@ def test_a_long_evaluation_shows_progress_and_a_short_one_does_not(write, capsys
     write("sharp")
     err = capsys.readouterr().err
     assert re.match(r"Grading: 1 of \d+\nGrading: 2 of", err) and "Head to head: 1 of 2" in err
+
+
+@pytest.mark.parametrize(
+    ("game", "settings"),
+    [("pot", {}), ("match", {"rounds": 2}), ("race", {"target": 6}), ("night", {"pots": 1})],
+)
+def test_head_to_head_agrees_with_evaluate_in_every_cell(write, make, game, settings):
+    policies = {"shy": lambda o: o.cargo >= 9 if o.cargo else Move.SIT_OUT, "bar": bots.bar}
+    report = write(policies, game, **settings)
+    for row, policy in zip(report.head_to_head.values, policies.values(), strict=True):
+        tables = [make(game, players=2, opponents=each, **settings) for each in policies.values()]
+        expected = [evaluate(policy, table).value for table in tables]
+        assert [cell.value for cell in row] == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_report_is_short_in_a_notebook(write):
+    report = write({"<b>": "bar"}, "solo")
+    assert len(repr(report) + repr(report.graded)) < 250
+    assert "&lt;b&gt;" in report._repr_html_()

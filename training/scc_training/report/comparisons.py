@@ -56,11 +56,26 @@ def head_to_head(
             columns.append([None] * len(playing))
         else:
             theirs = table if theirs.same_as(table) else theirs  # that one is solved already
-            columns.append([_value(rival, theirs, episodes, seed) for rival in playing])
+            known = _mirrored(columns, theirs)
+            rest = [_value(rival, theirs, episodes, seed) for rival in playing[len(known) :]]
+            columns.append([*known, *rest])
             entry.exploitability = best_reply_gain(theirs) if theirs.is_exact else None
         advance()
     rows = [list(row) for row in zip(*columns, strict=True)]
     return HeadToHead([rival.entry.name for rival in playing], rows)
+
+
+def _mirrored(columns: list[list[Figure | None]], table: Table) -> list[Figure | None]:
+    """The head of the next column, down to the diagonal, if it can be had for nothing.
+
+    Between two players one gains what the other loses, unless only the agent may sit out.
+    """
+    if table.players > 2 or table.layout.asks or not table.is_exact:
+        return []
+    fair = table.variant.fair_value(table)
+    row = [*(column[len(columns)] for column in columns), Figure(fair)]
+    exact = [each.value for each in row if each and not each.interval]
+    return [Figure(2 * fair - value) for value in exact] if len(exact) == len(row) else []
 
 
 def _value(rival: Rival, table: Table, episodes: int, seed: int) -> Figure | None:

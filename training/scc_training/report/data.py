@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 from scc_agents import Seat
 from scc_agents.policies.archive import FORMAT
+from scc_agents.text.display import html_table
 
+NOTEBOOK_ROWS = 20
 Kind = Literal["policy", "sampled", "bot", "optimal"]
 
 
@@ -95,6 +97,9 @@ class Entry:
     charted: str = ""  # which positions the strategy charts show, if not all
     page: str | None = None  # its own page, beside the report, if there are many policies
 
+    def __repr__(self) -> str:
+        return f"<Entry {self.name!r}: {self.status}, value={self.value}, regret={self.regret}>"
+
     @property
     def status(self) -> str:
         """One of exact, estimated and broken."""
@@ -154,6 +159,14 @@ class Report:
     seed: int
     episodes: int
     versions: dict[str, str]
+
+    def __repr__(self) -> str:
+        return f"<Report on {len(self.graded)} at {self.env}: {self.rules}>"
+
+    def _repr_html_(self) -> str:
+        names = ("name", "status", "value", "regret", "error")
+        shown = (self.graded or self.policies)[:NOTEBOOK_ROWS]
+        return html_table([{name: getattr(e, name) for name in names} for e in shown], self.rules)
 
     @property
     def graded(self) -> list[Entry]:
