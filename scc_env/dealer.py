@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from scc_env.dice import Dice
-from scc_env.game.rules import Move, Round, Turn
+from scc_env.game.rules import Contest, Move, Round, Turn
 from scc_env.game.state import Game
 from scc_env.observation import Row
 from scc_env.players import Computer
@@ -37,17 +37,19 @@ class Dealer:
         self.players, self.dice = players, dice
         self.stage, self.throw = stage, stage.first
         self.finished: dict[int, tuple[Stage, Throw]] = {}  # each player's latest turn
-        self.closings: list[tuple[Stage, Throw]] = []  # each round's last turn
+        self.scores = list(stage.scores)  # of the round at hand
+        self.closings: list[tuple[Contest, list[int]]] = []  # each round that is over
         self.rerolls = -1  # the throws since the game's first
 
     @property
     def game(self) -> Game:
-        return self.stage.game._replace(turn=self.throw.turn)
+        contest, throw = self.stage.contest, self.throw
+        return Game(throw.house, contest, Round(contest.order, tuple(self.scores)), throw.turn)
 
     @property
     def rounds(self) -> list[Round]:
         """Those that are over."""
-        return [Round(at.contest.order, (*at.scores, throw.cargo)) for at, throw in self.closings]
+        return [Round(contest.order, tuple(scores)) for contest, scores in self.closings]
 
     def view(self, player: int) -> tuple[Row, tuple[Move, ...], Throw]:
         """A player's row, moves and dice: in the turn at hand, or as their last turn ended."""
@@ -64,37 +66,41 @@ class Dealer:
         if stage.asks:
             self.stage = self._answered(stage, move)
         else:
-            self.throw = throw[move if move in throw.moves else ROLL]
+            self.throw = throw[move]
 
     def play_on(self, once: bool = False) -> None:
         """Play until the game is over or waits. With `once`, stop after a throw, score or move."""
-        stage, throw, dice = self.stage, self.throw, self.dice
+        stage, throw, dice, scores = self.stage, self.throw, self.dice, self.scores
         while (player := stage.player) is not None:
             computer, luck = self.players[player]
-            if throw is stage.first:
-                dice.begin_turn(len(self.closings), player)
-            while not stage.asks:
-                if throw.dice_in_hand:
-                    throw = throw[dice.throw(throw.dice_in_hand, luck)]
-                    self.rerolls += 1
-                elif not throw.moves or computer is None:
+            drawn = dice.hand_to(len(self.closings), player, luck)
+            if stage.asks:
+                if computer is None:
                     break
-                else:
-                    asked = throw.cargo or computer.watches
-                    move = self._move(computer, stage, throw) if asked else ROLL
-                    throw = throw[move if move in throw.moves else ROLL]
-                if once:
-                    self.stage, self.throw = stage, throw
-                    return
-            if not stage.asks and not throw.moves:
-                self.finished[player] = turn = stage, throw
-                stage = stage[throw.cargo]
-                if not stage.scores:
-                    self.closings.append(turn)
-            elif computer is None:
-                break
-            else:
                 stage = self._answered(stage, self._move(computer, stage, throw))
+            else:
+                while True:
+                    if throw.moves:
+                        if computer is None:
+                            self.stage, self.throw = stage, throw
+                            return
+                        is_asked = throw.cargo or computer.watches
+                        throw = throw[self._move(computer, stage, throw) if is_asked else ROLL]
+                    elif count := throw.dice_in_hand:
+                        ready = drawn[count]
+                        throw = throw[ready.pop() if ready else dice.throw(count, luck)]
+                        self.rerolls += 1
+                    else:
+                        break
+                    if once:
+                        self.stage, self.throw = stage, throw
+                        return
+                self.finished[player] = stage, throw
+                scores.append(throw.cargo)
+                contest, stage = stage.contest, stage[throw.cargo]
+                if not stage.scores:
+                    self.closings.append((contest, scores))
+                    self.scores = scores = []
             throw = stage.first
             if once:
                 break

@@ -1,6 +1,6 @@
 """Where faces come from: a script for as long as it lasts, then a generator."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable
 from functools import cache
 from itertools import product
@@ -10,12 +10,20 @@ from numpy.typing import NDArray
 
 from scc_env.arrays import Floats
 from scc_env.checks import InputError, whole_number
-from scc_env.game.rules import FACES, Faces, face_chances
+from scc_env.game.rules import DICE, FACES, Faces, face_chances
 
 # A call to NumPy costs more than a whole turn, so throws are drawn in blocks. The blocks start
 # small, for those who reseed every episode.
 FIRST_BLOCK = 8
 LARGEST_BLOCK = 1024
+Drawn = list[list[Faces]]  # throws that are ready, by the number of dice
+
+
+def _nothing_drawn() -> Drawn:
+    return [[] for _ in range(DICE + 1)]
+
+
+NONE_DRAWN = _nothing_drawn()
 
 
 @cache
@@ -53,25 +61,23 @@ class Dice:
         self.generator = generator
         self.sort = sort
         self.script = checked_script(script)
-        self._throws: dict[tuple[int, float], list[Faces]] = {}
+        self._drawn: dict[float, Drawn] = defaultdict(_nothing_drawn)  # by luck
         self._fractions: list[float] = []
         self._block = FIRST_BLOCK
 
-    def begin_turn(self, round_: int, player: int) -> None:
-        """Dice that are drawn in order have no use for this. Those of a tape have."""
+    def hand_to(self, round_: int, player: int, luck: float) -> Drawn:
+        """Say who throws next. Popping a throw off what this returns spares a call to `throw`."""
+        return NONE_DRAWN if self.script else self._drawn[luck]
 
     def throw(self, count: int, luck: float = 0.0) -> Faces:
         if self.script:
             faces = tuple(self.script.popleft() for _ in range(min(count, len(self.script))))
             return faces + self.throw(count - len(faces), luck) if len(faces) < count else faces
-        try:
-            return self._throws[count, luck].pop()
-        except (KeyError, IndexError):
+        if not (block := self._drawn[luck][count]):
             draws = self.generator.random((count, self._next_block()))
             pips = (draws >= _face_edges(luck)).sum(axis=0, dtype=np.int8)
-            block: list[Faces] = every_throw(count, self.sort)[tuple(pips)].tolist()
-            self._throws[count, luck] = block
-            return block.pop()
+            block += every_throw(count, self.sort)[tuple(pips)].tolist()
+        return block.pop()
 
     def fraction(self) -> float:
         """A uniform draw from [0, 1), for seats and for policies that mix their moves."""

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,12 @@ class Form(ABC):
         return self(self.layout.encode(row)[None])[0]
 
 
+@lru_cache(maxsize=8192)
+def _array(row: Row) -> Ints:
+    """Copying an array is several times faster than making one."""
+    return np.array(row, np.int64)
+
+
 class Fields(Form):
     def space(self) -> Space[Any]:
         return self.layout.space()
@@ -40,7 +46,7 @@ class Fields(Form):
         return fields
 
     def one(self, row: Row) -> Ints:
-        return self.layout.encode(row) if self._shifted else np.array(row, np.int64)
+        return _array(row) - self.layout.lows if self._shifted else _array(row).copy()
 
     @cached_property
     def _shifted(self) -> bool:

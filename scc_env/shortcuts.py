@@ -12,12 +12,12 @@ from scc_env.game.rules import Contest, Faces, House, Move, Round, Scores, Turn
 from scc_env.game.state import Game
 from scc_env.observation import SPOT_FIELDS, Row, turn_fields
 
-MOST_STAGES = 30_000
-OFTEN = 8  # times that a stage is met before it starts to remember
+MOST_STAGES = 60_000  # and links between them
+OFTEN = 3  # times that a stage is met before it starts to remember
 
 
 class Throw(dict[Faces | Move, "Throw"]):
-    """A turn. Look up the faces that fall, or the move that is made."""
+    """A turn. Look up the faces that fall, or the move that is made, on offer or not."""
 
     __slots__ = ("cargo", "dice_in_hand", "faces", "head", "house", "moves", "tail", "turn")
 
@@ -30,7 +30,8 @@ class Throw(dict[Faces | Move, "Throw"]):
         if isinstance(event, tuple):
             self[event] = throw_of(self.turn.after_throw(event), self.house)
         else:
-            self[event] = throw_of(self.turn.after_move(event, self.house), self.house)
+            move = event if event in self.moves else Move.ROLL
+            self[event] = throw_of(self.turn.after_move(move, self.house), self.house)
         return self[event]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -52,23 +53,25 @@ class Stage(dict[int, "Stage"]):
     """A game as a turn begins. Look up the score that the turn ends in.
 
     Most stages of a large game are met only once. So they are cheap to make, and only one that is
-    met often remembers what follows it.
+    met often remembers what follows it. If its contest does not count scores, a stage may hold
+    those below the point as 0, and stand for every round that differs only in them.
     """
 
-    __slots__ = ("_situation", "asks", "contest", "first", "misses", "player", "scores", "spot")
+    __slots__ = ("_shown", "asks", "contest", "first", "kin", "misses", "player", "scores", "spot")
     player: int | None
     spot: Row  # the situation, but for what the contest shows
+    kin: dict[Scores, "Stage"]  # the remembered stages of its round
 
     def __init__(self, first: Throw, contest: Contest, scores: Scores, spot: Row = ()) -> None:
         self.first, self.contest, self.scores, self.misses = first, contest, scores, 0
         if spot:
             self.player, self.asks = contest.order[len(scores)], False
-            self._situation, self.spot = None, spot
+            self._shown, self.spot = None, spot
         else:
-            game = self.game
+            game, self.kin = self.game, {}
             self.player, self.asks = game.player, contest.asking is not None
-            self._situation = () if self.player is None else game.situation
-            self.spot = self._situation[:SPOT_FIELDS]
+            self._shown = () if self.player is None else game.situation
+            self.spot = self._shown[:SPOT_FIELDS]
 
     @property
     def game(self) -> Game:
@@ -77,20 +80,28 @@ class Stage(dict[int, "Stage"]):
 
     @property
     def situation(self) -> Row:
-        if self._situation is None:
-            self._situation = self.spot + self.contest.shown(Round(self.contest.order, self.scores))
-        return self._situation
+        if self._shown is None:
+            self._shown = self.spot + self.contest.shown(Round(self.contest.order, self.scores))
+        return self._shown
 
     def __missing__(self, score: int) -> "Stage":
         first, contest, scores = self.first, self.contest, (*self.scores, score)
         self.misses += 1
+        remembers = self.misses > OFTEN
         if len(scores) < len(contest.order):
-            following = Stage(first, contest, scores, _spot_after(self.spot, score))
-        elif self.misses <= OFTEN:
-            following = Stage(first, contest.after_round(scores), ())
-        else:
+            spot = _spot_after(self.spot, score)
+            if not contest.counts_scores and (remembers or self.kin):
+                scores = tuple([each * (each == spot[0]) for each in scores])
+            if (following := self.kin.get(scores)) is None:
+                following = Stage(first, contest, scores, spot)
+                following.kin = self.kin
+                if remembers:
+                    self.kin[scores] = following
+        elif remembers:
             following = stage_of(self.game.after_turn(score))
-        if self.misses > OFTEN:
+        else:
+            following = Stage(first, contest.after_round(scores), ())
+        if remembers:
             _make_room()
             _PARENTS.append(self)
             self[score] = following
@@ -117,6 +128,7 @@ def _make_room() -> None:
     if len(_STAGES) + len(_PARENTS) >= MOST_STAGES:
         for stage in _PARENTS:
             stage.clear()
+            stage.kin.clear()
             stage.misses = 0
         _PARENTS.clear()
         _STAGES.clear()

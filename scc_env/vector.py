@@ -49,6 +49,7 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._states: Any = None  # in the sampler's own form
         self._ended = np.zeros(num_envs, dtype=bool)  # and not yet started again
+        self._every = np.ones(num_envs, dtype=bool)
         self._lengths = np.zeros(num_envs, dtype=np.int64)  # kept up only under a limit
         self.move_to(table)
 
@@ -100,7 +101,7 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
             }
             self._start(ended)
         info["action_mask"] = sampler.masks(states)
-        info["_action_mask"] = np.ones(self.num_envs, dtype=bool)
+        info["_action_mask"] = self._every.copy()
         return self._observe(states), rewards, over, truncated, info
 
     def action_masks(self) -> Ints:
@@ -207,7 +208,9 @@ def _checked(actions: Any, num_envs: int, moves: int) -> Ints:
     if array.dtype.kind not in "biu":
         raise InputError(f"actions must be the integers {spell_moves(moves)}, not {array!r}")
     array = array.astype(np.int64, copy=False)
-    if array.view(np.uint64).max() >= moves:  # unsigned, a negative action is a large one
+    if (
+        np.maximum.reduce(array.view(np.uint64)) >= moves
+    ):  # unsigned, a negative one is large
         wrong = array[(array < 0) | (array >= moves)][0]
         raise InputError(f"actions must be {spell_moves(moves)}, not {wrong}")
     return array

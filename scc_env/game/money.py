@@ -47,6 +47,7 @@ class Night(Contest):
     tied: Players = ()
     answers: tuple[bool, ...] = ()  # so far, to whether the choosers stay in
     payout: Payout | None = None  # of the pot that was won last
+    counts_scores = False
 
     def can_pay(self, player: int) -> bool:
         return self.bankrolls[player] >= self.stakes.ante

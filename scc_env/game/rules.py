@@ -6,7 +6,7 @@ over every possible throw, yields the exact model. Players are integers, any num
 
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Literal, NamedTuple, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 DICE = 5
 FACES = (1, 2, 3, 4, 5, 6)
@@ -131,6 +131,7 @@ class Contest:
 
     order: Players  # who throws in the round at hand
     winners: Players = field(default=(), kw_only=True)
+    counts_scores: ClassVar[bool] = True  # or else only who had a round's best score matters to it
 
     def after_round(self, scores: Scores) -> Self:
         raise NotImplementedError
@@ -157,6 +158,7 @@ class Pot(Contest):
     """Rounds until one player is best, or the best may share."""
 
     ties: Ties = "ride"
+    counts_scores = False
 
     def after_round(self, scores: Scores) -> Self:
         best = highest(self.order, scores)

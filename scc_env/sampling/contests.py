@@ -16,7 +16,9 @@ from scc_env.game.rules import Contest, Players
 
 def blend(array: NDArray[Any], games: Bools, new: Any) -> None:
     """`array[..., games] = new[..., games]` for whole numbers, without a branch for each game."""
-    array ^= (array ^ new) * games
+    changes = array ^ new
+    changes &= games if array.dtype == bool else -games.astype(array.dtype)
+    array ^= changes
 
 
 def anyone(players: Bools) -> Bools:
@@ -41,7 +43,7 @@ class Contests(ABC):
 
     def __init__(self, first: Any, players: int, count: int) -> None:
         self.first, self.players, self.count = first, players, count
-        self.starter = self.each(first.order[0], np.int8)  # the order goes round from here
+        self.starter = self.each(first.order[0], np.uint8)  # the order goes round from here
         self.seated = self.each(self.mask(first.order), bool)  # who throws in the round at hand
         self.winners = self.each(self.mask(()), bool)
         self.asked = self.each(self.mask(()), bool)  # who must yet say whether they stay in
@@ -56,13 +58,20 @@ class Contests(ABC):
         return np.array(value, dtype)[..., None].repeat(self.count, axis=-1)
 
     def mask(self, some: Players) -> Bools:
-        return np.isin(np.arange(self.players), some)
+        return np.array([player in some for player in range(self.players)])
 
-    def ranks(self, players: Bools) -> Ints:
-        """(players, games): how many of these players throw before each one."""
-        below = np.cumsum(players, axis=0, dtype=np.int8) - players
-        wrapped = np.arange(self.players, dtype=np.int8)[:, None] < self.starter
-        return np.asarray(below - head_count(players & wrapped) + wrapped * head_count(players))
+    def places(self) -> Ints:
+        """(players, games): numbers that rise in throwing order, since they wrap round at 256."""
+        return np.asarray(np.arange(self.players, dtype=np.uint8)[:, None] - self.starter)
+
+    def ahead_of(self, player: int, players: Bools) -> Ints:
+        """(games,): how many of these players throw before this one."""
+        places = self.places()
+        return head_count(players & (places < places[player]))
+
+    def earliest(self, players: Bools) -> Ints:
+        """(games,): the first of these players to throw."""
+        return np.asarray((self.places() | ~players * np.uint8(255)).min(axis=0) + self.starter)
 
     @abstractmethod
     def after_round(self, games: Bools, scores: Ints) -> None:

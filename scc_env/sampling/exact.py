@@ -90,62 +90,65 @@ class StagedSampler(Sampler[Ints]):
 class DirectSampler(Sampler[Ints]):
     """Multiplies the stages out, so that a step takes one draw and a replay one more.
 
-    It is for models without questions, which pay only at the end. A game's state is one number:
-    the model's states come first, and then each situation's finished hands with each reward.
+    It is for models without questions, which pay only at the end. A game's state is one number.
+    The nodes come first, which a game only passes through. Then come the model's states, and for
+    each reward, each situation's finished hands.
     """
 
     def __init__(self, model: ExactModel) -> None:
         states, layout, paying = model.states, model.states.layout, model.leads_to == END
-        live, unfinished, count = len(states), len(states.turns), len(states.situations)
+        unfinished, self._nodes, self._moves = len(states.turns), model.nodes, layout.moves
+        self._first_final = self._nodes + len(states)
+        live = slice(self._nodes, self._first_final)
         closes = rows_of(turns(layout.house)[unfinished:], states.situations, layout.house)
-        rows = np.vstack([states.rows(), closes.repeat(paying.sum(), axis=0)])
-        self._live, self._states, self._moves = live, len(rows), layout.moves
-        self._observations = layout.encode(rows)  # (all states, fields)
+        rows = np.vstack([closes[:1]] * self._nodes + [states.rows()] + [closes] * paying.sum())
+        self._observations = layout.encode(rows).astype(np.int16)  # (all states, fields)
         self._masks = np.zeros((len(rows), layout.moves), dtype=np.int8)
-        self._masks[:live], self._masks[:, 0] = states.offered(), 1
-        self._rewards = np.append(np.zeros(live), np.tile(model.rewards[paying], len(closes)))
+        self._masks[live], self._masks[:, 0] = states.offered(), 1
+        self._rewards = np.append(np.zeros(live.stop), model.rewards[paying].repeat(len(closes)))
 
-        # From a finished hand, to the final state of each reward and then to the nodes.
-        scored = len(SCORES) * np.arange(count)[:, None] + model.throws.scores
+        # From each finished hand, to the nodes or to its final state with each reward.
+        scored = len(SCORES) * np.arange(len(states.situations))[:, None] + model.throws.scores
         endings = model.endings[scored.ravel()]
         paid = endings[:, paying.nonzero()[0]].toarray()
-        ends = scattered(paid, np.arange(paid.size).reshape(paid.shape), paid.size)
-        finish = sparse.hstack([ends, endings @ model.onward], format="csr")
+        ends = scattered(paid, np.arange(paid.size).reshape(paid.T.shape).T, paid.size)
         # Most moves go on like another: a ROLL from any cargo, for one. They share their rows.
         by_turn = move_matrices(model.throws, layout.house).swapaxes(0, 1)
         moves, alike = np.unique(by_turn.reshape(-1, by_turn.shape[2]), axis=0, return_inverse=True)
-        each = model.in_each_situation
-        steps = sparse.hstack([each(moves[:, :unfinished]), each(moves[:, unfinished:]) @ finish])
-        first_states = model.first_states()
-        start = sparse.csr_array(model.start[None] @ first_states)
-        start.resize(1, self._states + model.nodes)
-        rows = np.full(self._states * self._moves, steps.shape[0])  # a final state: a start
-        rows[: live * self._moves] = (
-            len(moves) * np.arange(count)[:, None] + alike.ravel()
-        ).ravel()
-        self._steps = AliasTable(stacked([steps, start]), rows)
-        self._replays = AliasTable(first_states)
+        within, closing = map(model.in_each_situation, np.hsplit(moves, [unfinished]))
+        steps = sparse.hstack([closing @ endings @ model.onward, within, closing @ ends])
+        firsts = sparse.hstack([sparse.csr_array((model.nodes,) * 2), model.first_states()])
+        firsts.resize(model.nodes, len(rows))
+        matrix = stacked([steps, firsts, sparse.csr_array(model.start[None] @ firsts)])
+
+        chosen = np.full((len(rows), layout.moves), matrix.shape[0] - 1)  # a final state: a start
+        blocks = len(moves) * np.arange(len(states.situations))
+        chosen[live] = np.add.outer(blocks, alike).reshape(-1, layout.moves)
+        chosen.ravel()[: model.nodes] = steps.shape[0] + np.arange(model.nodes)  # with no move
+        self._steps = AliasTable(matrix, chosen.ravel())
 
     def blank(self, count: int) -> Ints:
         return np.zeros(count, dtype=np.intp)
 
     def restart(self, states: Ints, games: Bools, generator: Generator) -> None:
         some = games.nonzero()[0]
-        states[some] = self._steps.draw(np.full(len(some), self._moves * self._live), generator)
+        states[some] = self._steps.draw(
+            np.full(len(some), self._moves * self._first_final), generator
+        )
 
     def step(self, states: Ints, actions: Ints, generator: Generator) -> tuple[Ints, Floats]:
         rows = states * self._moves
         rows += actions
         states = self._steps.draw(rows, generator)
-        again = (states >= self._states).nonzero()[0]
-        states[again] = self._replays.draw(states.take(again) - self._states, generator)
+        again = (states < self._nodes).nonzero()[0]
+        states[again] = self._steps.draw(states.take(again), generator)
         return states, self._rewards.take(states)
 
     def over(self, states: Ints) -> Bools:
-        return states >= self._live
+        return states >= self._first_final
 
     def observe(self, states: Ints) -> Ints:
-        return self._observations.take(states, axis=0)
+        return self._observations.take(states, axis=0).astype(np.int64)
 
     def masks(self, states: Ints) -> Ints:
         return self._masks.take(states, axis=0)

@@ -18,7 +18,7 @@ class Games:
         self.spot = np.zeros((4, contests.count), dtype=np.int8)
 
     def open_round(self, games: Bools) -> None:
-        others = ~games
+        others = (~games).view(np.int8)
         self.scores *= others
         self.spot *= others
         self.spot[3] += (head_count(self.contests.seated) - 1) * games
@@ -33,7 +33,7 @@ class Games:
     def turns_after(self, games: Bools) -> Iterator[tuple[int, Bools]]:
         """Likewise for those who throw after player 0."""
         starter, seated = self.contests.starter, self.contests.seated
-        last = starter.view(np.uint8) - np.uint8(1)  # 255 where player 0 starts
+        last = starter - np.uint8(1)  # 255 where player 0 starts
         for player in range(1, self.contests.players):
             yield player, games & (last >= player) & seated[player]
 
@@ -41,11 +41,11 @@ class Games:
         """`scores` is int8, with 0 for the other games."""
         point, leaders, before, after = self.spot
         self.scores[player] += scores
-        leaders *= scores <= point
+        leaders *= (scores <= point).view(np.int8)
         np.maximum(point, scores, out=point)
-        leaders += (scores == point) & (scores > 0)
-        before += games
-        after -= games
+        leaders += ((scores == point) & (scores > 0)).view(np.int8)
+        before += games.view(np.int8)
+        after -= games.view(np.int8)
 
     def situations(self, player: int) -> Ints:
         """(fields, games), for a player whose turn it is."""
@@ -55,6 +55,6 @@ class Games:
     def questions(self, player: int) -> Ints:
         """(fields, games), for a player who is asked to stay in."""
         seated = self.contests.seated
-        before, nobody = self.contests.ranks(seated)[player], np.zeros_like(self.scores)
+        before, nobody = self.contests.ahead_of(player, seated), np.zeros_like(self.scores)
         spot = [nobody[0], nobody[0], before, head_count(seated) - before - 1]
         return np.vstack([*spot, *self.contests.shown(player, nobody)])

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from scc_env import bots
@@ -20,7 +22,7 @@ from scc_env.sampling.contests import Contests, blend
 from scc_env.sampling.games import Games
 from scc_env.sampling.playout import thrown
 from scc_env.sampling.sampler import Sampler
-from scc_env.sampling.turns import Numbers, TurnSteps
+from scc_env.sampling.turns import TurnSteps
 from scc_env.states import States
 from scc_env.table import AGENT, Table
 from scc_env.tabulated import Tabulated, chances_of
@@ -34,6 +36,14 @@ class Play:
     turn: Ints  # (games,): the agent's, by its number in `Numbers`
     seen: Ints  # (fields, games): the situation of its latest turn or question
     paid: Floats  # (games,)
+
+    def arrays(self) -> list[NDArray[Any]]:
+        holders = self, self.games, self.games.contests
+        return [array for holder in holders for array in _arrays(holder).values()]
+
+
+def _arrays(holder: object) -> dict[str, NDArray[Any]]:
+    return {name: each for name, each in vars(holder).items() if isinstance(each, np.ndarray)}
 
 
 class Scorer:
@@ -72,7 +82,7 @@ class RoundSampler(Sampler[Play]):
     def __init__(self, table: Table, new: Contests) -> None:
         """`new` is one contest, as each starts."""
         self._table, self._new, self._scorers = table, new, _scorers(table, new.shrinks)
-        self._starters = (-np.array(table.seats) % table.players).astype(np.int8)
+        self._starters = (-np.array(table.seats) % table.players).astype(np.uint8)
         self._steps = TurnSteps(throws_of(table.layout, table["luck"]), table.layout)
 
     def blank(self, count: int) -> Play:
@@ -113,9 +123,8 @@ class RoundSampler(Sampler[Play]):
 
     def _renew(self, states: Play, games: Bools, generator: Generator) -> None:
         contests = states.games.contests
-        for name, array in vars(contests).items():
-            if isinstance(array, np.ndarray):
-                blend(array, games, getattr(self._new, name))
+        for name, array in _arrays(contests).items():
+            blend(array, games, getattr(self._new, name))
         seats = generator.integers(len(self._starters), size=len(games), dtype=np.uint8)
         blend(contests.starter, games, self._starters.take(seats))
         states.paid *= ~games
@@ -123,22 +132,26 @@ class RoundSampler(Sampler[Play]):
     def _play_on(self, states: Play, going: Bools, generator: Generator) -> None:
         """From the start of a round, until the agent must act or has nothing more to play for."""
         games, contests = states.games, states.games.contests
-        while True:
-            going = going & ~contests.done_for(AGENT)
-            if (asked := going & contests.asked[AGENT]).any():
-                blend(states.seen, asked, games.questions(AGENT))
-                states.turn[asked] = Numbers.ASKED
-                going &= ~asked
-            games.open_round(going)
-            self._score(games, games.turns_before(going), generator)
-            ready = going & contests.seated[AGENT]
-            blend(states.seen, ready, games.situations(AGENT))
-            some = ready.nonzero()[0]
-            states.turn[some] = self._steps.first(len(some), generator)
-            going &= ~ready
-            if not going.any():
-                return
-            self._finish_round(games, going, generator)
+        going = going & ~contests.done_for(AGENT)
+        if (asked := going & contests.asked[AGENT]).any():
+            blend(states.seen, asked, games.questions(AGENT))
+            states.turn *= ~asked  # to ASKED
+            going &= ~asked
+        games.open_round(going)
+        self._score(games, games.turns_before(going), generator)
+        ready = going & contests.seated[AGENT]
+        blend(states.seen, ready, games.situations(AGENT))
+        some = ready.nonzero()[0]
+        states.turn[some] = self._steps.first(len(some), generator)
+        if len(rest := (going & ~ready).nonzero()[0]):
+            # The few that go on without the agent are taken aside, to spare work on all the others.
+            aside, every = self.blank(len(rest)), np.ones(len(rest), dtype=bool)
+            for whole, part in zip(states.arrays(), aside.arrays(), strict=True):
+                part[...] = whole.take(rest, axis=-1)
+            self._finish_round(aside.games, every, generator)
+            self._play_on(aside, every, generator)
+            for whole, part in zip(states.arrays(), aside.arrays(), strict=True):
+                whole[..., rest] = part
 
     def _finish_round(self, games: Games, where: Bools, generator: Generator) -> None:
         self._score(games, games.turns_after(where), generator)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scc_env.arrays import Floats, Ints
-from scc_env.dice import Dice, every_throw
+from scc_env.dice import NONE_DRAWN, Dice, Drawn, every_throw
 from scc_env.game.rules import DICE, FACES, Faces, face_chances
 
 THROWS = len(FACES) ** DICE  # numbered as `itertools.product` lists them
@@ -65,10 +65,12 @@ class Tape(Dice):
     """One game's draws, for the dealer."""
 
     def __init__(self, key: int) -> None:
-        self._key, self._slot = key, SEAT_SLOT
+        self._key, self._turn, self._slot = key, SEAT_SLOT, SEAT_SLOT
 
-    def begin_turn(self, round_: int, player: int) -> None:
-        self._slot = turn_slot(round_, player)
+    def hand_to(self, round_: int, player: int, luck: float) -> Drawn:
+        if (turn := turn_slot(round_, player)) != self._turn:
+            self._turn = self._slot = turn
+        return NONE_DRAWN
 
     def throw(self, count: int, luck: float = 0.0) -> Faces:
         self._slot += 2

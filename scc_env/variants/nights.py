@@ -61,23 +61,27 @@ class Nights(Contests):
             return
         winners = winners & games
         each, odd = np.divmod(self.chips, np.maximum(head_count(winners), 1))
-        self.bankrolls += winners * each + (winners & (self.ranks(winners) < odd.astype(np.int8)))
+        self.bankrolls += winners * each
+        if (odd * games).any():
+            for player, has_won in enumerate(winners):
+                self.bankrolls[player] += has_won & (self.ahead_of(player, winners) < odd)
         self.paid += self.chips * games
         self.paid_to |= winners
         rotated = (self.starter + 1) % self.players
         by_winner = self.first.stakes.start == "winner"
-        blend(self.starter, games, self._earliest(winners) if by_winner else rotated)
+        blend(self.starter, games, self.earliest(winners) if by_winner else rotated)
         self.chips *= ~games
         self.rides *= ~games
         self.tied &= ~games
 
         able = self.can_pay()
         over = games & ((self.pots_left == 0) | (head_count(able) < 2))
-        self.winners |= highest(True, self.bankrolls) & over
+        if len(ended := over.nonzero()[0]):
+            self.winners[:, ended] = highest(True, self.bankrolls.take(ended, axis=1))
         self.seated &= ~over
         games = games & ~over
         if not able.all():
-            blend(self.starter, games, self._earliest(able))
+            blend(self.starter, games, self.earliest(able))
         self.pots_left -= games
         self._ante(games, able)
 
@@ -87,7 +91,3 @@ class Nights(Contests):
         self.bankrolls -= (players & games) * ante
         self.chips += (head_count(players) * games) * ante
         self.tied &= ~games
-
-    def _earliest(self, players: Bools) -> Ints:
-        numbers = np.arange(self.players, dtype=np.int8)[:, None]
-        return np.asarray((numbers * (players & (self.ranks(players) == 0))).max(axis=0))

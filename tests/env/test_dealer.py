@@ -31,3 +31,32 @@ def test_the_dealer_follows_the_game_state_step_for_step(monkeypatch, variant, h
             game = game.after_move(move)
         dealer.play_on()
         assert dealer.game == game and game.contest.winners
+
+
+@pytest.mark.parametrize("most", [150, 10**6])
+@pytest.mark.parametrize(
+    ("variant", "settings"),
+    [("pot", {"ties": "playoff"}), ("night", {"pots": 1}), ("match", {"rounds": 1, "players": 4})],
+)
+def test_stages_that_are_shared_and_remembered_stand_for_the_true_game(
+    monkeypatch, variant, settings, most
+):
+    monkeypatch.setattr(shortcuts, "MOST_STAGES", most)
+    table, generator = make_table(VARIANTS[variant], **settings), np.random.default_rng(0)
+    start = shortcuts.stage_of(table.game(seat=1))
+    for _ in range(200):
+        game, dice = table.game(seat=1), Dice(generator)
+        dealer = Dealer(start, [Seated()] * table.players, dice)
+        while game.player is not None:
+            assert (dealer.stage.situation, dealer.game) == (game.situation, game)
+            if game.contest.asking is not None:
+                game = game.after_move(Move.ROLL)
+                dealer.act(Move.ROLL)
+                continue
+            die = int(generator.integers(1, 4))
+            dice.script.extend([6, 5, 4, die, die])
+            dealer.play_on(once=True)
+            dealer.act(Move.KEEP)
+            dealer.play_on(once=True)
+            game = game.after_turn(2 * die)
+        assert dealer.game == game

@@ -69,7 +69,7 @@ def test_the_tapes_dice_have_the_right_chances_and_owe_nothing_to_each_other(luc
     for key in game_keys(0, 3000).tolist():
         tape, faces = Tape(key), []
         for round_, player in (0, 0), (0, 1), (1, 0):
-            tape.begin_turn(round_, player)
+            tape.hand_to(round_, player, luck)
             faces.append([tape.throw(1, luck)[0] - 1 for _ in range(2)])
         (first, second), (neighbour, _), (later, _) = faces
         pairs[[0, 1, 2], first, [second, neighbour, later]] += 1

@@ -68,7 +68,7 @@ def play_nights(
 
 def _deal(dealer: Dealer, ledger: Ledger, index: int) -> None:
     dealer.play_on()
-    nights = [cast(Night, stage.contest) for stage, _ in dealer.closings]
+    nights = [cast(Night, contest) for contest, _ in dealer.closings]
     nights.append(cast(Night, dealer.stage.contest))
     for before, after in pairwise(nights):
         if after.payout and (after.winners or after.pots_left < before.pots_left):
