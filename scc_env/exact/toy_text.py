@@ -86,6 +86,7 @@ class Dynamics(Mapping[int, Outcomes]):
         # Where it goes on, the dice that led to an outcome are forgotten.
         shape = (len(states) * moves, len(model.rewards))
         onward = csr_array((chance[~last], (pair[~last], outcome[~last])), shape=shape)
+        onward.sum_duplicates()  # which SciPy 1.13.0 leaves undone
         pair, outcome, chance = _entries(onward, np.arange(shape[0]))
         which, state, odds = _entries(self._first_states, model.leads_to[outcome])
         paid = model.rewards[outcome[which]]

@@ -1,0 +1,24 @@
+"""Value iteration on `P[s][a]`, just as for FrozenLake or Taxi."""
+
+import gymnasium
+import numpy as np
+
+from scc_agents import evaluate
+
+env = gymnasium.make("scc_env:ShipCaptainCrew-v0", observation="index")
+P, states, actions = env.unwrapped.P, env.observation_space.n, env.action_space.n
+
+
+def action_value(outcomes, v):
+    # There is no discount: every game ends, and a pot is worth the same whenever it is won.
+    return sum(chance * (reward + (0 if over else v[s])) for chance, s, reward, over in outcomes)
+
+
+v, change = [0.0] * states, 1.0
+while change > 1e-9:
+    q = np.array([[action_value(P[s][a], v) for a in range(actions)] for s in range(states)])
+    change = np.abs(q.max(axis=1) - v).max()
+    v = q.max(axis=1).tolist()
+
+print(f"The value of a new game is {env.unwrapped.initial_state_distrib @ v:.6f}.")
+print(evaluate(q, env))
