@@ -95,6 +95,8 @@ class MultiAgentEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         return np.array(self._dealer.view(self.possible_agents.index(agent))[0], dtype=np.int64)
 
     def step(self, action: Any) -> None:
+        if self.truncations[self.agent_selection]:  # a pot cannot go on without one of its players
+            self.truncations = dict.fromkeys(self.agents, True)
         if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             self._was_dead_step(action)
             return

@@ -88,11 +88,14 @@ def test_bad_input():
         env.step(2)
 
 
-def test_truncated_agents_leave_and_the_class_has_metadata():
+@pytest.mark.parametrize("cut", [["player_0", "player_1", "player_2"], ["player_1"]])
+def test_a_truncation_ends_the_pot_and_the_class_has_metadata(cut):
     game = multiagent.env(players=3)
     game.reset(seed=0)
-    game.unwrapped.truncations = dict.fromkeys(game.agents, True)
+    game.unwrapped.truncations |= dict.fromkeys(cut, True)
     for _ in game.agent_iter(max_iter=10):
-        game.step(None)
+        _, reward, terminated, truncated, _ = game.last()
+        assert not (reward or terminated)
+        game.step(None if truncated else 0)
     assert not game.agents
     assert multiagent.raw_env.metadata["name"] == "ship_captain_crew_v0"
