@@ -15,7 +15,7 @@ from scc_env.index import closes, ending_rows, index_of
 from scc_env.table import Table
 
 Outcomes = dict[int, list[tuple[float, int, float, bool]]]
-BLOCK = 64  # states that are written out at once
+BLOCK = 28  # states that are written out at once
 
 
 class Transitions(NamedTuple):
@@ -86,7 +86,6 @@ class Dynamics(Mapping[int, Outcomes]):
         # Where it goes on, the dice that led to an outcome are forgotten.
         shape = (len(states) * moves, len(model.rewards))
         onward = csr_array((chance[~last], (pair[~last], outcome[~last])), shape=shape)
-        onward.sum_duplicates()  # which SciPy 1.13.0 leaves undone
         pair, outcome, chance = _entries(onward, np.arange(shape[0]))
         which, state, odds = _entries(self._first_states, model.leads_to[outcome])
         paid = model.rewards[outcome[which]]
@@ -160,7 +159,9 @@ class Dynamics(Mapping[int, Outcomes]):
 
 def _entries(matrix: csr_array, rows: Ints) -> tuple[Ints, Ints, Floats]:
     """What is not 0 in these rows: the place in `rows`, the column and the value."""
-    entries = matrix[rows].tocoo()
+    chosen = matrix[rows]
+    chosen.sum_duplicates()  # which SciPy 1.13.0 leaves undone
+    entries = chosen.tocoo()
     kept = entries.data > 0
     return (
         entries.row[kept].astype(np.int64),

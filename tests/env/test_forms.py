@@ -76,7 +76,7 @@ def test_value_iteration_on_P_finds_the_optimum(make, table):
     state, move, chance, following, reward, over = transitions(env.table)
     count, moves = env.observation_space.n, env.action_space.n
     pair, v = state * moves + move, np.zeros(count)
-    assert len(np.unique(np.column_stack([pair, following, reward]), axis=0)) == len(pair)
+    assert len(np.unique(pair * count + following + 1j * reward)) == len(pair)
     sums = np.bincount(pair, chance, count * moves).reshape(count, moves)
     assert np.allclose(sums, index_of(env.table).live[:, None])
     for _ in range(80):
