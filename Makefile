@@ -5,7 +5,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: train play test lint bench
+.PHONY: train play test lint bench examples
 
 train: $(VENV)/.installed
 	$(BIN)/python training/train_ppo.py $(ARGS)
@@ -23,6 +23,9 @@ lint: $(VENV)/.installed-dev
 
 bench: $(VENV)/.installed
 	$(BIN)/python -m benchmarks $(ARGS)
+
+examples:
+	TORCH_INDEX="$(TORCH_INDEX)" $(PYTHON) examples/run.py $(ARGS)
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "scc-env needs Python 3.11 or later: try make PYTHON=python3.11")'

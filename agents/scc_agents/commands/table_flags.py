@@ -19,7 +19,8 @@ def add_setting_flags(parser: Any, names: Collection[str], opponent_words: str |
         reading: dict[str, Any] = {"type": literal}
         if name == "opponents":
             reading = {"nargs": opponent_words, "action": "extend", "metavar": "POLICY"}
-        parser.add_argument(f"--{name.replace('_', '-')}", help=_help(SETTINGS[name]), **reading)
+        text = _help(SETTINGS[name], each_variant=names is SETTINGS)
+        parser.add_argument(f"--{name.replace('_', '-')}", help=text, **reading)
 
 
 def add_table_flags(parser: Parser, opponent_words: str | int = "+") -> None:
@@ -42,8 +43,8 @@ def table_settings(args: argparse.Namespace, names: Collection[str] = SETTINGS) 
     return settings
 
 
-def _help(setting: Setting) -> str:
-    """With the first default, and any that differ from it."""
+def _help(setting: Setting, each_variant: bool) -> str:
+    """With the first default, and for a command that takes every variant, any that differ."""
     defaults = {
         variant.name: variant.usual_players if each.name == "players" else each.default
         for variant in VARIANTS.values()
@@ -52,4 +53,8 @@ def _help(setting: Setting) -> str:
     }
     usual = next(iter(defaults.values()))
     others = "".join(f"; {value} for {name}" for name, value in defaults.items() if value != usual)
-    return setting.help if usual is None else f"{setting.help} (default: {usual}{others})"
+    return (
+        setting.help
+        if usual is None
+        else f"{setting.help} (default: {usual}{others * each_variant})"
+    )
