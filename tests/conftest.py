@@ -1,3 +1,4 @@
+import gc
 import os
 from typing import NamedTuple
 
@@ -11,6 +12,13 @@ os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["SDL_AUDIODRIVER"] = "dummy"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """By now torch and its like are imported. Collecting garbage need not go through them again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
 
 IDS = {
     "pot": "ShipCaptainCrew-v0",

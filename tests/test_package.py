@@ -44,9 +44,9 @@ def test_the_wheel_alone_trains_in_an_empty_folder(tmp_path):
         "from importlib.metadata import entry_points; import scc_training\n"
         "print(scc_training.__file__)\n"
         "main = entry_points(group='console_scripts')['scc-train'].load()\n"
-        "raise SystemExit(main(['-n', '200']))",
+        "raise SystemExit(main(['--algo', 'q', '-n', '200']))",
         cwd=empty,
         env={**os.environ, "PYTHONPATH": str(site)},
     )
     assert out.startswith(str(site))
-    assert (empty / "logs/ppo/ShipCaptainCrew-v0_1/report.html").exists()
+    assert (empty / "logs/q/ShipCaptainCrew-v0_1/report.html").exists()
