@@ -208,9 +208,7 @@ def _checked(actions: Any, num_envs: int, moves: int) -> Ints:
     if array.dtype.kind not in "biu":
         raise InputError(f"actions must be the integers {spell_moves(moves)}, not {array!r}")
     array = array.astype(np.int64, copy=False)
-    if (
-        np.maximum.reduce(array.view(np.uint64)) >= moves
-    ):  # unsigned, a negative one is large
+    if np.maximum.reduce(array.view(np.uint64)) >= moves:  # unsigned, a negative one is large
         wrong = array[(array < 0) | (array >= moves)][0]
         raise InputError(f"actions must be {spell_moves(moves)}, not {wrong}")
     return array
