@@ -9,7 +9,7 @@ import sys
 from scc_training.runs.record import versions
 
 BENCHMARKS = {
-    "envs": "steps per second, beside Blackjack and CartPole (a minute)",
+    "envs": "steps per second beside Blackjack and CartPole, and simulation (three minutes)",
     "solving": "solves and commands from cold (a minute)",
     "grading": "reports from cold, and evaluate beside SB3's evaluate_policy (two minutes)",
     "classes": "classes of 100 and of 1,000, from cold (five minutes)",
