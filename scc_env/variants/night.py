@@ -162,7 +162,7 @@ class NightVariant(Variant):
         return f"{super().heading(contest, round_, earlier)}, {contest.chips // ANTE} antes, {left}"
 
     def margins(self, contest: NightForAntes, round_: Round) -> list[str]:
-        return [f"antes {contest.worth(player):+.3g}" for player in round_.order]
+        return [f"net {contest.worth(player):+.3g}" for player in round_.order]
 
 
 NIGHT = NightVariant()
