@@ -13,6 +13,7 @@ from scc_agents import NoExactModel, PolicyError, equilibrium, evaluate, exploit
 from scc_agents.grading.simulation import play_same_dice
 from scc_agents.text.words import describe_mistake
 from scc_env import Move, bots
+from scc_env.exact.finishes import finishes_without_agent
 from scc_env.spaces import layout_of
 
 UNLIKE = {"opponents": ["bold", "random"], "opponent_luck": [0.8, -0.5]}
@@ -158,10 +159,17 @@ def test_one_die_is_held_and_the_other_thrown(make):
 
 def test_a_race_ends_with_the_round_in_which_the_target_is_reached(make):
     env = make("race", target=10, seat=1, render_mode="ansi")
-    observation, _ = env.reset(options={"dice": crew(5, 5) + crew(6, 5)})
+    observation, _ = env.reset(options={"dice": crew(5, 5) + crew(6, 4)})
     seen = scc_env.decode(observation, env.observation_space)
     assert (seen.total, seen.totals) == (0, (10,)) and "race to 10" in env.render()
-    assert env.step(Move.KEEP)[1:3] == (1.0, True)
+    assert env.step(Move.KEEP)[1:3] == (0.5, True)
+
+
+def test_when_all_the_others_bust_the_earliest_of_them_is_first_among_the_best(make):
+    table = make("night", pots=1).unwrapped.table
+    [chances] = finishes_without_agent(table, (1, 2, 3), np.array([[9, 0]]))
+    assert chances.sum() == pytest.approx(1) and chances[0, 3] > 0.46**3
+    assert not chances[1:, 3].any()
 
 
 def test_a_night_step_by_step(make):
