@@ -83,13 +83,9 @@ def _judge_values(critic: Critic) -> Finding:
     if error <= min(sound, best.distance):
         return Finding("sound", "The values are near the exact ones, and nearer than to any fault.")
     # No fault moves all values alike, but a network's level wanders under a constant rate.
-    if (
-        error <= 2 * sound
-        and critic.spread(critic.live - critic.exact) <= min(sound, best.distance) / 2
-    ):
-        return Finding(
-            "sound", "The values are near the exact ones, but for a small common offset."
-        )
+    uneven = critic.spread(critic.live - critic.exact)
+    if error <= 2 * sound and uneven <= min(sound, best.distance) / 2:
+        return Finding("sound", "The values are near the exact ones, but for a common offset.")
     if is_constant(critic):
         return Finding("constant-critic", f"Every value is about {critic.mean(critic.live):.3f}.")
 
@@ -103,7 +99,7 @@ def _judge_values(critic: Critic) -> Finding:
             return Finding("unexplained", f"The values fit {best.name} and {second.name} alike.")
         reason = f"The values are within {best.distance:.3f} of where that fault leads."
         return Finding(best.name, reason, best.solution)
-    if error > sound:
+    if error > sound:  # these accuse without naming a known fault, and so must fit more closely
         if other <= min(close, error / 6, MARGIN * passing):
             return Finding("unexplained", f"The values are within {other:.3f} of {words}.")
         if leftover(critic) <= min(NOISE * span, error / 10, passing / 4):

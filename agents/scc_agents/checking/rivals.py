@@ -7,7 +7,7 @@ import numpy as np
 from scc_agents.checking.critic import Critic
 from scc_env.arrays import Floats
 
-SWEEPS = 4
+SWEEPS = 4  # the steps of the check-up env's longest episode
 
 
 def on_the_way(critic: Critic) -> Iterator[Floats]:
