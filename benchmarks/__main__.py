@@ -14,8 +14,8 @@ BENCHMARKS = {
     "grading": "reports from cold, and evaluate beside SB3's evaluate_policy (two minutes)",
     "classes": "classes of 100 and of 1,000, from cold (five minutes)",
     "checkup": "the check-up's verdicts on planted faults and on right learners (15 minutes)",
-    "ppo": "the default run, beside stock PPO, five seeds each (20 to 40 minutes)",
-    "learners": "the other learners and tables, five seeds each (30 to 60 minutes)",
+    "ppo": "the default run and the long one, beside stock PPO (15 minutes)",
+    "learners": "the other learners and tables, three seeds each (25 minutes)",
 }
 
 

@@ -31,6 +31,8 @@ RUNS: dict[str, dict[str, Any]] = {
     "--env match": {"env": "match"},
     "--env race": {"env": "race"},
     "--env night": {"env": "night"},
+    "--env night --algo a2c": {"env": "night", "algo": "a2c"},
+    "--env night --algo dqn": {"env": "night", "algo": "dqn"},
 }
 QUICK_RUNS = ("--algo q", "--algo dqn", "--algo a2c", "--reroll either", "--env match")
 QUICK = {"seeds": 1, "n_timesteps": 2_000_000}

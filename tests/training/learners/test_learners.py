@@ -49,7 +49,7 @@ def weights(learner):
     ("algo", "given"),
     [
         ("ppo", {"n_envs": 1024, "batch_size": 512, **QUICK}),
-        ("a2c", {"n_envs": 1024, **QUICK}),
+        ("a2c", {"n_envs": 256, **QUICK}),
         ("dqn", {"n_envs": 2048, "batch_size": 256, "target_update_interval": 10_000, **QUICK}),
         ("q", {}),
     ],
@@ -66,7 +66,9 @@ def test_each_learner_finds_that_bad_dice_should_sit_out(make, algo):
     env = make("night", pots=1, players=3, luck=-1)
     given = {} if algo == "q" else {**QUICK}
     given |= {"batch_size": 256} if algo in ("ppo", "dqn") else {}
-    policy = trained(algo, env, n_timesteps=60_000, n_envs=1024, **given).policy()
+    policy = trained(
+        algo, env, n_timesteps=60_000, n_envs=256 if algo == "a2c" else 1024, **given
+    ).policy()
     question = np.array([[0, 3, 0, 0, 0, 1, 1, 1, 0]])  # after one tie
     assert policy.chances(question)[0, Move.SIT_OUT] == 1
 

@@ -69,6 +69,8 @@ class ActorCritic(Deep):
 class PPO(ActorCritic):
     n_timesteps: int = within(36_000_000, 1, 10**12)
     learning_rate: float = within(12e-3, 1e-9, 1)
+    ent_coef: float = within(0.3, 0, 10)
+    final_ent_coef: float = within(0.06, 0, 10)
     batch_size: int = within(8192, 2, LARGEST_ROLLOUT)
     n_epochs: int = within(1, 1, 1000)
     clip_range: float = within(0.2, 1e-9, 10)
@@ -77,9 +79,10 @@ class PPO(ActorCritic):
 @dataclass(frozen=True)
 class A2C(ActorCritic):
     n_timesteps: int = within(24_000_000, 1, 10**12)
-    n_envs: int = within(8192, 1, MANY)
+    # Few envs, rather than few steps. A choice's outcome can take several steps to come, and A2C
+    # does not allow for updates made meanwhile: with 2 steps in a rollout it collapses at a night.
+    n_envs: int = within(2048, 1, MANY)
     learning_rate: float = within(8e-3, 1e-9, 1)
-    n_steps: int = within(2, 1, MANY)  # with 1, the saved model could not go on in a single env
 
 
 @dataclass(frozen=True)
