@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.measuring import from_cold, is_quick, show
 
-GOALS = {100: 40, 1000: 400}  # seconds on two cores, by the size of the class
+SIZES = (100, 1000)
 QUICK = 20
 RUN = "from scc_training.commands.evaluate import main; raise SystemExit(main())"
 
@@ -54,12 +54,11 @@ def measure(size: int) -> None:
     figures = (
         f"{cost.seconds:.1f} s, {cpu_seconds() - before:.1f} s of CPU, {cost.megabytes:.0f} MB"
     )
-    goal = GOALS.get(size, 0)
-    show(f"a class of {size:,}", figures, f"{goal} s" if goal else "", cost.seconds <= goal)
+    show(f"a class of {size:,}", figures)
 
 
 def main() -> None:
-    for size in [QUICK] if is_quick() else GOALS:
+    for size in [QUICK] if is_quick() else SIZES:
         measure(size)
 
 

@@ -127,8 +127,7 @@ def main() -> None:
     simulating("a bot", "sharp", "match of 4", 100_000)
     simulating("a function", lambda o: o.cargo >= 8, "pot of 4", 10_000)
     nights = [command("scc-simulate", "--nights", "100000") for _ in range(1 if is_quick() else 3)]
-    seconds, megabytes = zip(*nights, strict=True)
-    show("scc-simulate, 100,000 nights", f"{spread(seconds, '.1f')} s, {max(megabytes):.0f} MB")
+    show("scc-simulate, 100,000 nights", f"{spread([cost.seconds for cost in nights], '.1f')} s")
 
 
 if __name__ == "__main__":

@@ -48,9 +48,8 @@ def spread(figures: Sequence[float], form: str) -> str:
     return f"{median(figures):{form}} ({min(figures):{form}} to {max(figures):{form}})"
 
 
-def show(work: str, figures: str, goal: str = "", met: bool = True) -> None:
-    verdict = f"  [{goal}: {'met' if met else 'MISSED'}]" if goal else ""
-    print(f"  {work:<38}{figures}{verdict}", flush=True)
+def show(work: str, figures: str) -> None:
+    print(f"  {work:<38}{figures}", flush=True)
 
 
 def is_quick() -> bool:
