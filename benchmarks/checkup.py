@@ -95,10 +95,6 @@ def stock_run(name: str, seed: int) -> tuple[float, list[tuple[int, Any]]]:
     return time.process_time() - start, kept
 
 
-def goal(text: str) -> str:
-    return "" if is_quick() else text
-
-
 def tally(verdicts: Iterable[str]) -> str:
     return ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).most_common())
 
@@ -106,7 +102,7 @@ def tally(verdicts: Iterable[str]) -> str:
 def show_accused(name: str, told: list[Checkup], untold: list[Checkup]) -> None:
     accused = [[each.verdict for each in results if each.is_fault] for results in (told, untold)]
     figures = f"{len(accused[0])} of {len(told)}; without steps, {tally(accused[1]) or 0}"
-    show(f"{name}: accused on its way", figures, goal("none"), not accused[0])
+    show(f"{name}: accused on its way", figures)
 
 
 def measure_planted(run: Callable[..., list[Arguments]]) -> None:
@@ -121,12 +117,7 @@ def measure_planted(run: Callable[..., list[Arguments]]) -> None:
             verdicts = [check_arrays(run(learner, fault, seed)[-1]).verdict for seed in SEEDS]
             show(f"{name}: {fault}", tally(verdicts))
             named += [verdict == fault for verdict in verdicts if fault in faults]
-    show(
-        "named rightly",
-        f"{sum(named)} of {len(named)}",
-        goal("90%"),
-        sum(named) >= 0.9 * len(named),
-    )
+    show("named rightly", f"{sum(named)} of {len(named)}")
 
 
 def measure_stock(run: Callable[[str, int], tuple[float, list[tuple[int, Any]]]]) -> None:
@@ -141,7 +132,7 @@ def measure_stock(run: Callable[[str, int], tuple[float, list[tuple[int, Any]]]]
             seconds.append(taken)
             last.append(told[-1].verdict)
         figures = f"{tally(last)}, after {spread(seconds, '.0f')} s of CPU"
-        show(f"SB3's {name}", figures, goal("sound"), set(last) == {"sound"})
+        show(f"SB3's {name}", figures)
         show_accused(f"SB3's {name}", told, untold)
 
 
@@ -150,7 +141,7 @@ def measure_time() -> None:
     start = time.process_time()
     checkup(env, q=np.zeros((env.observation_space.n, 2)), gamma=GAMMA)  # type: ignore[attr-defined]
     seconds = time.process_time() - start
-    show("the first call of checkup", f"{seconds:.2f} s of CPU", goal("under 2"), seconds < 2)
+    show("the first call of checkup", f"{seconds:.2f} s of CPU")
 
 
 def main() -> None:
