@@ -16,7 +16,7 @@ from scc_agents import evaluate, load
 SEEDS = range(5)
 STOCK_SEEDS = SEEDS[::2]  # its time, which is what counts, hardly varies with the seed
 STOCK_STEPS = 100_000
-RUNS = ("scc-train", "scc-train -n 1.5e8")
+RUNS = ("scc-train", "scc-train -n 1.5e8 --hyperparams ent_coef:0.3 final_ent_coef:0.06")
 STOCK = """
 import sys, gymnasium, stable_baselines3
 env = gymnasium.make("scc_env:ShipCaptainCrew-v0")
@@ -63,13 +63,13 @@ def main() -> None:
     for seed in SEEDS:  # they take turns, so that a slow spell of the machine meets them all
         for line in RUNS:
             results[line].append(ours(line, seed))
-            show(f"{line} --seed {seed}", "{:.4f} pp in {:.0f} s".format(*results[line][-1]))
+            show(f"{line} --seed {seed} ", "{:.4f} pp in {:.0f} s".format(*results[line][-1]))
         if seed in STOCK_SEEDS:
             peers.append(stock(STOCK_STEPS, seed))
     show(f"stock PPO, {STOCK_STEPS:,} steps", figures(peers))
     for line, own in results.items():
         ratio = median(each.seconds for each in own) / median(each.seconds for each in peers)
-        show(line, f"{figures(own)}, {ratio:.2f} of stock's time")
+        show(f"{line} ", f"{figures(own)}, {ratio:.2f} of stock's time")
 
 
 if __name__ == "__main__":
