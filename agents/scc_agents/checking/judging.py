@@ -19,6 +19,7 @@ from scc_agents.checking.verdicts import ACQUITTALS
 from scc_env.arrays import Floats
 
 FEWEST_STEPS = 20_000  # no shorter run is accused
+LIKE_A_START = ("no-bootstrap", "constant-critic", "policy-ignores-critic")
 SOUND = 0.05  # the largest error of a sound critic
 VISIBLE = 0.03  # a fault that moves the values by less is lost in a learner's noise
 NOISE = 0.04  # what an account of the error may leave over
@@ -47,6 +48,9 @@ def judge(critic: Critic, steps: int | None = None) -> Finding:
         finding = Finding("policy-ignores-critic", f"Random play has a regret of {at_random:.3f}.")
     elif finding.verdict == "sound" and not has_learned(critic):
         finding = Finding("undertrained", "The values are right, and the policy has far to go.")
+    if steps is None and finding.verdict in LIKE_A_START:
+        doubt = "A right learner looks the same early in its run: pass steps= to rule that out."
+        return finding._replace(reason=f"{finding.reason} {doubt}")
     if finding.verdict in ACQUITTALS or steps is None or steps >= FEWEST_STEPS:
         return finding
     return Finding(

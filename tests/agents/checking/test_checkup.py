@@ -89,6 +89,8 @@ def test_a_target_that_is_yet_to_be_updated_is_excused_by_the_steps(env, steps):
     q = learn(steps, sweeps=1)
     assert checkup(env, q=q, gamma=0.8, steps=9_000).verdict == "undertrained"
     assert checkup(env, q=q, gamma=0.8, steps=90_000).verdict == "no-bootstrap"
+    assert "pass steps=" in checkup(env, q=q, gamma=0.8).reason
+    assert "pass steps=" not in checkup(env, q=q, gamma=0.8, steps=90_000).reason
 
 
 def test_a_critic_is_constant_at_the_mean_and_untrained_elsewhere(env):
