@@ -87,10 +87,11 @@ class States:
 
     def offered(self) -> Bools:
         """(states, moves): the action masks."""
-        house, count = self.layout.house, self.layout.moves
-        masks = np.array([action_mask(turn.moves(house), count) for turn in self.turns], bool)
-        asked = np.tile(action_mask(QUESTION_MOVES, count) > 0, (len(self.questions), 1))
-        return np.vstack([np.tile(masks, (len(self.situations), 1)), asked])
+        house = self.layout.house
+        masks = _masks(house, self.layout.moves)
+        thrown = np.array([masks[turn.captured, turn.rolls_left] for turn in self.turns])
+        asked = np.tile(masks[0, house.throws], (len(self.questions), 1))
+        return np.vstack([np.tile(thrown, (len(self.situations), 1)), asked])
 
     def by_turn(self, array: NDArray[Any]) -> NDArray[Any]:
         """A view of (states, ...) as (situations, throws - 1, hands, ...), less the questions."""
