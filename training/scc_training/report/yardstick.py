@@ -16,7 +16,6 @@ from scc_env.table import Table
 from scc_env.tabulated import chances_of
 from scc_training.report.comparisons import figure, resized
 from scc_training.report.data import Entry, Report
-from scc_training.report.page.html import template
 from scc_training.runs.record import versions
 
 SIMULATED_TURNS = 40_000  # for each policy, which sets the default number of episodes
@@ -109,13 +108,6 @@ class Yardstick:
         if entry.regret is None:
             entry.value, entry.interval = entry.simulated.value, entry.simulated.interval
         return record
-
-    def warm(self) -> None:
-        """Do now all that the policies share, such as before a clock starts."""
-        self.report([])
-        template()
-        for table in self.sizes:
-            solve(table)
 
     def report(self, entries: Sequence[Entry]) -> Report:
         """These entries among the bots."""
