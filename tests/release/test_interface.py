@@ -1,11 +1,12 @@
-"""The names, signatures, env ids, flags and JSON keys of 1.0.0 are all still there.
+"""The names, signatures, env ids, flags and JSON keys of every release are all still there.
 
-`interface.toml` is what this file printed when it was run against that release. Things may be
-added to the product, but nothing in that record may go or change.
+A release's `interface.toml` is what this file printed when it was run against that release. Things
+may be added to the product, but nothing in those records may go or change.
 """
 
 import argparse
 import contextlib
+import csv
 import inspect
 import io
 import json
@@ -22,9 +23,10 @@ import pytest
 
 import scc_agents
 import scc_env
+import scc_training
 
-RECORD = Path(__file__).with_name("interface.toml")
-RELEASED = tomllib.loads(RECORD.read_text()) if __name__ != "__main__" else {}
+RECORDS = sorted(Path(__file__).parent.glob("*/interface.toml")) if __name__ != "__main__" else []
+RELEASES = {path.parent.name: tomllib.loads(path.read_text()) for path in RECORDS}
 ROOT = Path(scc_env.__file__).parents[1]
 COMMANDS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
 RUNS = {
@@ -36,11 +38,12 @@ RUNS = {
 
 
 def released(section):
-    return pytest.mark.parametrize(("name", "old"), RELEASED.get(section, {}).items(), ids=label)
-
-
-def label(value):
-    return value if isinstance(value, str) else ""
+    cases = [
+        pytest.param(name, old, id=f"{version}-{name}")
+        for version, record in RELEASES.items()
+        for name, old in record[section].items()
+    ]
+    return pytest.mark.parametrize(("name", "old"), cases)
 
 
 def parameters(name):
@@ -53,19 +56,28 @@ def parameters(name):
     ]
 
 
-def results():
+def results(trained):
     """One of each thing that the public functions hand back."""
     env = gymnasium.make("ShipCaptainCrew-v0", players=2)
     evaluation = scc_agents.evaluate("bar", env)
-    return {
+    probe = gymnasium.make("ShipCaptainCrewCheckup-v0", observation="index")
+    values = scc_agents.values("optimal", probe, gamma=0.8)
+    report = trained["GradedClass"].report
+    return trained | {
         "Bot": scc_env.bots.bar,
+        "Checkup": scc_agents.checkup(probe, q=values.q, gamma=0.8),
+        "Entry": report.graded[0],
         "Equilibrium": scc_agents.equilibrium(2),
         "Estimate": scc_agents.simulate("bar", env, episodes=100),
         "Evaluation": evaluation,
+        "Fix": evaluation.fixes[0],
         "Mistake": evaluation.mistakes[0],
+        "Report": report,
         "Seat": evaluation.seats[0],
         "Solution": scc_agents.solve(env),
         "Tabular": scc_env.tabular(env),
+        "TransitionCheck": scc_agents.check_transitions(probe, [0], [0], [0.0], [1], [False]),
+        "Values": values,
     }
 
 
@@ -92,8 +104,11 @@ def keys(data, path=""):
     return set(inner).union(*(keys(value, name) for name, value in inner.items()))
 
 
-def written_keys():
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+def run_commands(folder):
+    """The keys and columns that the commands write, and a result of training and of grading."""
+    with contextlib.chdir(folder):
+        Path("handed_in").mkdir()
+        Path("handed_in/ann.py").write_text("play = lambda o: o.cargo >= 9")
         for line in RUNS.values():
             command, *words = line.split()
             with contextlib.redirect_stdout(io.StringIO()) as printed:
@@ -103,7 +118,17 @@ def written_keys():
             found[name] = set().union(
                 *(keys(json.loads(path.read_text())) for path in Path().glob(f"*/{name}"))
             )
-    return found
+        solo = gymnasium.make("ShipCaptainCrewSolo-v0")
+        graded = scc_training.grade_class("handed_in", solo, "marks", jobs=1, episodes=100)
+        columns = next(csv.reader(Path("marks/grades.csv").read_text().splitlines()))
+    out = Path(folder, "solo")
+    run = scc_training.train("q", "solo", n_timesteps=200, out=out, report=False, verbose=False)
+    return found, columns, {"GradedClass": graded, "Point": run.curve[0], "TrainedRun": run}
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    return run_commands(tmp_path_factory.mktemp("written"))
 
 
 @released("exports")
@@ -127,18 +152,24 @@ def test_a_named_tuple_unpacks_as_it_did(name, old):
     assert list(pkgutil.resolve_name(name)._fields) == old
 
 
-def test_results_keep_their_attributes():
-    for name, result in results().items():
-        assert [each for each in RELEASED["attributes"][name] if not hasattr(result, each)] == []
-        home = next(m for m in (scc_agents, scc_env, scc_env.bots) if name in m.__all__)
-        assert isinstance(result, getattr(home, name))
+def test_results_keep_their_attributes(written):
+    today = results(written[2])
+    for record in RELEASES.values():
+        for name, old in record["attributes"].items():
+            assert [each for each in old if not hasattr(today[name], each)] == [], name
+    for home in scc_agents, scc_env, scc_env.bots, scc_training:
+        for name in today.keys() & home.__all__:
+            assert isinstance(today[name], getattr(home, name))
 
 
 def test_constants_and_errors():
     assert [(action.name, action) for action in scc_env.Action] == [("ROLL", 0), ("KEEP", 1)]
+    assert [move.name for move in scc_env.Move][:4] == ["ROLL", "KEEP", "ROLL_LOW", "SIT_OUT"]
     characters = ["random", "bar", "steady", "cautious", "bold", "sharp"]
     assert [bot.name for bot in scc_env.bots.CHARACTERS][:6] == characters
-    assert {*characters, *(f"threshold-{n}" for n in range(2, 13))} <= set(scc_env.bots.NAMES)
+    assert {*characters, "picky", *(f"threshold-{n}" for n in range(2, 13))} <= {
+        *scc_env.bots.NAMES
+    }
     assert isinstance(scc_env.__version__, str)
     for name in "NoExactModel", "PolicyError":
         assert getattr(scc_agents, name) is getattr(scc_env, name)
@@ -151,7 +182,7 @@ def test_an_env_is_registered_as_it_was(name, old):
     assert [spec.entry_point, spec.vector_entry_point] == old[:2]
     assert [str(env.observation_space), str(env.action_space)] == old[2:]
     assert spec.max_episode_steps is None
-    assert env.metadata["render_modes"][:3] == RELEASED["other"]["render_modes"]
+    assert env.metadata["render_modes"][:3] == RELEASES["1.0.0"]["other"]["render_modes"]
     # Datasets store the spec, and make their env from it.
     stored = gymnasium.envs.registration.EnvSpec.from_json(env.spec.to_json())
     assert gymnasium.make(stored).observation_space == env.observation_space
@@ -181,16 +212,22 @@ def test_the_rl_zoo_config_covers_the_released_ids():
     config = pkgutil.resolve_name("scc_training.rl_zoo:hyperparams")
     extractor = pkgutil.resolve_name("scc_agents.features:ThermometerExtractor")
     assert extractor.__module__ == "scc_agents.features"  # as it is written into saved models
-    for env_id in RELEASED["envs"]:
+    for env_id in RELEASES["1.0.0"]["envs"]:
         assert config[env_id]["policy_kwargs"]["features_extractor_class"] is extractor
 
 
-def test_json_keeps_its_keys():
-    for name, new in written_keys().items():
-        assert set(RELEASED["keys"][name]) - new == set(), name
+@released("keys")
+def test_json_keeps_its_keys(name, old, written):
+    assert set(old) - written[0][name] == set()
 
 
-def record():
+def test_grades_csv_keeps_its_columns_in_order(written):
+    old = RELEASES["1.1.0"]["other"]["grades.csv"]
+    assert written[1][: len(old)] == old
+
+
+def record(folder):
+    written_keys, columns, trained = run_commands(folder)
     modules = "scc_env scc_env.bots scc_env.multiagent scc_agents scc_agents.features scc_training"
     exports = {name: pkgutil.resolve_name(name).__all__ for name in modules.split()}
     things = {
@@ -204,14 +241,14 @@ def record():
     called += ["scc_agents.features:ThermometerExtractor"]
     called += ["scc_agents:Evaluation.costliest", "scc_agents:Solution.q"]
     envs = {spec: gymnasium.make(spec) for spec in (each.id for each in specs)}
-    unpinned = ["action_values", *dir(tuple)]  # the first is of an internal type
+    unpinned = ["action_values", "merit", *dir(tuple)]  # the first two are internal
     return {
         "exports": exports,
         "signatures": {n: parameters(n) for n in called + [spec.entry_point for spec in specs]},
         "tuples": {name: x._fields for name, x in things.items() if hasattr(x, "_fields")},
         "attributes": {
             name: [each for each in dir(result) if each[0] != "_" and each not in unpinned]
-            for name, result in results().items()
+            for name, result in results(trained).items()
         },
         "envs": {
             spec.id: [
@@ -220,15 +257,21 @@ def record():
             ]
             for spec in specs
         },
-        "other": {"render_modes": envs[specs[0].id].metadata["render_modes"]},
+        "other": {
+            "render_modes": envs[specs[0].id].metadata["render_modes"],
+            "grades.csv": columns,
+        },
         "flags": {command: flags(command) for command in COMMANDS},
-        "keys": {name: sorted(found) for name, found in written_keys().items()},
+        "keys": {name: sorted(found) for name, found in written_keys.items()},
     }
 
 
 if __name__ == "__main__":
-    print("# Release 1.0.0, as test_interface.py records it. Never record it from a later one.")
-    for section, entries in record().items():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    print(f"# Release {version}, as test_interface.py records it. Never record it again.")
+    with tempfile.TemporaryDirectory() as folder:
+        sections = record(folder)
+    for section, entries in sections.items():
         print(f"\n[{section}]")
         for name, words in entries.items():
             rows = [f'"{name}" = [']

@@ -1,4 +1,4 @@
-"""A seed replays the game that it gave in 1.0.0, and saved networks see the same features.
+"""A seed replays the game that it gave when released, and saved networks see the same features.
 
 A change here needs a new env version, so a transcript is never written twice. To pin a new table,
 add it below and run this file, which writes those that are missing.
@@ -17,6 +17,7 @@ from scc_env import multiagent
 
 TRANSCRIPTS = Path(__file__).parents[1] / "fixtures" / "transcripts"
 POT, SOLO, MATCH = "ShipCaptainCrew-v0", "ShipCaptainCrewSolo-v0", "ShipCaptainCrewMatch-v0"
+RACE, NIGHT, CHECKUP = (f"ShipCaptainCrew{name}-v0" for name in ("Race", "Night", "Checkup"))
 BUST, NINE, TEN = [1] * 15, [4, 3, 6, 6, 5], [6, 5, 4, 4, 6]
 
 
@@ -25,8 +26,13 @@ def moody(o):
     return min(max((o.cargo - 6) / 4, 0), 1)
 
 
-def choose(observation, step):
-    """Keep 8 or more, and now and then keep whatever there is, even with no crew."""
+def choose(observation, step, actions=2):
+    """Keep 8 or more, and now and then keep whatever there is, even with no crew.
+
+    At a table with more actions, every third step tries one of those, legal or not.
+    """
+    if actions > 2 and step % 3 == 2:
+        return 2 + step % (actions - 2)
     return int(observation[2] >= 8 or step % 7 == 6)
 
 
@@ -49,7 +55,7 @@ def single(env_id, episodes=12, dice=None, **settings):
         yield f"       {seen(observation, info)}"
         terminated = truncated = False
         while not (terminated or truncated):
-            action = choose(observation, next(steps))
+            action = choose(observation, next(steps), env.action_space.n)
             observation, reward, terminated, truncated, info = env.step(action)
             ending = " terminated" * terminated + " truncated" * truncated
             yield f"  {action} -> {seen(observation, info)} reward {reward}{ending}"
@@ -67,6 +73,24 @@ def pettingzoo(episodes=4, dice=None, **settings):
             ending = " terminated" * terminated + " truncated" * truncated
             yield f"  {agent} {seen(observation, info)} reward {reward}{ending} -> {action}"
             env.step(action)
+
+
+def encodings(env_id, **settings):
+    """One seeded game as indices and as features, and a digest of the whole numbering."""
+    fields, index, floats = envs = [
+        gymnasium.make(env_id, observation=name, **settings)
+        for name in ("fields", "index", "features")
+    ]
+    yield f"{index.observation_space}, {floats.observation_space}"
+    numbering = [tuple(index.unwrapped.decode(s)) for s in range(index.observation_space.n)]
+    yield f"sha256 {hashlib.sha256(repr(numbering).encode()).hexdigest()}"
+    steps = [env.reset(seed=0) for env in envs]
+    for step in range(8):
+        (row, *outcome), (number, *_), (levels, *_) = steps
+        digest = hashlib.sha256((72 * levels).round().astype(np.uint8).tobytes()).hexdigest()
+        yield f"{row.tolist()} index {number} features {digest[:16]}"
+        action, ended = choose(row, step, fields.action_space.n), any(outcome[1:3])
+        steps = [env.reset() if ended else env.step(action) for env in envs]
 
 
 def features(env_id, **settings):
@@ -125,6 +149,29 @@ GAMES = {
     "features-match-of-3": partial(features, MATCH, players=3, rounds=3),
     "features-match-1-round": partial(features, MATCH, rounds=1),
     "features-match-100-rounds": partial(features, MATCH, rounds=100),
+    # From 1.1.0:
+    "race": partial(single, RACE, 3, target=20),
+    "race-of-3": partial(single, RACE, 3, target=12, opponents=["picky", moody], reroll="either"),
+    "night": partial(single, NIGHT, 3, pots=4),
+    "night-rotate": partial(single, NIGHT, 3, pots=3, players=12, start="rotate", luck=0.5),
+    "night-scripted": partial(single, NIGHT, 3, NINE * 12, pots=2, players=3, seat=1),
+    "night-either": partial(single, NIGHT, 3, pots=2, players=6, reroll="either", throws=4),
+    "checkup": partial(single, CHECKUP),
+    "pot-either": partial(single, POT, reroll="either", opponents="picky"),
+    "pot-2-throws": partial(single, POT, throws=2),
+    "solo-5-throws": partial(single, SOLO, throws=5, reroll="either"),
+    "match-either": partial(single, MATCH, 3, rounds=2, reroll="either", throws=4),
+    "pettingzoo-4-throws": partial(pettingzoo, 3, players=3, throws=4, reroll="either"),
+    "encodings-pot": partial(encodings, POT),
+    "encodings-pot-either": partial(encodings, POT, players=2, reroll="either", ties="playoff"),
+    "encodings-solo": partial(encodings, SOLO),
+    "encodings-match": partial(encodings, MATCH, rounds=2),
+    "encodings-race": partial(encodings, RACE, target=5),
+    "encodings-night": partial(encodings, NIGHT, players=2, pots=2),
+    "encodings-checkup": partial(encodings, CHECKUP),
+    "features-race": partial(features, RACE),
+    "features-night": partial(features, NIGHT),
+    "features-either": partial(features, POT, reroll="either", throws=4),
 }
 
 
