@@ -129,7 +129,7 @@ def test_python_prints_what_it_did(page, shell, capsys, monkeypatch):
 
 @pytest.mark.parametrize("typed", console_examples())
 def test_a_command_gives_the_figures_that_it_did(typed, shell):
-    code, out, err = shell(typed)
+    code, out, err = shell(typed, capped=not typed.startswith("scc-advise"))
     assert code == 0, err
     for shown in console_examples()[typed]:
         if typed.startswith("scc-simulate"):  # it plays fewer nights, so only its table is the same
