@@ -20,8 +20,7 @@ from stable_baselines3.common.callbacks import ConvertCallback
 from benchmarks.checkup_learners import CHECKUP, GAMMA, actor_critic, dqn, q_learning
 from benchmarks.measuring import is_quick, show, spread
 from scc_agents import Checkup, batched, checkup
-from scc_env.forms import Features
-from scc_env.index import index_of
+from scc_env.observations.encodings import Features
 from scc_training import make_sb3_vec_env
 
 SEEDS = range(1 if is_quick() else 5)
@@ -53,7 +52,7 @@ Arguments = dict[str, Any]
 def planted_run(learner: Any, fault: str, seed: int) -> list[Arguments]:
     """What it has learned, as arrays by index: from its start to its end, or only at the end."""
     table = gymnasium.make(CHECKUP).get_wrapper_attr("table")
-    features = torch.as_tensor(Features(table)(index_of(table).rows))
+    features = torch.as_tensor(Features(table)(table.index.rows))
 
     def array(part: Any) -> Any:
         return part(features).detach().numpy() if callable(part) else copy.copy(part)

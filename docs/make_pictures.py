@@ -13,13 +13,13 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from scc_env import bots
-from scc_env.dealer import Dealer, Seated
-from scc_env.dice import Dice
-from scc_env.players import Computer
+from scc_env.engine.computer import Computer
+from scc_env.engine.dealer import Dealer, Seated
+from scc_env.engine.dice import Dice
+from scc_env.engine.seating import make_table
+from scc_env.engine.transition_cache import stage_of
 from scc_env.render.picture import as_picture
 from scc_env.render.scene import make_scene
-from scc_env.shortcuts import stage_of
-from scc_env.table import make_table
 from scc_env.variants.pot import POT
 
 IMAGES = Path(__file__).parent / "images"

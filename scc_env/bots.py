@@ -2,12 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
+from scc_env.arrays import Floats, Ints
 from scc_env.checks import InputError, whole_number
 from scc_env.game.rules import CARGOES, FACES, House, Move
-from scc_env.observation import FIELDS, AnyObservation, Layout, Observation
+from scc_env.observations.actions import read_answers
+from scc_env.observations.layout import (
+    FIELDS,
+    MAX_PLAYERS,
+    SPOT_FIELDS,
+    AnyObservation,
+    Layout,
+    Observation,
+)
+from scc_env.observations.states import States
 
 __all__ = [
     "CHARACTERS",
@@ -125,6 +136,22 @@ SUMMARY = f"{', '.join(bot.name for bot in CHARACTERS)}, picky, threshold-2 to t
 def is_built_in(policy: object) -> bool:
     """Ours are known to be pure, and to see no more than the round at hand."""
     return isinstance(policy, Bot) and _BY_NAME.get(policy.name) is policy
+
+
+def tabulate(bot: Any, states: States) -> Floats:
+    """(states, moves), for one of ours. They mind only their dice, the point and who is to come."""
+    rounds = states.situations[:, :SPOT_FIELDS]
+    point, _, _, after = rounds.T
+    _, firsts, each = np.unique(point * MAX_PLAYERS + after, return_index=True, return_inverse=True)
+    few = States(layout := Layout(states.layout.house), rounds[firsts])
+
+    def answers(rows: Ints) -> Any:
+        return read_answers([bot.rule(layout.named(row)) for row in rows.tolist()], layout.moves)
+
+    probs = np.zeros((len(states), states.layout.moves))
+    states.by_turn(probs)[..., : layout.moves] = few.by_turn(few.played(answers))[each]
+    probs[states.in_turns :, Move.ROLL] = 1
+    return probs
 
 
 def get(name: str) -> Bot:

@@ -11,6 +11,10 @@ class InputError(ValueError):
     """The user's mistake. Commands show it in one line; any other exception is a bug of ours."""
 
 
+class PolicyError(InputError):
+    """A policy raised, gave an answer that is not valid, or cannot be evaluated exactly."""
+
+
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool):
         number = int(value)

@@ -1,158 +1,254 @@
-"""The Gymnasium environments: one thin adapter over the dealer, and a class for each variant."""
+"""The Gymnasium environments, one class for each id."""
 
-from collections.abc import Callable
-from inspect import Parameter, Signature
-from typing import Any
+from collections.abc import Sequence
 
-import gymnasium
-from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Discrete
+from scc_env.base_env import TableEnv
+from scc_env.engine.seating import seat_opponents
+from scc_env.policies.adapting import Agent
+from scc_env.variants.checkup import CHECKUP
+from scc_env.variants.match import MATCH
+from scc_env.variants.night import NIGHT
+from scc_env.variants.pot import POT
+from scc_env.variants.race import RACE
+from scc_env.variants.solo import SOLO
 
-from scc_env.adapting import seat_opponents
-from scc_env.arrays import Floats, Ints
-from scc_env.dealer import Dealer
-from scc_env.dice import Dice, checked_script
-from scc_env.exact.toy_text import Dynamics
-from scc_env.forms import Numbered, form_named
-from scc_env.index import Index
-from scc_env.observation import AnyObservation, action_mask, read_move
-from scc_env.policy import name_of
-from scc_env.render import FPS, RENDER_MODES, Renderer
-from scc_env.render.scene import make_scene
-from scc_env.specs import PlainSpec
-from scc_env.table import AGENT, Table
-from scc_env.variants import VARIANTS, Variant
-
-Info = dict[str, Any]
+Opponents = Agent | str | Sequence[Agent | str]  # one for all, or one for each
 
 
-class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
-    """One agent at any table."""
+class ShipCaptainCrewEnv(TableEnv):
+    """`ShipCaptainCrew-v0`: one pot of the dice game Ship, Captain, and Crew, through any ties.
 
-    metadata = {"render_modes": list(RENDER_MODES), "render_fps": FPS}  # noqa: RUF012
+    ## Description
+    Each player has three throws of five dice to set aside a 6, a 5 and a 4, in that order. The
+    other two dice are then the cargo, which may be kept as the score or thrown again. The best
+    score of the round wins the pot. Opponents play inside `reset` and `step`.
+
+    ## Action Space
+    `Discrete(2)`: 0 rolls and 1 keeps. `reroll="either"` adds 2, which throws the lower cargo die.
+    An illegal action rolls. `info["action_mask"]` marks the legal ones.
+
+    ## Observation Space
+    `MultiDiscrete([4, 3, 13, 13, 21, 20, 20])`:
+
+    | Field      | Meaning                                           |
+    |------------|---------------------------------------------------|
+    | captured   | 0 none, 1 ship, 2 ship and captain, 3 a full crew |
+    | rolls_left | throws left in this turn                          |
+    | cargo      | 2 to 12, or 0 without a full crew                 |
+    | point      | the best score of the round so far                |
+    | leaders    | how many players hold the point                   |
+    | before     | players who throw earlier in the round            |
+    | after      | players still to throw                            |
+
+    `reroll="either"` adds `high`, the higher cargo die. `observation="features"` gives a `Box` for
+    networks instead, and `observation="index"` a `Discrete` for tabular methods.
+
+    ## Rewards
+    0 until the end, and then the agent's share of the pot: 1 for a win, and 0 for a loss.
+
+    ## Episode End
+    It terminates when the pot is won, or the agent is out of a playoff. It is never truncated.
+
+    ## Arguments
+    - `players`: 2 to 20, and 4 unless `opponents` is a list. `seat`: 0 throws first; None draws it.
+    - `opponents`: a bot's name or any agent, for all or as a list.
+    - `ties`: `"ride"` replays the round, `"playoff"` replays it among the best, `"split"` shares.
+    - `luck`, `opponent_luck`: from -1 to 1, how far the dice lean to high faces.
+    - `throws`, `reroll`: the house rules.
+
+    ## Version History
+    - v0: the first version.
+    """
 
     def __init__(
-        self, table: Table, render_mode: str | None = None, observation: str = "fields"
+        self,
+        players: int | None = None,
+        seat: int | None = None,
+        opponents: Opponents = "bar",
+        ties: str = "ride",
+        luck: float = 0.0,
+        opponent_luck: float | Sequence[float] = 0.0,
+        render_mode: str | None = None,
+        *,
+        throws: int = 3,
+        reroll: str = "both",
+        observation: str = "fields",
     ) -> None:
-        self.table, self._form = table, form_named(observation, table)
-        self.metadata = dict(self.metadata)  # SyncVectorEnv writes its autoreset mode here
-        self.observation_space = self._form.space()
-        self.action_space = Discrete(table.layout.moves)
-        self._moves = table.layout.moves
-        self._renderer = Renderer(render_mode)
-        self.render_mode = self._renderer.mode
-        self._dice: Dice | None = None
-        self._dealer: Dealer | None = None
-        self._paid, self._truncated = 0.0, False
-        self._written: Dynamics | None = None
-
-    @property
-    def dealer(self) -> Dealer:
-        if self._dealer is None:
-            raise ResetNeeded("the game has not started: call reset() first")
-        return self._dealer
-
-    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
-        """Start a game. `options={"dice": [...]}` scripts its faces, in throwing order."""
-        script = checked_script(options["dice"]) if options and "dice" in options else None
-        super().reset(seed=seed)
-        dice = self._dice
-        if dice is None or dice.generator is not self._np_random:
-            dice = self._dice = Dice(self.np_random)
-        if script is not None:
-            dice.script = script
-        elif dice.script:
-            dice.script.clear()
-        self._dealer, self._paid, self._truncated = self.table.deal(dice), 0.0, False
-        return self._observe(self._dealer)
-
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
-        """Make one move, and play on until the agent must act again or the game is over."""
-        dealer, variant = self.dealer, self.table.variant
-        if dealer.stage.player is None or self._truncated:
-            raise ResetNeeded("the game is over: call reset() to start another")
-        dealer.act(read_move(action, self._moves))
-        dealer.play_on()
-        worth, over = dealer.stage.contest.worth(AGENT), dealer.stage.player is None
-        if variant.roll_cost:
-            worth -= variant.roll_cost * dealer.rerolls
-        if variant.truncation and not over:
-            self._truncated = dealer.dice.fraction() < variant.truncation
-        reward, self._paid = worth - self._paid, worth
-        observation, info = self._observe(dealer)
-        return observation, reward, over, self._truncated, info
-
-    def action_masks(self) -> Ints:
-        """1 for each action that means what it says, as MaskablePPO expects."""
-        return action_mask(self.dealer.view(AGENT)[1], self._moves).copy()
-
-    @property
-    def P(self) -> Dynamics:
-        """With `observation="index"`: `P[s][a]` lists `(chance, next, reward, terminated)`."""
-        return self._dynamics("P")
-
-    @property
-    def initial_state_distrib(self) -> Floats:
-        """With `observation="index"`: the chance of each observation after a reset."""
-        return self._dynamics("initial_state_distrib").start()
-
-    def decode(self, state: int) -> AnyObservation:
-        """With `observation="index"`: the named observation that has this number."""
-        return self._numbered("decode").decode(state)
-
-    def render(self) -> Any:
-        opponents = enumerate(self.table.opponents, 1)
-        names = ["Agent", *(f"{name_of(policy)} {number}" for number, policy in opponents)]
-        return self._renderer.render(make_scene(self.table.variant, names, self.dealer, AGENT))
-
-    def close(self) -> None:
-        self._renderer.close()
-
-    def _numbered(self, name: str) -> Index:
-        if not isinstance(self._form, Numbered):
-            raise AttributeError(f"{name} needs an env that was made with observation='index'")
-        return self._form.index
-
-    def _dynamics(self, name: str) -> Dynamics:
-        self._numbered(name)
-        if self._written is None or self._written.table is not self.table:
-            self._written = Dynamics(self.table)
-        return self._written
-
-    def _apply(self, function: Callable[..., Any], *args: Any) -> Any:
-        """How grading reaches an env that lives in a vector env's worker."""
-        return function(self, *args)
-
-    def _observe(self, dealer: Dealer) -> tuple[Any, Info]:
-        if self.render_mode == "human":
-            self.render()
-        row, moves, throw = dealer.view(AGENT)
-        return self._form.one(row), {
-            "action_mask": action_mask(moves, self._moves).copy(),
-            "dice": throw.faces,
-        }
+        table = seat_opponents(
+            POT,
+            observation,
+            players=players,
+            seat=seat,
+            opponents=opponents,
+            ties=ties,
+            luck=luck,
+            opponent_luck=opponent_luck,
+            throws=throws,
+            reroll=reroll,
+        )
+        super().__init__(table, render_mode, observation)
 
 
-def _env_class(variant: Variant) -> type[TableEnv]:
-    """The env whose arguments are the variant's settings, the house rules and those of any env."""
-    ordered = [*((each.name, each.default) for each in variant.settings), ("render_mode", None)]
-    signature = Signature(
-        [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=usual) for name, usual in ordered]
-        + [
-            Parameter(each.name, Parameter.KEYWORD_ONLY, default=each.default)
-            for each in variant.house_rules
-        ]
-        + [Parameter("observation", Parameter.KEYWORD_ONLY, default="fields")]
-    )
+class SoloEnv(TableEnv):
+    """`ShipCaptainCrewSolo-v0`: one turn alone.
 
-    def __init__(self: TableEnv, *args: Any, **kwargs: Any) -> None:
-        settings = signature.bind(*args, **kwargs).arguments
-        render_mode, form = settings.pop("render_mode", None), settings.pop("observation", "fields")
-        TableEnv.__init__(self, seat_opponents(variant, settings, form), render_mode, form)
+    Actions, observations and arguments are as in `ShipCaptainCrewEnv`, with the round's fields at
+    0. The episode terminates with the turn, and the one reward is its score: 0, or 2 to 12.
 
-    members = {"__init__": __init__, "__signature__": signature, "__doc__": variant.__doc__}
-    return type(variant.env_class, (TableEnv,), {**members, "__module__": __name__})
+    v0 is the first version.
+    """
+
+    def __init__(
+        self,
+        luck: float = 0.0,
+        render_mode: str | None = None,
+        *,
+        throws: int = 3,
+        reroll: str = "both",
+        observation: str = "fields",
+    ) -> None:
+        table = seat_opponents(SOLO, observation, luck=luck, throws=throws, reroll=reroll)
+        super().__init__(table, render_mode, observation)
 
 
-ENV_CLASSES = {name: _env_class(variant) for name, variant in VARIANTS.items()}
-globals().update({each.__name__: each for each in ENV_CLASSES.values()})  # the entry points
+class MatchEnv(TableEnv):
+    """`ShipCaptainCrewMatch-v0`: a fixed number of `rounds`, whose scores add up.
+
+    Actions and arguments are as in `ShipCaptainCrewEnv`, with two players by default. Observations
+    add `rounds_left` and the lead over each opponent, which the array shifts up to start at 0.
+    The one reward comes after the last round: 1 for the best total, shared on a tie.
+
+    v0 is the first version.
+    """
+
+    def __init__(
+        self,
+        rounds: int = 5,
+        players: int | None = None,
+        seat: int | None = None,
+        opponents: Opponents = "steady",
+        luck: float = 0.0,
+        opponent_luck: float | Sequence[float] = 0.0,
+        render_mode: str | None = None,
+        *,
+        throws: int = 3,
+        reroll: str = "both",
+        observation: str = "fields",
+    ) -> None:
+        table = seat_opponents(
+            MATCH,
+            observation,
+            rounds=rounds,
+            players=players,
+            seat=seat,
+            opponents=opponents,
+            luck=luck,
+            opponent_luck=opponent_luck,
+            throws=throws,
+            reroll=reroll,
+        )
+        super().__init__(table, render_mode, observation)
+
+
+class RaceEnv(TableEnv):
+    """`ShipCaptainCrewRace-v0`: scores add up until a round ends with a total of `target` or more.
+
+    Actions and arguments are as in `ShipCaptainCrewEnv`, with two players by default. Observations
+    add the agent's `total` and each opponent's. The one reward comes at the end: 1 for the best
+    total, shared on a tie.
+
+    v0 is the first version.
+    """
+
+    def __init__(
+        self,
+        target: int = 50,
+        players: int | None = None,
+        seat: int | None = None,
+        opponents: Opponents = "steady",
+        luck: float = 0.0,
+        opponent_luck: float | Sequence[float] = 0.0,
+        render_mode: str | None = None,
+        *,
+        throws: int = 3,
+        reroll: str = "both",
+        observation: str = "fields",
+    ) -> None:
+        table = seat_opponents(
+            RACE,
+            observation,
+            target=target,
+            players=players,
+            seat=seat,
+            opponents=opponents,
+            luck=luck,
+            opponent_luck=opponent_luck,
+            throws=throws,
+            reroll=reroll,
+        )
+        super().__init__(table, render_mode, observation)
+
+
+class NightEnv(TableEnv):
+    """`ShipCaptainCrewNight-v0`: so many `pots` in a row, played for chips. Ties ride.
+
+    Actions are `Discrete(4)`: those of `ShipCaptainCrewEnv`, and 3, which sits a riding pot out.
+    That question shows with all the turn's throws left, and any other action antes again.
+    Observations add `rides` and `pots_left`. Each round's reward is its winnings less its ante, in
+    antes. The episode terminates with the last pot. `start` is `"winner"` or `"rotate"`.
+
+    v0 is the first version.
+    """
+
+    def __init__(
+        self,
+        pots: int = 10,
+        start: str = "winner",
+        players: int | None = None,
+        seat: int | None = None,
+        opponents: Opponents = "bar",
+        luck: float = 0.0,
+        opponent_luck: float | Sequence[float] = 0.0,
+        render_mode: str | None = None,
+        *,
+        throws: int = 3,
+        reroll: str = "both",
+        observation: str = "fields",
+    ) -> None:
+        table = seat_opponents(
+            NIGHT,
+            observation,
+            pots=pots,
+            start=start,
+            players=players,
+            seat=seat,
+            opponents=opponents,
+            luck=luck,
+            opponent_luck=opponent_luck,
+            throws=throws,
+            reroll=reroll,
+        )
+        super().__init__(table, render_mode, observation)
+
+
+class CheckupEnv(TableEnv):
+    """`ShipCaptainCrewCheckup-v0`: a turn of five throws, for finding faults in a learner.
+
+    Actions and observations are as in `SoloEnv`. Each throw after the first pays 0.25, and the
+    turn's end pays a twelfth of the score. A step that does not end the turn is truncated with
+    probability 0.4. Learn with a discount of 0.8, and hand the result to `scc_agents.checkup`.
+
+    v0 is the first version.
+    """
+
+    def __init__(
+        self,
+        luck: float = 0.0,
+        render_mode: str | None = None,
+        *,
+        throws: int = 5,
+        reroll: str = "both",
+        observation: str = "fields",
+    ) -> None:
+        table = seat_opponents(CHECKUP, observation, luck=luck, throws=throws, reroll=reroll)
+        super().__init__(table, render_mode, observation)

@@ -10,15 +10,15 @@ from gymnasium.utils import seeding
 
 from scc_env.arrays import Ints
 from scc_env.checks import luck_score
-from scc_env.dealer import Dealer, Seated
-from scc_env.dice import Dice, checked_script
+from scc_env.engine.dealer import Dealer, Seated
+from scc_env.engine.dice import Dice, checked_script
+from scc_env.engine.seating import make_table
+from scc_env.engine.transition_cache import stage_of, throw_of
 from scc_env.game.rules import House, Turn
-from scc_env.observation import action_mask, read_move
+from scc_env.observations.actions import action_mask, read_move
 from scc_env.render import FPS, RENDER_MODES, Renderer
 from scc_env.render.scene import make_scene
-from scc_env.settings import one_each
-from scc_env.shortcuts import stage_of, throw_of
-from scc_env.table import make_table
+from scc_env.settings import TIES, one_each
 from scc_env.variants.pot import POT
 
 try:
@@ -56,7 +56,7 @@ class MultiAgentEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
             POT, players=players, ties=ties, **House(**house)._asdict()
         )
         self.metadata = dict(self.metadata)
-        self.ties = table["ties"]
+        self.ties = table[TIES]
         self.luck = [
             luck_score("luck", x) for x in one_each("luck", luck, table.players, "players")
         ]
@@ -115,7 +115,7 @@ class MultiAgentEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         dealer = self._dealer
         dealer.play_on()
         if dealer.stage.player is None:
-            self.rewards = {a: dealer.game.contest.worth(i) for i, a in enumerate(self.agents)}
+            self.rewards = {a: dealer.game.contest.payoff(i) for i, a in enumerate(self.agents)}
             self.terminations = dict.fromkeys(self.agents, True)
             self._accumulate_rewards()
         else:

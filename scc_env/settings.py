@@ -1,19 +1,23 @@
 """The settings that tables share. Env arguments, commands' flags and run.json come from these."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple, get_args
+from typing import Any, Generic, NamedTuple, TypeVar, get_args
 
 import numpy as np
 
 from scc_env.checks import InputError, luck_score, one_of, whole_number
 from scc_env.game.rules import House, Ties
-from scc_env.observation import MAX_PLAYERS
+from scc_env.observations.layout import MAX_PLAYERS, Layout
+
+T = TypeVar("T")
+AGENT = 0  # opponents are 1, 2, ... going round the table
 
 
-class Setting(NamedTuple):
+class Setting(NamedTuple, Generic[T]):
     name: str
-    default: Any
+    default: T
     help: str
     words: Callable[[Any], str]  # a value as part of a table's description, or "" to say nothing
     check: Callable[[str, Any], Any] = lambda name, value: value  # the table checks the rest
@@ -64,7 +68,9 @@ OPPONENTS = Setting(
     "one policy for all, or one each with commas",
     lambda names: f"against {_each(names) if names else 'itself'}",
 )
-TIES = Setting("ties", "ride", "ride, playoff or split", _TIES.__getitem__, choice(*TIE_RULES))
+TIES = Setting[Ties](
+    "ties", "ride", "ride, playoff or split", _TIES.__getitem__, choice(*TIE_RULES)
+)
 START = Setting(
     "start",
     "winner",
@@ -87,4 +93,31 @@ REROLL = Setting(
     _REROLLS.__getitem__,
     choice(*_REROLLS),
 )
-HOUSE_RULES = (THROWS, REROLL)
+HOUSE_RULES: tuple[Setting[Any], ...] = (THROWS, REROLL)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TableSettings:
+    """What a variant is told of a table. `settings[ROUNDS]` reads one of the variant's own."""
+
+    layout: Layout
+    players: int = 1
+    seat: int | None = None  # or else it is drawn
+    luck: float = 0.0
+    opponents: tuple[Any, ...] = ()  # policies. At an exact table, each is a bot or is tabulated.
+    opponent_luck: tuple[float, ...] = ()
+    own: Mapping[str, Any]
+    impurity: str = field(default="", repr=False)  # why an opponent could not be tabulated
+
+    def __getitem__(self, setting: Setting[T]) -> T:
+        value: T = self.own[setting.name]
+        return value
+
+    @property
+    def house(self) -> House:
+        return self.layout.house
+
+    @property
+    def seats(self) -> tuple[int, ...]:
+        """The seats that the agent can get."""
+        return tuple(range(self.players)) if self.seat is None else (self.seat,)

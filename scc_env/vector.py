@@ -13,13 +13,14 @@ from gymnasium.vector.utils import batch_space
 from gymnasium.wrappers import TimeLimit
 
 from scc_env.arrays import Bools, Floats, Ints
+from scc_env.base_env import Info, TableEnv
 from scc_env.checks import InputError, one_of, whole_number
-from scc_env.envs import ENV_CLASSES, Info, TableEnv
-from scc_env.forms import form_named
-from scc_env.game.rules import DICE, Move
-from scc_env.observation import spell_moves
-from scc_env.sampling.choosing import can_sample, sampler_for
-from scc_env.sampling.room import require_room
+from scc_env.envs import CheckupEnv, MatchEnv, NightEnv, RaceEnv, ShipCaptainCrewEnv, SoloEnv
+from scc_env.game.rules import DICE
+from scc_env.observations.actions import spell_moves
+from scc_env.observations.encodings import encoding_named
+from scc_env.sampling.factory import can_sample, sampler_for
+from scc_env.sampling.memory import require_room
 from scc_env.specs import PlainSpec
 from scc_env.table import Table
 
@@ -42,8 +43,8 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
         self.num_envs, self.max_episode_steps = num_envs, max_episode_steps
         self.autoreset_mode = autoreset_mode
         self.metadata = {"render_modes": [], "autoreset_mode": autoreset_mode}
-        self._form = form_named(observation, table)
-        self.single_observation_space = self._form.space()
+        self._encoding = encoding_named(observation, table)
+        self.single_observation_space = self._encoding.space()
         self.single_action_space = Discrete(table.layout.moves)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -84,9 +85,6 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise ResetNeeded(_SOME_ARE_OVER)
         self._states, rewards = sampler.step(states, actions, self.np_random)
-        if cost := self.table.variant.roll_cost:
-            keeps = (actions == Move.KEEP) & (sampler.masks(states)[:, Move.KEEP] > 0)
-            rewards -= cost * ~(keeps | self._ended)
         truncated = self._cut_short(rewards)
         states = self._states
         over = sampler.over(states)
@@ -129,7 +127,7 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
             self._lengths *= ~games
 
     def _observe(self, states: Any) -> Any:
-        return self._form(self._sampler.observe(states))
+        return self._encoding(self._sampler.observe(states))
 
 
 class SteppedVectorEnv(PlainSpec, SyncVectorEnv):
@@ -251,7 +249,7 @@ def vector_env(
         modes = [str(mode.value) for mode in AutoresetMode]
         autoreset_mode = AutoresetMode(one_of("autoreset_mode", autoreset_mode, modes))
     native = render_mode is None and can_sample(table)
-    require_room(num_envs, table, form_named(observation, table).space(), native)
+    require_room(num_envs, table, encoding_named(observation, table).space(), native)
     if native:
         return NativeVectorEnv(table, num_envs, autoreset_mode, observation, max_episode_steps)
     return SteppedVectorEnv(
@@ -259,7 +257,7 @@ def vector_env(
     )
 
 
-def _entry_point(
+def make_vector(
     single: Callable[..., TableEnv],
     num_envs: int = 1,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -268,8 +266,14 @@ def _entry_point(
     max_episode_steps: int | None = None,
     **settings: Any,
 ) -> AnyVectorEnv:
+    """The vector entry point of a single env's class."""
     table = single(**settings, observation=observation).table
     return vector_env(table, num_envs, autoreset_mode, render_mode, observation, max_episode_steps)
 
 
-globals().update({f"make_{name}": partial(_entry_point, env) for name, env in ENV_CLASSES.items()})
+make_pot = partial(make_vector, ShipCaptainCrewEnv)
+make_solo = partial(make_vector, SoloEnv)
+make_match = partial(make_vector, MatchEnv)
+make_race = partial(make_vector, RaceEnv)
+make_night = partial(make_vector, NightEnv)
+make_checkup = partial(make_vector, CheckupEnv)

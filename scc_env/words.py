@@ -1,4 +1,4 @@
-"""Numbers in words, and figures in their units."""
+"""Numbers and policies in words, and figures in their units."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,10 @@ def count(number: int, noun: str) -> str:
 def spelled(number: int, noun: str) -> str:
     word = _NUMBERS[number] if number < len(_NUMBERS) else str(number)
     return f"{word} {noun}{'' if number == 1 else 's'}"
+
+
+def name_of(policy: object) -> str:
+    return str(getattr(policy, "name", None) or getattr(policy, "__name__", type(policy).__name__))
 
 
 class Units(NamedTuple):

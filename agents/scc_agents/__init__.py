@@ -4,14 +4,14 @@ from scc_agents.checking.checkup import checkup
 from scc_agents.checking.result import Checkup
 from scc_agents.checking.transitions import TransitionCheck, check_transitions
 from scc_agents.checking.values import Values, values
-from scc_agents.grading.evaluation import Evaluation, Mistake, Seat, evaluate
-from scc_agents.grading.fixes import Fix
-from scc_agents.grading.simulation import Estimate, simulate
+from scc_agents.evaluation.exact import Evaluation, Mistake, Seat, evaluate
+from scc_agents.evaluation.fixes import Fix
+from scc_agents.evaluation.monte_carlo import Estimate, simulate
 from scc_agents.policies.loading import load
 from scc_agents.solving.nash import Equilibrium, equilibrium, exploitability
 from scc_agents.solving.solver import Solution, solve
 from scc_env import NoExactModel, PolicyError
-from scc_env.batches import batched
+from scc_env.policies.batched import batched
 
 __all__ = [
     "Checkup",

@@ -5,7 +5,8 @@ import torch
 from gymnasium.spaces import MultiDiscrete
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
-from scc_env.thermometer import thermometer
+from scc_env.observations.features import thermometer
+from scc_env.variants.spaces import layout_of
 
 __all__ = ["ThermometerExtractor"]
 
@@ -19,7 +20,7 @@ class ThermometerExtractor(BaseFeaturesExtractor):
 
     def __init__(self, observation_space: MultiDiscrete) -> None:
         sizes = observation_space.nvec
-        weights, offsets = thermometer(tuple(sizes))
+        weights, offsets = thermometer(layout_of(tuple(map(int, sizes))))
         super().__init__(observation_space, len(offsets))
         values = np.eye(len(sizes)).repeat(sizes, axis=0)
         values *= np.concatenate([np.arange(size) for size in sizes])[:, None]

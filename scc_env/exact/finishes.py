@@ -18,12 +18,12 @@ from scc_env.exact.rounds import (
     standings_after,
 )
 from scc_env.game.rules import SCORES, Players
-from scc_env.table import AGENT, Table
+from scc_env.settings import AGENT, TableSettings
 
 
 class Finishes(NamedTuple):
     faced: Floats  # (stages, standings): the chance that the agent faces each
-    chances: Floats  # (stages, standings, SCORES, earliest, how many, with the agent)
+    probs: Floats  # (stages, standings, SCORES, earliest, how many, with the agent)
 
 
 def _raises(standings: int) -> Floats:
@@ -37,7 +37,7 @@ def _onward(place: int) -> Floats:
     return np.eye(standings_after(place + 1))[next_standing()[: standings_after(place)]]
 
 
-def _turn(table: Table, order: Players, place: int, stages: Ints) -> tuple[Floats, Floats]:
+def _turn(table: TableSettings, order: Players, place: int, stages: Ints) -> tuple[Floats, Floats]:
     """An opponent's turn that leaves the point as it is, and one that raises it.
 
     Each is (stages, standings before, standings after).
@@ -49,7 +49,7 @@ def _turn(table: Table, order: Players, place: int, stages: Ints) -> tuple[Float
     return held, raised
 
 
-def _rest(table: Table, order: Players, first: int, stages: Ints) -> Floats:
+def _rest(table: TableSettings, order: Players, first: int, stages: Ints) -> Floats:
     """From place `first` on: (stages, standings before it, who last raises the point, how many).
 
     The last "who" stands for nobody.
@@ -67,14 +67,14 @@ def _rest(table: Table, order: Players, first: int, stages: Ints) -> Floats:
     return rest
 
 
-def finishes_without_agent(table: Table, order: Players, stages: Ints) -> Floats:
+def finishes_without_agent(table: TableSettings, order: Players, stages: Ints) -> Floats:
     """(stages, earliest, how many)."""
     rest = _rest(table, order, 0, stages)[:, 0]
     rest[:, 0] += rest[:, -1]  # all bust
     return rest[:, :-1]
 
 
-def finishes(table: Table, order: Players, stages: Ints) -> Finishes:
+def finishes(table: TableSettings, order: Players, stages: Ints) -> Finishes:
     seat = order.index(AGENT)
     joint = np.zeros((len(stages), 1, len(order)))  # (stages, standings, earliest leader)
     joint[:, 0, 0] = 1
@@ -92,6 +92,6 @@ def finishes(table: Table, order: Players, stages: Ints) -> Finishes:
     among_best = np.array(SCORES) >= STANDINGS[: faced.shape[1], :1]  # likewise
     rest = _rest(table, order, seat + 1, stages)[:, next_standing()[: faced.shape[1]]]
     unraised = earliest[..., None] * rest[:, :, :, -1:]  # (stages, standings, SCORES, .., how many)
-    chances = unraised[..., None] * np.eye(2)[among_best.astype(int)][:, :, None, None]
-    chances[..., 0] += rest[:, :, :, :-1]
-    return Finishes(faced, chances)
+    probs = unraised[..., None] * np.eye(2)[among_best.astype(int)][:, :, None, None]
+    probs[..., 0] += rest[:, :, :, :-1]
+    return Finishes(faced, probs)

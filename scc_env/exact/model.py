@@ -10,7 +10,7 @@ from scc_env.arrays import Floats, Ints
 from scc_env.checks import InputError
 from scc_env.exact.turn import Throws
 from scc_env.game.rules import SCORES, Move
-from scc_env.states import States
+from scc_env.observations.states import States
 
 END = -1  # where an outcome leads if the episode is over
 
@@ -47,9 +47,9 @@ class ExactModel:
     @property
     def start(self) -> Floats:
         """(nodes,): the chance that an episode starts there."""
-        chances = np.zeros(self.nodes)
-        chances[list(self.starts.values())] = 1 / len(self.starts)
-        return chances
+        probs = np.zeros(self.nodes)
+        probs[list(self.starts.values())] = 1 / len(self.starts)
+        return probs
 
     @property
     def onward(self) -> csr_array:
@@ -85,11 +85,11 @@ class ExactModel:
         return csr_array(sparse.block_diag([thrown, asked], format="csr"))
 
 
-def scattered(chances: Floats, columns: Ints, width: int) -> csr_array:
-    """A matrix whose row i has `chances[i, j]` added at `columns[i, j]`, for every j."""
-    rows, entries = np.nonzero(chances)
+def scattered(probs: Floats, columns: Ints, width: int) -> csr_array:
+    """A matrix whose row i has `probs[i, j]` added at `columns[i, j]`, for every j."""
+    rows, entries = np.nonzero(probs)
     where = (rows, columns[rows, entries])
-    return csr_array((chances[rows, entries], where), shape=(len(chances), width))
+    return csr_array((probs[rows, entries], where), shape=(len(probs), width))
 
 
 def stacked(blocks: list[csr_array]) -> csr_array:

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 import numpy as np
 
+from scc_env import bots
 from scc_env.arrays import Floats, Ints
-from scc_env.exact.turn import throws_of, turn_odds
+from scc_env.exact.turn import throws_of, turn_distribution
 from scc_env.game.rules import CARGOES, SCORES, Round
-from scc_env.observation import MAX_PLAYERS
-from scc_env.states import States
-from scc_env.table import Table
-from scc_env.tabulated import chances_of
+from scc_env.observations.layout import MAX_PLAYERS
+from scc_env.observations.states import States
+from scc_env.settings import TableSettings
 
 Place = tuple[int, int]  # players before and after, in one round
 
@@ -51,8 +52,14 @@ def situations_at(places: Iterable[Place], stages: Ints | None = None) -> Ints:
     return np.vstack(blocks)
 
 
-def opponent_scores(table: Table, player: int, situations: Ints) -> Floats:
+def opponent_probs(opponent: Any, states: States) -> Floats:
+    """(states, moves), for an opponent at an exact table."""
+    is_bot = bots.is_built_in(opponent)
+    return bots.tabulate(opponent, states) if is_bot else np.asarray(opponent.tabulate(states))
+
+
+def opponent_scores(table: TableSettings, player: int, situations: Ints) -> Floats:
     """(situations, SCORES): the chance that this opponent's turn ends in each."""
     states = States(table.layout, situations)
-    chances = states.by_turn(chances_of(table.opponents[player - 1], states))
-    return turn_odds(throws_of(table.layout, table["opponent_luck"][player - 1]), chances).scores
+    probs = states.by_turn(opponent_probs(table.opponents[player - 1], states))
+    return turn_distribution(throws_of(table.layout, table.opponent_luck[player - 1]), probs).scores

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from scc_env.arrays import Bools, Floats, Ints
-from scc_env.exact.model import END
+from scc_env.exact.model import END, ExactModel
+from scc_env.exact.reachable import closes, ending_rows
 from scc_env.exact.turn import move_matrices
-from scc_env.index import closes, ending_rows, index_of
-from scc_env.table import Table
+from scc_env.observations.index import Index
 
 Outcomes = dict[int, list[tuple[float, int, float, bool]]]
 BLOCK = 28  # states that are written out at once
@@ -29,25 +29,22 @@ class Transitions(NamedTuple):
     terminated: Bools
 
 
-def transitions(table: Table) -> Transitions:
+def transitions(model: ExactModel, index: Index) -> Transitions:
     """Every step from every live state. A large table has hundreds for each state and move."""
-    dynamics = Dynamics(table)
+    dynamics = Dynamics(model, index)
     return dynamics.steps(np.flatnonzero(dynamics.index.live))
 
 
 class Dynamics(Mapping[int, Outcomes]):
     """`P[s][a]` lists `(chance, next, reward, terminated)`. It is written out as it is read."""
 
-    def __init__(self, table: Table) -> None:
-        self.table, self.index, self._model = table, index_of(table), table.exact_model
+    def __init__(self, model: ExactModel, index: Index) -> None:
+        self._model, self.index = model, index
         self._first_states = self._model.first_states()
         self._written: dict[int, Outcomes] = {}
 
     def __repr__(self) -> str:
         return f"<P[s][a] for {len(self):,} states and {self.index.layout.moves} actions>"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Dynamics, (self.table,)  # an env is copied without all that has been written out
 
     def __len__(self) -> int:
         return len(self.index)
@@ -64,9 +61,9 @@ class Dynamics(Mapping[int, Outcomes]):
 
     def start(self) -> Floats:
         """(observations,): the chance of each after a reset."""
-        chances = self._model.start @ self._first_states
-        possible = chances > 0
-        return np.bincount(self._of_states[possible], chances[possible], len(self)).astype(float)
+        probs = self._model.start @ self._first_states
+        possible = probs > 0
+        return np.bincount(self._of_states[possible], probs[possible], len(self)).astype(float)
 
     def steps(self, live: Ints) -> Transitions:
         """Every step from these live states."""

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from scc_env.arrays import Floats, Ints
-from scc_env.game.rules import FACES, SCORES, Faces, House, Move, face_chances
-from scc_env.observation import Layout, turn_fields
-from scc_env.states import hands
+from scc_env.game.rules import FACES, SCORES, Faces, House, Move, face_probs
+from scc_env.observations.layout import Layout, turn_fields
+from scc_env.observations.states import hands
 
 
 class Throws(NamedTuple):
@@ -34,7 +34,7 @@ def throws_of(layout: Layout, luck: float) -> Throws:
 
 @lru_cache(maxsize=256)
 def _throws(house: House, moves: int, luck: float) -> Throws:
-    every, chances = hands(house), np.array(face_chances(luck))
+    every, probs = hands(house), np.array(face_probs(luck))
     numbers = {turn_fields(hand, house): number for number, hand in enumerate(every)}
     after = np.zeros((moves, len(every), len(every)))
     for move, (number, hand) in product(range(moves), enumerate(every)):
@@ -42,7 +42,7 @@ def _throws(house: House, moves: int, luck: float) -> Throws:
         turn = turn.after_move(Move(move if move in turn.moves(house) else Move.ROLL), house)
         if turn.rolls_left:
             throws = _every_throw(turn.dice_in_hand)
-            weights = chances[np.array(list(throws)) - 1].prod(axis=1) * list(throws.values())
+            weights = probs[np.array(list(throws)) - 1].prod(axis=1) * list(throws.values())
             results = [numbers[turn_fields(turn.after_throw(faces), house)] for faces in throws]
             np.add.at(after[move, number], results, weights)
     scores = np.array([SCORES.index(hand.cargo) for hand in every])
@@ -58,21 +58,21 @@ def move_matrices(throws: Throws, house: House) -> Floats:
     return np.array([np.kron(onward, to) + np.kron(finish, np.diag(kept)) for to, kept in pairs])
 
 
-class TurnOdds(NamedTuple):
+class TurnDistribution(NamedTuple):
     """A step's chance is discounted by `gamma` for each step of the turn before it."""
 
     visits: Floats  # (situations, throws - 1, hands): the chance of acting there
     scores: Floats  # (situations, SCORES): the chance of the step that ends the turn so
 
 
-def turn_odds(throws: Throws, chances: Floats, gamma: float = 1.0) -> TurnOdds:
+def turn_distribution(throws: Throws, probs: Floats, gamma: float = 1.0) -> TurnDistribution:
     """Follow chances, (situations, throws - 1, hands, moves), through a turn in each situation."""
-    visits = np.empty(chances.shape[:-1])
-    lying = np.tile(throws.first, (len(chances), 1))  # (situations, hands)
+    visits = np.empty(probs.shape[:-1])
+    lying = np.tile(throws.first, (len(probs), 1))  # (situations, hands)
     ended = np.zeros_like(lying)
-    for step in range(chances.shape[1]):
+    for step in range(probs.shape[1]):
         visits[:, step] = lying = lying * (gamma if step else 1)
-        flows = [lying * chances[:, step, :, move] for move in range(len(throws.after))]
+        flows = [lying * probs[:, step, :, move] for move in range(len(throws.after))]
         ended += flows[Move.KEEP] * throws.keeps[:, Move.KEEP]
         lying = sum(map(np.matmul, flows, throws.after), np.zeros_like(lying))
-    return TurnOdds(visits, (ended + lying) @ np.eye(len(SCORES))[throws.scores])
+    return TurnDistribution(visits, (ended + lying) @ np.eye(len(SCORES))[throws.scores])

@@ -38,7 +38,7 @@ class House(NamedTuple):
     reroll: Literal["both", "either"] = "both"
 
 
-def face_chances(luck: float) -> tuple[float, ...]:
+def face_probs(luck: float) -> tuple[float, ...]:
     """The chance of each face. Luck runs from -1 to 1, and 0 is a fair die."""
     return tuple((1 + luck * (face - 3.5) / 5) / 6 for face in FACES)
 
@@ -148,7 +148,7 @@ class Contest:
         """What the next player can see of it, beyond the round at hand."""
         return ()
 
-    def worth(self, player: int) -> float:
+    def payoff(self, player: int) -> float:
         """All that it has paid this player so far. Winners share equally."""
         return 1 / len(self.winners) if player in self.winners else 0.0
 

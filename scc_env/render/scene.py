@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scc_env.dealer import Dealer
+from scc_env.engine.dealer import Dealer
 from scc_env.game.rules import FULL_CREW, Faces, Turn
 from scc_env.variants import Variant
 from scc_env.words import count

@@ -8,11 +8,11 @@ from scc_env.arrays import Bools, Floats, Ints
 from scc_env.exact.model import END, ExactModel, scattered, stacked
 from scc_env.exact.turn import move_matrices
 from scc_env.game.rules import SCORES
-from scc_env.observation import TURN_FIELDS
+from scc_env.observations.layout import TURN_FIELDS
+from scc_env.observations.states import rows_of, turns
 from scc_env.sampling.alias import AliasTable
 from scc_env.sampling.sampler import Sampler
 from scc_env.sampling.turns import TurnSteps
-from scc_env.states import rows_of, turns
 
 # Up to this many (a pot among 13), the model multiplied out is the faster.
 MOST_DIRECT_STATES = 25_000
@@ -36,6 +36,9 @@ class StagedSampler(Sampler[Ints]):
         self._turn_rows = numbers.rows(np.arange(len(numbers.turns)), zeros).T.copy()
         padded = np.pad(situations, ((0, 0), (TURN_FIELDS, int(layout.has_high))))
         self._situation_rows = layout.encode(padded).astype(np.int16)
+
+        self._costs = np.zeros((len(numbers.turns), layout.moves))
+        self._costs[numbers.FIRST : numbers.finished] = model.costs(np.arange(len(states.turns)))
 
         # A question has as many rows as a situation, of which its two answers take the first.
         self._results = np.searchsorted(SCORES, numbers.cargoes)
@@ -66,6 +69,8 @@ class StagedSampler(Sampler[Ints]):
         rewards[ended], nodes = model.rewards.take(outcomes), model.leads_to.take(outcomes)
         onward = (nodes != END).nonzero()[0]
         self._open(following, ended.take(onward), nodes.take(onward), generator)
+        if model.roll_cost:
+            rewards -= self._costs[states[1], actions]
         if len(fresh := self.over(states).nonzero()[0]):  # whose first throw is already drawn
             situation[fresh] = self._situations.draw(np.full(len(fresh), model.nodes), generator)
         return following, rewards
@@ -104,7 +109,7 @@ class DirectSampler(Sampler[Ints]):
         rows = np.vstack([closes[:1]] * self._nodes + [states.rows()] + [closes] * paying.sum())
         self._observations = layout.encode(rows).astype(np.int16)  # (all states, fields)
         self._masks = np.zeros((len(rows), layout.moves), dtype=np.int8)
-        self._masks[live], self._masks[:, 0] = states.offered(), 1
+        self._masks[live], self._masks[:, 0] = states.legal(), 1
         self._rewards = np.append(np.zeros(live.stop), model.rewards[paying].repeat(len(closes)))
 
         # From each finished hand, to the nodes or to its final state with each reward.
@@ -157,4 +162,4 @@ class DirectSampler(Sampler[Ints]):
 def exact_sampler(model: ExactModel) -> Sampler[Ints]:
     plain = not len(model.states.questions) and not model.rewards[model.leads_to != END].any()
     small = len(model.states) <= MOST_DIRECT_STATES
-    return DirectSampler(model) if plain and small else StagedSampler(model)
+    return DirectSampler(model) if plain and small and not model.roll_cost else StagedSampler(model)

@@ -6,15 +6,29 @@ from itertools import chain, count
 import numpy as np
 
 from scc_env.arrays import Bools, Ints
-from scc_env.dealer import Seated
+from scc_env.engine.dealer import Seated
+from scc_env.game.batched import Contests, anyone
 from scc_env.game.rules import Move
-from scc_env.sampling.contests import Contests, anyone
+from scc_env.sampling.common_dice import Keys, fractions, turn_slot
 from scc_env.sampling.games import Games
-from scc_env.sampling.tape import Keys, fractions, turn_slot
 from scc_env.sampling.throwing import Draws, choose, throw_turns
-from scc_env.sampling.turns import Numbers
+from scc_env.sampling.turns import TurnNumbers
+from scc_env.table import Table
 
 BLOCK = 2**14  # games at once, which stay in the processor's cache
+
+
+def batched_contests(table: Table, count: int) -> Contests | None:
+    """So many new contests, with the agent to start.
+
+    None if only the dealer can play them: the variant has no batched form, or an opponent must be
+    asked game by game.
+    """
+    kind, first = table.variant.batched, table.game(0).contest
+    # A variant with a contest of its own may have inherited the batched form of another.
+    if kind is None or kind.rules is not type(first) or table.variant.roll_cost or table.impurity:
+        return None
+    return kind(first, table.players, count)
 
 
 def play_out(
@@ -44,9 +58,9 @@ def play_out(
 def thrown(games: Games, player: int, seated: Seated, some: Ints, draws: Draws) -> Ints:
     """(games,): the score of this player's turn in some of the games, and 0 in the rest."""
     assert seated.computer is not None
-    seen = games.situations(player) if seated.computer.layout.added else games.spot
+    obs = games.situations(player) if seated.computer.layout.added else games.spot
     scores = np.zeros(games.contests.count, dtype=np.int8)
-    scores[some] = throw_turns(seated.computer, seated.luck, seen.take(some, axis=1), draws)
+    scores[some] = throw_turns(seated.computer, seated.luck, obs.take(some, axis=1), draws)
     return scores
 
 
@@ -55,7 +69,7 @@ def _answer(games: Games, players: Sequence[Seated], keys: Keys, round_: int) ->
     out = np.zeros_like(asked)
     for player, (computer, _) in enumerate(players):
         if computer is not None and len(some := asked[player].nonzero()[0]):
-            turn = np.full(len(some), Numbers.ASKED)
+            turn = np.full(len(some), TurnNumbers.ASKED)
             draws = fractions(keys[some], turn_slot(round_, player))
             moves = choose(computer, turn, games.questions(player)[:, some], draws.copy)
             out[player, some] = moves == Move.SIT_OUT

@@ -12,20 +12,22 @@ from scipy.sparse import csr_array
 
 from scc_env import bots
 from scc_env.arrays import Bools, Floats, Ints
+from scc_env.engine.dealer import seated_at
 from scc_env.exact.rounds import situations_at
-from scc_env.exact.turn import throws_of, turn_odds
+from scc_env.exact.turn import throws_of, turn_distribution
+from scc_env.game.batched import Contests, blend
 from scc_env.game.rules import BEST_SCORE, SCORES
-from scc_env.observation import Layout
-from scc_env.policy import Policy
+from scc_env.observations.layout import Layout
+from scc_env.observations.states import States
+from scc_env.policies.protocol import Policy
+from scc_env.policies.tabulated import Tabulated, probs_of
 from scc_env.sampling.alias import AliasTable
-from scc_env.sampling.contests import Contests, blend
 from scc_env.sampling.games import Games
 from scc_env.sampling.playout import thrown
 from scc_env.sampling.sampler import Sampler
 from scc_env.sampling.turns import TurnSteps
-from scc_env.states import States
-from scc_env.table import AGENT, Table
-from scc_env.tabulated import Tabulated, chances_of
+from scc_env.settings import AGENT
+from scc_env.table import Table
 
 
 @dataclass(eq=False)
@@ -34,7 +36,7 @@ class Play:
 
     games: Games
     turn: Ints  # (games,): the agent's, by its number in `Numbers`
-    seen: Ints  # (fields, games): the situation of its latest turn or question
+    obs: Ints  # (fields, games): the situation of its latest turn or question
     paid: Floats  # (games,)
 
     def arrays(self) -> list[NDArray[Any]]:
@@ -50,9 +52,9 @@ class Scorer:
     """The whole turn of a player who sees only the round at hand, in one draw."""
 
     def __init__(self, policy: Policy, luck: float, states: States, players: int) -> None:
-        chances = states.by_turn(chances_of(policy, states))
-        odds = np.zeros((len(chances), BEST_SCORE + 1))
-        odds[:, SCORES] = turn_odds(throws_of(states.layout, luck), chances).scores
+        probs = states.by_turn(probs_of(policy, states))
+        odds = np.zeros((len(probs), BEST_SCORE + 1))
+        odds[:, SCORES] = turn_distribution(throws_of(states.layout, luck), probs).scores
         sizes = (BEST_SCORE + 1, players, players, players)  # of point, leaders, before and after
         self._weights = np.cumprod((1, *sizes[:-1]), dtype=np.int32)[:, None]
         rows = np.zeros(np.prod(sizes), dtype=np.intp)
@@ -68,7 +70,7 @@ def _scorers(table: Table, shrinks: bool) -> list[Scorer | None]:
     sizes = range(2 if shrinks else table.players, table.players + 1)
     places = [(before, size - 1 - before) for size in sizes for before in range(size)]
     anywhere = States(Layout(table.house), situations_at(places))
-    kinds = list(zip(table.opponents, table["opponent_luck"], strict=True))
+    kinds = list(zip(table.opponents, table.opponent_luck, strict=True))
     scorers = {}
     for key, (policy, luck) in {(id(kind[0]), kind[1]): kind for kind in kinds}.items():
         if bots.is_built_in(policy):
@@ -83,12 +85,12 @@ class RoundSampler(Sampler[Play]):
         """`new` is one contest, as each starts."""
         self._table, self._new, self._scorers = table, new, _scorers(table, new.shrinks)
         self._starters = (-np.array(table.seats) % table.players).astype(np.uint8)
-        self._steps = TurnSteps(throws_of(table.layout, table["luck"]), table.layout)
+        self._steps = TurnSteps(throws_of(table.layout, table.luck), table.layout)
 
     def blank(self, count: int) -> Play:
         games = Games(type(self._new)(self._new.first, self._new.players, count))
-        seen = games.situations(AGENT).astype(np.int16)
-        return Play(games, np.zeros(count, np.intp), seen, np.zeros(count))
+        obs = games.situations(AGENT).astype(np.int16)
+        return Play(games, np.zeros(count, np.intp), obs, np.zeros(count))
 
     def restart(self, states: Play, games: Bools, generator: Generator) -> None:
         self._renew(states, games, generator)
@@ -99,22 +101,22 @@ class RoundSampler(Sampler[Play]):
         numbers = self._steps.numbers
         turn = states.turn = self._steps.after(states.turn, actions, generator)
         waiting, ended = turn >= numbers.finished, turn < numbers.stayed
-        if self._table.layout.asks:
+        if self._table.layout.question:
             contests.after_answers(~ended, contests.asked & (turn == numbers.left))
         ended &= waiting
         games.after_turn(AGENT, ended, numbers.cargoes.take(turn) * ended)
         self._finish_round(games, ended, generator)
         self._renew(states, fresh, generator)
         self._play_on(states, waiting | fresh, generator)
-        worth = contests.worth(AGENT)
-        rewards, states.paid = worth - states.paid, worth
+        payoff = contests.payoff(AGENT)
+        rewards, states.paid = payoff - states.paid, payoff
         return states, rewards
 
     def over(self, states: Play) -> Bools:
         return states.turn >= self._steps.numbers.finished
 
     def observe(self, states: Play) -> Ints:
-        rows = self._steps.numbers.rows(states.turn, states.seen)
+        rows = self._steps.numbers.rows(states.turn, states.obs)
         rows -= self._table.layout.lows.astype(rows.dtype)[:, None]
         return np.ascontiguousarray(rows.T, dtype=np.int64)
 
@@ -134,13 +136,13 @@ class RoundSampler(Sampler[Play]):
         games, contests = states.games, states.games.contests
         going = going & ~contests.done_for(AGENT)
         if (asked := going & contests.asked[AGENT]).any():
-            blend(states.seen, asked, games.questions(AGENT))
+            blend(states.obs, asked, games.questions(AGENT))
             states.turn *= ~asked  # to ASKED
             going &= ~asked
         games.open_round(going)
         self._score(games, games.turns_before(going), generator)
         ready = going & contests.seated[AGENT]
-        blend(states.seen, ready, games.situations(AGENT))
+        blend(states.obs, ready, games.situations(AGENT))
         some = ready.nonzero()[0]
         states.turn[some] = self._steps.first(len(some), generator)
         if len(rest := (going & ~ready).nonzero()[0]):
@@ -168,7 +170,7 @@ class RoundSampler(Sampler[Play]):
                 scores[some] = scorer.draw(games.spot.take(some, axis=1), generator)
             else:
                 draws = partial(_draws, generator, some)
-                scores = thrown(games, player, self._table.seated[player], some, draws)
+                scores = thrown(games, player, seated_at(self._table)[player], some, draws)
             games.after_turn(player, where, scores)
 
 

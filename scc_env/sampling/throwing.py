@@ -10,14 +10,14 @@ import numpy as np
 
 from scc_env import bots
 from scc_env.arrays import Floats, Ints
-from scc_env.dice import every_throw
+from scc_env.engine.computer import Computer
+from scc_env.engine.dice import every_throw
 from scc_env.game.rules import House, Move, Turn
-from scc_env.observation import SPOT_FIELDS, turn_fields
-from scc_env.players import Computer
-from scc_env.policy import ask
-from scc_env.sampling.tape import THROWS, throw_numbers
-from scc_env.sampling.turns import Numbers, numbers_of
-from scc_env.states import hands
+from scc_env.observations.layout import SPOT_FIELDS, turn_fields
+from scc_env.observations.states import hands
+from scc_env.policies.protocol import ask
+from scc_env.sampling.common_dice import THROWS, throw_numbers
+from scc_env.sampling.turns import TurnNumbers, numbers_of
 
 # Uniform draws for some of the games, by the draw's place in the turn: see `turn_slot`.
 Draws = Callable[[int, Ints | slice], Floats]
@@ -47,35 +47,35 @@ def _landings(house: House) -> Ints:
 def choose(computer: Computer, turn: Ints, situations: Ints, draws: Callable[[], Floats]) -> Ints:
     """The move in each of these games. As with the dealer, a draw is only for a mixed answer."""
     policy, layout = computer.policy, computer.layout
-    seen = situations if layout.added else situations[:SPOT_FIELDS]
-    rows = numbers_of(layout.house).rows(turn, seen)
+    obs = situations if layout.added else situations[:SPOT_FIELDS]
+    rows = numbers_of(layout.house).rows(turn, obs)
     each: Ints | slice = ALL
-    if not layout.added and (bots.is_built_in(policy) or hasattr(policy, "chances")):
+    if not layout.added and (bots.is_built_in(policy) or hasattr(policy, "probs")):
         # Such a policy is pure, and sees so little that most rows repeat.
-        keys = np.ravel_multi_index((turn, *seen), (turn.max() + 1, *(seen.max(axis=1) + 1)))
+        keys = np.ravel_multi_index((turn, *obs), (turn.max() + 1, *(obs.max(axis=1) + 1)))
         distinct, each = np.unique(keys, return_inverse=True)
         some = np.empty(len(distinct), dtype=np.intp)
         some[each] = np.arange(len(keys))
         rows = rows[:, some]
-    chances = ask(policy, np.ascontiguousarray(rows.T, dtype=np.int64), layout)
-    if (chances.max(axis=1) == 1).all():
-        return np.asarray(chances.argmax(axis=1)[each])
-    passed = draws()[:, None] >= chances[:, Move.KEEP :].cumsum(axis=1)[each]
-    return np.asarray((1 + passed.sum(axis=1)) % chances.shape[1])
+    probs = ask(policy, np.ascontiguousarray(rows.T, dtype=np.int64), layout)
+    if (probs.max(axis=1) == 1).all():
+        return np.asarray(probs.argmax(axis=1)[each])
+    passed = draws()[:, None] >= probs[:, Move.KEEP :].cumsum(axis=1)[each]
+    return np.asarray((1 + passed.sum(axis=1)) % probs.shape[1])
 
 
 def throw_turns(computer: Computer, luck: float, situations: Ints, draws: Draws) -> Ints:
     """The score of a turn in each of these situations, (fields, games)."""
     house = computer.layout.house
     landings, count = _landings(house).ravel(), len(hands(house))
-    cargoes = numbers_of(house).cargoes[Numbers.FIRST :]
+    cargoes = numbers_of(house).cargoes[TurnNumbers.FIRST :]
     # With nothing aboard, a ROLL throws all five dice, as the first throw does.
     hand = landings.take(throw_numbers(draws(1, ALL), luck)).astype(np.intp)
     moves = np.full(len(hand), Move.ROLL)
     for step in range(1, house.throws):
         free = ((cargoes.take(hand) > 0) & (moves != Move.KEEP)).nonzero()[0]
         if len(free):
-            turn = Numbers.FIRST + (step - 1) * count + hand[free]
+            turn = TurnNumbers.FIRST + (step - 1) * count + hand[free]
             faced = situations.take(free, axis=1)
             moves[free] = choose(computer, turn, faced, lambda: draws(2 * step, free))  # noqa: B023
         thrown = throw_numbers(draws(2 * step + 1, ALL), luck)

@@ -9,12 +9,13 @@ from scipy.sparse import csr_array
 from scc_env.arrays import Ints
 from scc_env.exact.turn import Throws, move_matrices
 from scc_env.game.rules import House, Move, Turn
-from scc_env.observation import TURN_FIELDS, Layout, action_mask, turn_fields
+from scc_env.observations.actions import action_mask
+from scc_env.observations.layout import TURN_FIELDS, Layout, turn_fields
+from scc_env.observations.states import QUESTION_MOVES, hands, turns
 from scc_env.sampling.alias import AliasTable
-from scc_env.states import QUESTION_MOVES, hands, turns
 
 
-class Numbers:
+class TurnNumbers:
     """A question comes first, then `states.turns`, and last the two ways to have answered.
 
     So from `finished` on, the player has nothing to do.
@@ -37,15 +38,15 @@ class Numbers:
         return np.concatenate([dice[:TURN_FIELDS], situations, dice[TURN_FIELDS:]])
 
 
-numbers_of = cache(Numbers)
+numbers_of = cache(TurnNumbers)
 
 
 class TurnSteps:
     def __init__(self, throws: Throws, layout: Layout) -> None:
         self.numbers = numbers = numbers_of(layout.house)
-        offered = [QUESTION_MOVES, *(turn.moves(layout.house) for turn in numbers.turns[1:])]
-        self.masks = np.array([action_mask(moves, layout.moves) for moves in offered])
-        self._moves, count, first = layout.moves, len(offered), numbers.FIRST
+        legal = [QUESTION_MOVES, *(turn.moves(layout.house) for turn in numbers.turns[1:])]
+        self.masks = np.array([action_mask(moves, layout.moves) for moves in legal])
+        self._moves, count, first = layout.moves, len(legal), numbers.FIRST
         steps = np.zeros((count, layout.moves, count))
         for move in range(layout.moves):
             steps[numbers.ASKED, move, numbers.left if move == Move.SIT_OUT else numbers.stayed] = 1

@@ -1,34 +1,42 @@
 """What a variant owns. Other code asks it, and never tests which one it is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from scc_env.exact.model import ExactModel
-from scc_env.game.rules import Contest, Players, Round
-from scc_env.measures import Measure
-from scc_env.observation import AnyObservation, Field, Observation
-from scc_env.sampling.contests import Contests
-from scc_env.settings import HOUSE_RULES, Setting
-from scc_env.states import States
-from scc_env.table import Table
+from scc_env import bots
+from scc_env.checks import InputError
+from scc_env.exact.model import ExactModel, NoExactModel
+from scc_env.exact.reachable import reachable_index
+from scc_env.game.batched import Contests
+from scc_env.game.rules import Contest, House, Move, Players, Round
+from scc_env.observations.index import Index
+from scc_env.observations.layout import AnyObservation, Field, Layout, Observation
+from scc_env.observations.states import States
+from scc_env.settings import HOUSE_RULES, Setting, TableSettings
+from scc_env.variants.conditions import Measure
 from scc_env.words import SHARES, spelled
+
+MAX_OBSERVATIONS = 2_000_000  # in an index
+_MODELS: WeakKeyDictionary[TableSettings, ExactModel] = WeakKeyDictionary()
+_WHY_INEXACT: WeakKeyDictionary[TableSettings, str] = WeakKeyDictionary()
 
 
 class Variant(ABC):
-    """A subclass's docstring becomes its env's."""
+    """A way to play: its settings, contest, observation, exact model and words."""
 
     name: str
     env_id: str
-    env_class: str  # its name in scc_env.envs
-    settings: tuple[Setting, ...]  # its env's arguments in order, but for the house rules
-    house_rules: tuple[Setting, ...] = HOUSE_RULES  # with its own defaults
+    settings: tuple[Setting[Any], ...]  # its env's arguments in order, but for the house rules
+    house_rules: tuple[Setting[Any], ...] = HOUSE_RULES  # with its own defaults
     roll_cost = 0.0  # of each step that throws dice. Only a turn alone may have one.
     truncation = 0.0  # the chance that the env cuts an unfinished episode short. Values ignore it.
     usual_players = 4
     observation: Any = Observation
-    asks = False  # whether the agent is asked to stay in, between rounds
-    any_size = False  # whether one model, or one equilibrium, is made for tables of any size
+    question: tuple[Move, ...] = ()  # the legal moves, if the agent is asked between rounds
+    shared_sizes = range(0)  # the numbers of players that one trained model can serve
     judged_whole = False  # whether a seat's wins and ties are the episode's, or its first round's
     batched: type[Contests] | None = None  # its contest, many at once. It may go without.
     units = SHARES
@@ -36,16 +44,30 @@ class Variant(ABC):
     measures: tuple[Measure, ...] = ()  # of its own fields, for advice to go by
     rest_words = ""  # for the end of `achievement`, where a value from mid-game needs others
     value_note = ""  # what a value is, where that needs saying
+    opponents_note = ""  # what opponents cannot do that the agent can
     seat_note: str  # what a report says of its figures by seat
 
     def __reduce__(self) -> str:
         return self.name.upper()  # the one instance, in its module
 
+    @property
+    def arguments(self) -> tuple[Setting[Any], ...]:
+        return (*self.settings, *self.house_rules)
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether opponents have all the agent's moves, and meet no state that it does not."""
+        return not self.question
+
+    def layout(self, values: Mapping[str, Any]) -> Layout:
+        house = House(*(values[rule.name] for rule in HOUSE_RULES))
+        return Layout(house, self.observation, self.fields(values), self.question)
+
     @abstractmethod
-    def contest(self, table: Table, order: Players) -> Contest:
+    def contest(self, table: TableSettings, order: Players) -> Contest:
         """What is played for, as the first round starts in this order."""
 
-    def fields(self, table: Table) -> tuple[Field, ...]:
+    def fields(self, values: Mapping[str, Any]) -> tuple[Field, ...]:
         """Those that `observation` has beyond `Observation`'s, as the contest shows them."""
         return ()
 
@@ -53,51 +75,83 @@ class Variant(ABC):
         """The settings under which `fields` could have these sizes, for a saved model's sake."""
         return {}
 
-    def too_large(self, table: Table) -> str:
+    def too_large(self, table: TableSettings) -> str:
         """Why the table's states are too many to list, if they are."""
         return ""
 
     @abstractmethod
-    def states(self, table: Table, seats: Sequence[int], is_agent: bool) -> States:
+    def states(self, table: TableSettings, seats: Sequence[int], is_agent: bool) -> States:
         """All that the agent, or an opponent, can meet if it starts in one of these seats."""
 
     @abstractmethod
-    def exact_model(self, table: Table) -> ExactModel: ...
+    def build_model(self, table: TableSettings) -> ExactModel: ...
 
-    def usual_rounds(self, table: Table) -> int:
+    def why_unsupported(self, table: TableSettings) -> str:
+        """Why `build_model` cannot describe this table, though it is small enough."""
+        return ""
+
+    def why_no_equilibrium(self) -> str:
+        """Why best responses are not searched for an equilibrium, or learned by self-play."""
+        return f"'nash' is solved for a single pot, not for the {self.name} env"
+
+    def why_inexact(self, table: TableSettings) -> str:
+        """Why the table has no exact model, if it has none."""
+        if reason := self.too_large(table):
+            return f"{reason}. Simulate it instead, with scc-evaluate or simulate()"
+        if table.impurity:
+            return f"an opponent plays live, so this table is not exact: {table.impurity}"
+        if table not in _WHY_INEXACT:
+            _WHY_INEXACT[table] = self.why_unsupported(table)
+        return _WHY_INEXACT[table]
+
+    def exact_model(self, table: TableSettings) -> ExactModel:
+        """Built on first use, and kept for as long as the table is."""
+        if table not in _MODELS:
+            if reason := self.why_inexact(table):
+                raise NoExactModel(reason)
+            _MODELS[table] = self.build_model(table)
+        return _MODELS[table]
+
+    def index(self, table: TableSettings) -> Index:
+        """Every observation that the table can give, whatever the opponents and the luck."""
+        if reason := self.too_large(table):
+            raise InputError(f"observation='index' needs a smaller table: {reason}")
+        return _index(self, table.layout, table.players, table.seat, tuple(table.own.items()))
+
+    def usual_rounds(self, table: TableSettings) -> int:
         """About how many rounds an episode takes."""
         return 1
 
-    def fair_value(self, table: Table) -> float:
+    def fair_value(self, table: TableSettings) -> float:
         """What each of a table of equals gets."""
         return 1 / table.players
 
-    def chips(self, table: Table, value: Any, rounds: Any) -> Any:
+    def chips(self, table: TableSettings, value: Any, rounds: Any) -> Any:
         """The gain from a pot at an ante of 1, given an episode's reward and rounds. Or None."""
         return None
 
-    def position(self, seen: AnyObservation, players: int = 0) -> str:
+    def position(self, obs: AnyObservation, players: int = 0) -> str:
         """All of an observation but the dice, so that no two at a table of `players` read alike."""
-        text = f"with {spelled(seen.rolls_left, 'throw')} left"
-        text += f" and {spelled(seen.after, 'player')} to come"
-        if (size := seen.before + 1 + seen.after) < players:
+        text = f"with {spelled(obs.rolls_left, 'throw')} left"
+        text += f" and {spelled(obs.after, 'player')} to come"
+        if (size := obs.before + 1 + obs.after) < players:
             text += f" in a playoff of {size}"
-        if seen.point:
-            text += f", against a point of {seen.point}"
-            text += f" that {spelled(seen.leaders, 'player')} share" * (seen.leaders > 1)
-        elif seen.before:
-            text += f", after {spelled(seen.before, 'bust')}"
-        return ", ".join(filter(None, [text, self.standing(seen)]))
+        if obs.point:
+            text += f", against a point of {obs.point}"
+            text += f" that {spelled(obs.leaders, 'player')} share" * (obs.leaders > 1)
+        elif obs.before:
+            text += f", after {spelled(obs.before, 'bust')}"
+        return ", ".join(filter(None, [text, self.standing(obs)]))
 
-    def standing(self, seen: AnyObservation) -> str:
+    def standing(self, obs: AnyObservation) -> str:
         """The variant's own fields in words, such as "3 behind in the last round"."""
         return ""
 
-    def lead(self, seen: AnyObservation) -> int | None:
+    def lead(self, obs: AnyObservation) -> int | None:
         """Over the best of the others, as the turn began. None where scores do not add up."""
         return None
 
-    def phase(self, table: Table, seen: AnyObservation) -> str:
+    def phase(self, table: TableSettings, obs: AnyObservation) -> str:
         """The part of the game, where that changes a rule of thumb: "in the last round"."""
         return ""
 
@@ -108,3 +162,26 @@ class Variant(ABC):
     def margins(self, contest: Any, round_: Round) -> list[str]:
         """What a rendered frame notes beside each player of the round."""
         return [""] * len(round_.order)
+
+
+@lru_cache(maxsize=4)
+def _index(
+    variant: Variant, layout: Layout, players: int, seat: int | None, own: tuple[Any, ...]
+) -> Index:
+    others = players - 1  # who play at random, so that every score can fall
+    table = TableSettings(
+        layout=layout,
+        players=players,
+        seat=seat,
+        own=dict(own),
+        opponents=(bots.random,) * others,
+        opponent_luck=(0.0,) * others,
+    )
+    if len(variant.states(table, table.seats, is_agent=True)) <= MAX_OBSERVATIONS:
+        index = reachable_index(variant.build_model(table))
+        if len(index) <= MAX_OBSERVATIONS:
+            return index
+    raise InputError(
+        f"this table has more than {MAX_OBSERVATIONS:,} observations, the limit for "
+        "observation='index': use a smaller one, or observation='features'"
+    )

@@ -4,15 +4,14 @@ from dataclasses import dataclass, replace
 
 from scc_env.exact.model import ExactModel
 from scc_env.game.rules import BEST_SCORE, Contest, Players
-from scc_env.settings import REROLL, THROWS
-from scc_env.table import Table
+from scc_env.settings import REROLL, THROWS, TableSettings
 from scc_env.variants.solo import Solo, SoloVariant
 from scc_env.words import Units
 
 
 @dataclass(frozen=True)
 class Scaled(Solo):
-    def worth(self, player: int) -> float:
+    def payoff(self, player: int) -> float:
         # Errors above 1 would bias a right learner whose loss is Huber's, as many DQNs' is.
         return self.score / BEST_SCORE
 
@@ -24,7 +23,7 @@ class CheckupVariant(SoloVariant):
     that does not end the turn is truncated 40% of the time.
     """
 
-    name, env_id, env_class = "checkup", "ShipCaptainCrewCheckup-v0", "CheckupEnv"
+    name, env_id = "checkup", "ShipCaptainCrewCheckup-v0"
     # Of the tables that were compared, these set the faults' values furthest apart. With a cost
     # that is not negative, learners keep at once, and little is left to bootstrap.
     house_rules = (THROWS._replace(default=5), REROLL)
@@ -32,11 +31,11 @@ class CheckupVariant(SoloVariant):
     units, achievement = Units(1, "", "reward"), "earns {}"
     value_note = "Values are those of a turn that is never truncated."
 
-    def contest(self, table: Table, order: Players) -> Contest:
+    def contest(self, table: TableSettings, order: Players) -> Contest:
         return Scaled(order)
 
-    def exact_model(self, table: Table) -> ExactModel:
-        solo = super().exact_model(table)
+    def build_model(self, table: TableSettings) -> ExactModel:
+        solo = super().build_model(table)
         return replace(solo, rewards=solo.rewards / BEST_SCORE)
 
 

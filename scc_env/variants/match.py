@@ -1,6 +1,6 @@
 """A match: a fixed number of rounds whose scores add up."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -8,16 +8,15 @@ import numpy as np
 
 from scc_env.arrays import Bools, Ints
 from scc_env.game.rules import BEST_SCORE, Players, Round, Scores, Tally, highest
-from scc_env.measures import counted, lead_after_keeping
-from scc_env.observation import AnyObservation, Field
-from scc_env.settings import Setting, number
-from scc_env.table import Table
+from scc_env.observations.layout import AnyObservation, Field
+from scc_env.settings import Setting, TableSettings, number
+from scc_env.variants.conditions import counted, lead_after_keeping
 from scc_env.variants.tally import Tallies, TallyVariant
 from scc_env.words import count, spelled
 
 MAX_ROUNDS = 100
 MAX_EXACT_ROUNDS = 20
-ROUNDS = Setting(
+ROUNDS = Setting[int](
     "rounds",
     5,
     f"in a match, 1 to {MAX_ROUNDS}",
@@ -78,45 +77,45 @@ def new_match(order: Players, rounds: int) -> Match:
 class MatchVariant(TallyVariant):
     """Rounds whose scores add up. The reward is 1 for the best total, shared on a tie."""
 
-    name, env_id, env_class = "match", "ShipCaptainCrewMatch-v0", "MatchEnv"
+    name, env_id = "match", "ShipCaptainCrewMatch-v0"
     settings = (ROUNDS, *TallyVariant.seating)
     observation, batched = MatchObservation, Matches
     achievement = "wins {} of matches"
     measures = (
         counted("rounds_left", "round", "to follow"),
-        lead_after_keeping(lambda seen: seen.leads[0]),
+        lead_after_keeping(lambda obs: obs.leads[0]),
     )
 
-    def contest(self, table: Table, order: Players) -> Match:
-        return new_match(order, table["rounds"])
+    def contest(self, table: TableSettings, order: Players) -> Match:
+        return new_match(order, table[ROUNDS])
 
-    def fields(self, table: Table) -> tuple[Field, ...]:
-        most = BEST_SCORE * table["rounds"]
-        return Field(table["rounds"]), Field(2 * most + 1, -most, length=table.players - 1)
+    def fields(self, values: Mapping[str, Any]) -> tuple[Field, ...]:
+        most = BEST_SCORE * values["rounds"]
+        return Field(values["rounds"]), Field(2 * most + 1, -most, length=values["players"] - 1)
 
     def settings_behind(self, sizes: Sequence[int]) -> dict[str, Any]:
         return {"rounds": sizes[0], "players": len(sizes)}
 
-    def too_large(self, table: Table) -> str:
-        return (table.players > 2 or table["rounds"] > MAX_EXACT_ROUNDS) * (
-            f"a match of {table.players} players and {table['rounds']} rounds is too large to "
+    def too_large(self, table: TableSettings) -> str:
+        return (table.players > 2 or table[ROUNDS] > MAX_EXACT_ROUNDS) * (
+            f"a match of {table.players} players and {table[ROUNDS]} rounds is too large to "
             f"solve: the limit is 2 players and {MAX_EXACT_ROUNDS} rounds"
         )
 
-    def usual_rounds(self, table: Table) -> int:
-        return int(table["rounds"])
+    def usual_rounds(self, table: TableSettings) -> int:
+        return table[ROUNDS]
 
-    def standing(self, seen: AnyObservation) -> str:
-        lead, left = min(seen.leads), seen.rounds_left
+    def standing(self, obs: AnyObservation) -> str:
+        lead, left = min(obs.leads), obs.rounds_left
         standing = f"{abs(lead)} {'ahead' if lead > 0 else 'behind'}" if lead else "level"
         when = f"with {spelled(left, 'round')} to follow" if left else "in the last round"
         return f"{standing} {when}"
 
-    def lead(self, seen: AnyObservation) -> int:
-        return int(min(seen.leads))
+    def lead(self, obs: AnyObservation) -> int:
+        return int(min(obs.leads))
 
-    def phase(self, table: Table, seen: AnyObservation) -> str:
-        return "before the last round" if seen.rounds_left else "in the last round"
+    def phase(self, table: TableSettings, obs: AnyObservation) -> str:
+        return "before the last round" if obs.rounds_left else "in the last round"
 
     def heading(self, contest: Match, round_: Round, earlier: Sequence[Round]) -> str:
         left = contest.rounds_left

@@ -1,6 +1,6 @@
 """A night of pots, played for chips. When a pot rides, the agent may sit out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, product
@@ -15,11 +15,13 @@ from scc_env.exact.finishes import finishes, finishes_without_agent
 from scc_env.exact.model import END, ExactModel, diagonal, scattered, stacked
 from scc_env.exact.rounds import situations_at
 from scc_env.exact.turn import throws_of
+from scc_env.game.batched_money import BatchedNights
 from scc_env.game.money import Night, Stakes
 from scc_env.game.rules import SCORES, Players, Round, ring
-from scc_env.measures import counted
-from scc_env.observation import MAX_PLAYERS, AnyObservation, Field
+from scc_env.observations.layout import MAX_PLAYERS, AnyObservation, Field
+from scc_env.observations.states import QUESTION_MOVES, States
 from scc_env.settings import (
+    AGENT,
     LUCK,
     OPPONENT_LUCK,
     OPPONENTS,
@@ -27,12 +29,11 @@ from scc_env.settings import (
     SEAT,
     START,
     Setting,
+    TableSettings,
     number,
 )
-from scc_env.states import States
-from scc_env.table import AGENT, Table
 from scc_env.variants.base import Variant
-from scc_env.variants.nights import Nights
+from scc_env.variants.conditions import counted
 from scc_env.words import Units, count, spelled
 
 MAX_POTS = 100
@@ -40,7 +41,7 @@ MAX_EXACT_PLAYERS, MAX_EXACT_POTS = 6, 20
 ROUNDS = 10  # in a pot, at most
 ANTE = lcm(*range(1, MAX_PLAYERS + 1))  # in chips so small that any share of a pot is whole
 BANKROLL = ANTE * ROUNDS * (MAX_POTS + 1)  # more than a night can cost
-POTS = Setting(
+POTS = Setting[int](
     "pots", 10, f"in a night, 1 to {MAX_POTS}", lambda n: spelled(n, "pot"), number(1, MAX_POTS)
 )
 
@@ -66,19 +67,19 @@ class NightForAntes(Night):
     def shown(self, round_: Round) -> tuple[int, ...]:
         return self.rides, self.pots_left
 
-    def worth(self, player: int) -> float:
+    def payoff(self, player: int) -> float:
         """An ante counts as lost only once its round is over."""
         staked = player in self.order and not self.tied
         return (self.bankrolls[player] - BANKROLL) / ANTE + staked
 
 
-class NightsForAntes(Nights):
+class NightsForAntes(BatchedNights):
     rules = NightForAntes
 
     def shown(self, player: int, scores: Ints) -> list[Ints]:
         return [self.rides, self.pots_left]
 
-    def worth(self, player: int) -> Floats:
+    def payoff(self, player: int) -> Floats:
         staked = self.seated[player] & ~self.tied.any(axis=0)
         return np.asarray((self.bankrolls[player] - BANKROLL) / ANTE + staked)
 
@@ -98,9 +99,10 @@ def _new_night(order: Players, pots: int, start: Any) -> NightForAntes:
 class NightVariant(Variant):
     """Pot after pot. The reward is chips, in antes: each round pays its winnings less its ante."""
 
-    name, env_id, env_class = "night", "ShipCaptainCrewNight-v0", "NightEnv"
+    name, env_id = "night", "ShipCaptainCrewNight-v0"
     settings = (POTS, START, PLAYERS, SEAT, OPPONENTS, LUCK, OPPONENT_LUCK)
-    observation, batched, asks = NightObservation, NightsForAntes, True
+    observation, batched, question = NightObservation, NightsForAntes, QUESTION_MOVES
+    opponents_note = "Opponents always stay in."
     units, achievement = Units(1, " antes", "antes"), "gains {} a night"
     measures = (counted("rides", "tie", "so far"), counted("pots_left", "pot", "to follow"))
     rest_words = " over the rest of the night"
@@ -109,51 +111,51 @@ class NightVariant(Variant):
         "are for the night's first round. Chips are the mean gain per pot, in antes."
     )
 
-    def contest(self, table: Table, order: Players) -> NightForAntes:
-        return _new_night(order, table["pots"], table["start"])
+    def contest(self, table: TableSettings, order: Players) -> NightForAntes:
+        return _new_night(order, table[POTS], table[START])
 
-    def fields(self, table: Table) -> tuple[Field, ...]:
-        return Field(ROUNDS), Field(table["pots"])
+    def fields(self, values: Mapping[str, Any]) -> tuple[Field, ...]:
+        return Field(ROUNDS), Field(values["pots"])
 
     def settings_behind(self, sizes: Sequence[int]) -> dict[str, Any]:
         return {"pots": min(sizes[-1], MAX_POTS)}
 
-    def too_large(self, table: Table) -> str:
-        return (table.players > MAX_EXACT_PLAYERS or table["pots"] > MAX_EXACT_POTS) * (
-            f"a night of {table.players} players and {table['pots']} pots is too large to solve: "
+    def too_large(self, table: TableSettings) -> str:
+        return (table.players > MAX_EXACT_PLAYERS or table[POTS] > MAX_EXACT_POTS) * (
+            f"a night of {table.players} players and {table[POTS]} pots is too large to solve: "
             f"the limit is {MAX_EXACT_PLAYERS} players and {MAX_EXACT_POTS} pots"
         )
 
-    def states(self, table: Table, seats: Sequence[int], is_agent: bool) -> States:
+    def states(self, table: TableSettings, seats: Sequence[int], is_agent: bool) -> States:
         """The start moves round the table, so that any seat leads to every place."""
-        stages, places = _stages(table["pots"]), _places(table.players)
+        stages, places = _stages(table[POTS]), _places(table.players)
         if is_agent:
             questions = [(0, 0, *place, *stage) for place in places for stage in stages if stage[0]]
             return States(table.layout, situations_at(places, stages), np.array(questions))
         without_agent = _places(table.players - 1) if table.players > 2 else []
         return States(table.layout, situations_at(places + without_agent, stages))
 
-    def exact_model(self, table: Table) -> ExactModel:
+    def build_model(self, table: TableSettings) -> ExactModel:
         return _exact_model(table)
 
-    def usual_rounds(self, table: Table) -> int:
-        return int(table["pots"])
+    def usual_rounds(self, table: TableSettings) -> int:
+        return table[POTS]
 
-    def fair_value(self, table: Table) -> float:
+    def fair_value(self, table: TableSettings) -> float:
         return 0.0
 
-    def chips(self, table: Table, value: Any, rounds: Any) -> Any:
-        return value / table["pots"]
+    def chips(self, table: TableSettings, value: Any, rounds: Any) -> Any:
+        return value / table[POTS]
 
-    def position(self, seen: AnyObservation, players: int = 0) -> str:
-        if seen.cargo:
-            return super().position(seen)
-        return f"with {spelled(seen.after, 'player')} to come, {self.standing(seen)}"
+    def position(self, obs: AnyObservation, players: int = 0) -> str:
+        if obs.cargo:
+            return super().position(obs)
+        return f"with {spelled(obs.after, 'player')} to come, {self.standing(obs)}"
 
-    def standing(self, seen: AnyObservation) -> str:
-        left = seen.pots_left
+    def standing(self, obs: AnyObservation) -> str:
+        left = obs.pots_left
         when = f"with {spelled(left, 'pot')} to follow" if left else "in the last pot"
-        return f"after {spelled(seen.rides, 'tie')} {when}" if seen.rides else when
+        return f"after {spelled(obs.rides, 'tie')} {when}" if obs.rides else when
 
     def heading(self, contest: NightForAntes, round_: Round, earlier: Sequence[Round]) -> str:
         if contest.winners:
@@ -162,7 +164,7 @@ class NightVariant(Variant):
         return f"{super().heading(contest, round_, earlier)}, {contest.chips // ANTE} antes, {left}"
 
     def margins(self, contest: NightForAntes, round_: Round) -> list[str]:
-        return [f"net {contest.worth(player):+.3g}" for player in round_.order]
+        return [f"net {contest.payoff(player):+.3g}" for player in round_.order]
 
 
 NIGHT = NightVariant()
@@ -212,7 +214,9 @@ def _consequences(players: int, pots: int, start: str) -> _Consequences:
             if AGENT not in after.order:
                 return RIDES_ON
             node = nodes[bool(after.tied), after.order.index(AGENT), (after.rides, after.pots_left)]
-        return outcomes.setdefault((after.worth(AGENT) - before.worth(AGENT), node), len(outcomes))
+        return outcomes.setdefault(
+            (after.payoff(AGENT) - before.payoff(AGENT), node), len(outcomes)
+        )
 
     thrown = np.zeros((players, len(stages), players, players + 1, 2), dtype=np.int64)
     stayed = np.zeros(thrown.shape[:2], dtype=np.int64)
@@ -232,20 +236,20 @@ def _consequences(players: int, pots: int, start: str) -> _Consequences:
     return _Consequences(thrown, stayed, left, *map(np.array, zip(*outcomes, strict=True)))
 
 
-def _exact_model(table: Table) -> ExactModel:
+def _exact_model(table: TableSettings) -> ExactModel:
     """The dice say how a round finishes, and the money rules say what follows from that."""
-    players, stages = table.players, _stages(table["pots"])
-    rules = _consequences(players, table["pots"], table["start"])
+    players, stages = table.players, _stages(table[POTS])
+    rules = _consequences(players, table[POTS], table[START])
     width = len(rules.rewards)
     openings, endings, answers, firsts = [], [], [], []
     for seat in range(players):
         order = ring(players, -seat)
-        faced, chances = finishes(table, order, stages)
+        faced, probs = finishes(table, order, stages)
         openings.append(scattered(faced, np.arange(faced.size).reshape(faced.shape), faced.size))
-        outcomes = np.broadcast_to(rules.thrown[seat][:, None, None], chances.shape)
+        outcomes = np.broadcast_to(rules.thrown[seat][:, None, None], probs.shape)
         rows = (faced.size * len(SCORES), -1)
-        endings.append(scattered(chances.reshape(rows), outcomes.reshape(rows), width))
-        by_count = chances[..., 1].sum(axis=3).reshape(-1, len(SCORES), players + 1)
+        endings.append(scattered(probs.reshape(rows), outcomes.reshape(rows), width))
+        by_count = probs[..., 1].sum(axis=3).reshape(-1, len(SCORES), players + 1)
         firsts.append(np.stack([by_count[..., 1], by_count[..., 2:].sum(axis=2)], axis=2))
 
         pairs = np.zeros((len(stages), 2, width))  # after staying in, and after sitting out
@@ -254,7 +258,7 @@ def _exact_model(table: Table) -> ExactModel:
         answers.append(csr_array(pairs[stages[:, 0] > 0].reshape(-1, width)))
     return ExactModel(
         states=NIGHT.states(table, table.seats, is_agent=True),
-        throws=throws_of(table.layout, table["luck"]),
+        throws=throws_of(table.layout, table.luck),
         openings=diagonal(openings),
         endings=stacked(endings + answers),
         rewards=rules.rewards,
@@ -264,13 +268,15 @@ def _exact_model(table: Table) -> ExactModel:
     )
 
 
-def _sitting_out(table: Table, order: Players, stages: Ints, left: Ints, width: int) -> Floats:
+def _sitting_out(
+    table: TableSettings, order: Players, stages: Ints, left: Ints, width: int
+) -> Floats:
     """(stages, outcomes): how a pot ends that the others play on from each stage."""
     others = tuple(player for player in order if player != AGENT)
     alone = np.broadcast_to([[0.0, 1.0]], (len(stages), 1, 2))
-    chances = finishes_without_agent(table, others, stages) if others[1:] else alone
+    probs = finishes_without_agent(table, others, stages) if others[1:] else alone
     ends = np.zeros((len(stages) + 1, width + 1))  # the last column is RIDES_ON
     for stage in reversed(range(len(stages))):
-        np.add.at(ends[stage], left[stage], chances[stage])
+        np.add.at(ends[stage], left[stage], probs[stage])
         ends[stage, :-1] += ends[stage, RIDES_ON] * ends[stage + 1, :-1]
     return ends[:-1, :-1]

@@ -9,22 +9,22 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from scc_env.arrays import Bools, Floats, Ints
-from scc_env.exact.model import END, ExactModel, NoExactModel, diagonal, scattered, stacked
+from scc_env.exact.model import END, ExactModel, diagonal, scattered, stacked
 from scc_env.exact.rounds import (
     STANDINGS,
     Place,
     next_standing,
+    opponent_probs,
     opponent_scores,
     situations_at,
     standings_after,
 )
 from scc_env.exact.turn import throws_of
+from scc_env.game import batched as contests
 from scc_env.game.rules import SCORES, Players, Pot, Round, Ties, highest
-from scc_env.sampling import contests
-from scc_env.settings import LUCK, OPPONENT_LUCK, OPPONENTS, PLAYERS, SEAT, TIES
-from scc_env.states import States
-from scc_env.table import Table
-from scc_env.tabulated import chances_of
+from scc_env.observations.layout import MAX_PLAYERS
+from scc_env.observations.states import States
+from scc_env.settings import LUCK, OPPONENT_LUCK, OPPONENTS, PLAYERS, SEAT, TIES, TableSettings
 from scc_env.variants.base import Variant
 
 
@@ -49,34 +49,41 @@ class Pots(contests.Contests):
 class PotVariant(Variant):
     """One pot, through any ties. The reward is the agent's share of it."""
 
-    name, env_id, env_class = "pot", "ShipCaptainCrew-v0", "ShipCaptainCrewEnv"
+    name, env_id = "pot", "ShipCaptainCrew-v0"
     settings = (PLAYERS, SEAT, OPPONENTS, TIES, LUCK, OPPONENT_LUCK)
-    batched, any_size, achievement = Pots, True, "wins {} of the pot"
+    batched, achievement = Pots, "wins {} of the pot"
+    shared_sizes = range(2, MAX_PLAYERS + 1)
     seat_note = (
         "Win (alone in first place), tie (sharing it) and bust are for the first round of a pot. "
         "Chips are the net gain per pot, at an ante of 1 with everyone staying in."
     )
 
-    def contest(self, table: Table, order: Players) -> Pot:
-        return Pot(order, table["ties"])
+    def contest(self, table: TableSettings, order: Players) -> Pot:
+        return Pot(order, table[TIES])
 
-    def states(self, table: Table, seats: Sequence[int], is_agent: bool) -> States:
-        anywhere = table["ties"] == "playoff" and not is_agent
+    def states(self, table: TableSettings, seats: Sequence[int], is_agent: bool) -> States:
+        anywhere = table[TIES] == "playoff" and not is_agent
         places = _places(table, range(table.players) if anywhere else seats)
         return States(table.layout, situations_at(places))
 
-    def exact_model(self, table: Table) -> ExactModel:
-        if table["ties"] == "playoff" and not _opponents_alike(table):
-            raise NoExactModel(
+    def why_no_equilibrium(self) -> str:
+        return ""
+
+    def why_unsupported(self, table: TableSettings) -> str:
+        if table[TIES] == "playoff" and not _opponents_alike(table):
+            return (
                 "playoffs among opponents who differ in policy or luck have no exact model, since "
                 "the observation hides who is left: seat like opponents, use another tie rule, or "
                 "simulate with scc-evaluate"
             )
+        return ""
+
+    def build_model(self, table: TableSettings) -> ExactModel:
         return _exact_model(table)
 
-    def chips(self, table: Table, value: Any, rounds: Any) -> Any:
+    def chips(self, table: TableSettings, value: Any, rounds: Any) -> Any:
         # Who wins a riding pot does not depend on how long it rode. Playoffs are free.
-        return (rounds if table["ties"] == "ride" else 1) * (table.players * value - 1)
+        return (rounds if table[TIES] == "ride" else 1) * (table.players * value - 1)
 
     def heading(self, contest: Pot, round_: Round, earlier: Sequence[Round]) -> str:
         text = super().heading(contest, round_, earlier)
@@ -87,30 +94,31 @@ class PotVariant(Variant):
 POT = PotVariant()
 
 
-def _places(table: Table, seats: Iterable[int]) -> list[Place]:
+def _places(table: TableSettings, seats: Iterable[int]) -> list[Place]:
     """Where a player in these seats can throw: the seats themselves, then any playoffs."""
     first = [(seat, table.players - 1 - seat) for seat in seats]
-    if table["ties"] != "playoff":
+    if table[TIES] != "playoff":
         return first
     smaller = {place for b, a in first for place in product(range(b + 1), range(a + 1))}
     return first + sorted(smaller - {*first, (0, 0)})
 
 
-def _opponents_alike(table: Table) -> bool:
+def _opponents_alike(table: TableSettings) -> bool:
     first, *others = {id(policy): policy for policy in table.opponents}.values()
     states = POT.states(table, (), is_agent=False)
-    return len(set(table["opponent_luck"])) == 1 and all(
-        np.array_equal(chances_of(first, states), chances_of(other, states)) for other in others
+    return len(set(table.opponent_luck)) == 1 and all(
+        np.array_equal(opponent_probs(first, states), opponent_probs(other, states))
+        for other in others
     )
 
 
-def _exact_model(table: Table) -> ExactModel:
+def _exact_model(table: TableSettings) -> ExactModel:
     """The outcomes are the places, to throw again there, and then the shares of the pot."""
     places = _places(table, table.seats)
     shares = [0.0, *(1 / winners for winners in range(1, table.players + 1))]
     targets: list[Place | float] = [*places, *shares]
     outcomes = {target: outcome for outcome, target in enumerate(targets)}
-    kinds = list(zip(map(id, table.opponents), table["opponent_luck"], strict=True))
+    kinds = list(zip(map(id, table.opponents), table.opponent_luck, strict=True))
 
     @cache
     def opponent_turn(player: int, place: Place) -> csr_array:
@@ -121,7 +129,7 @@ def _exact_model(table: Table) -> ExactModel:
     def turn_at(position: int, agent: Place) -> csr_array:
         size = sum(agent) + 1
         # In a playoff all opponents are alike, so it does not matter who is left.
-        player = 1 if table["ties"] == "playoff" else (position - agent[0]) % size
+        player = 1 if table[TIES] == "playoff" else (position - agent[0]) % size
         return opponent_turn(1 + kinds.index(kinds[player - 1]), (position, size - 1 - position))
 
     openings, endings, firsts = [], [], []
@@ -132,14 +140,14 @@ def _exact_model(table: Table) -> ExactModel:
         faced = reduce(lambda odds, turn: odds @ turn, earlier, np.ones((1, 1)))
         rest = reduce(lambda odds, turn: turn @ odds, later, np.eye(standings_after(size)))
         last = rest[next_standing()[: standings_after(seat)]]  # (faced, SCORES, last standings)
-        verdicts = _verdicts(place, table["ties"], outcomes)
+        verdicts = _verdicts(place, table[TIES], outcomes)
         ending, first = _endings(place, last, verdicts, len(outcomes))
         openings.append(csr_array(faced))
         endings.append(ending)
         firsts.append(first)
     return ExactModel(
         states=States(table.layout, situations_at(places)),
-        throws=throws_of(table.layout, table["luck"]),
+        throws=throws_of(table.layout, table.luck),
         openings=diagonal(openings),
         endings=stacked(endings),
         rewards=np.array([0.0] * len(places) + shares),
@@ -161,7 +169,7 @@ def _verdicts(place: Place, ties: Ties, outcomes: dict[Place | float, int]) -> I
     def outcome(best: list[int]) -> int:
         pot = Pot(order, ties).after_round(tuple(int(player in best) for player in order))
         if pot.winners or agent not in pot.order:
-            return outcomes[pot.worth(agent)]
+            return outcomes[pot.payoff(agent)]
         position = pot.order.index(agent)
         return outcomes[position, len(pot.order) - 1 - position]
 

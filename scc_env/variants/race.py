@@ -1,22 +1,21 @@
 """A race: scores add up until, at the end of a round, someone has reached the target."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any, NamedTuple, Self
 
 from scc_env.arrays import Bools, Ints
 from scc_env.game.rules import BEST_SCORE, Players, Round, Scores, Tally, highest
-from scc_env.measures import lead_after_keeping, sized
-from scc_env.observation import AnyObservation, Field
-from scc_env.settings import Setting, number
-from scc_env.table import Table
+from scc_env.observations.layout import AnyObservation, Field
+from scc_env.settings import Setting, TableSettings, number
+from scc_env.variants.conditions import lead_after_keeping, sized
 from scc_env.variants.tally import Tallies, TallyVariant
 
 MAX_TARGET = 1000
 MAX_EXACT_TARGET = 100
 USUAL_SCORE = 4  # of a turn, busts included
-TARGET = Setting(
+TARGET = Setting[int](
     "target", 50, f"of a race, 1 to {MAX_TARGET}", "a race to {}".format, number(1, MAX_TARGET)
 )
 
@@ -65,43 +64,43 @@ def new_race(order: Players, target: int) -> Race:
 class RaceVariant(TallyVariant):
     """Rounds until a total reaches `target`. The reward is 1 for the best, shared on a tie."""
 
-    name, env_id, env_class = "race", "ShipCaptainCrewRace-v0", "RaceEnv"
+    name, env_id = "race", "ShipCaptainCrewRace-v0"
     settings = (TARGET, *TallyVariant.seating)
     observation, batched, achievement = RaceObservation, Races, "wins {} of races"
     measures = (
-        lead_after_keeping(lambda seen: seen.total - seen.totals[0]),
-        sized(lambda seen: seen.total + seen.cargo, "keeping brings your total to {}"),
-        sized(lambda seen: seen.totals[0], "the other player has {}"),
+        lead_after_keeping(lambda obs: obs.total - obs.totals[0]),
+        sized(lambda obs: obs.total + obs.cargo, "keeping brings your total to {}"),
+        sized(lambda obs: obs.totals[0], "the other player has {}"),
     )
 
-    def contest(self, table: Table, order: Players) -> Race:
-        return new_race(order, table["target"])
+    def contest(self, table: TableSettings, order: Players) -> Race:
+        return new_race(order, table[TARGET])
 
-    def fields(self, table: Table) -> tuple[Field, ...]:
-        size = table["target"] + BEST_SCORE  # an earlier player may just have passed the target
-        return Field(size), Field(size, length=table.players - 1)
+    def fields(self, values: Mapping[str, Any]) -> tuple[Field, ...]:
+        size = values["target"] + BEST_SCORE  # an earlier player may just have passed the target
+        return Field(size), Field(size, length=values["players"] - 1)
 
     def settings_behind(self, sizes: Sequence[int]) -> dict[str, Any]:
         return {"target": max(sizes[0] - BEST_SCORE, 1), "players": len(sizes)}
 
-    def too_large(self, table: Table) -> str:
-        return (table.players > 2 or table["target"] > MAX_EXACT_TARGET) * (
-            f"a race of {table.players} players to {table['target']} is too large to solve: "
+    def too_large(self, table: TableSettings) -> str:
+        return (table.players > 2 or table[TARGET] > MAX_EXACT_TARGET) * (
+            f"a race of {table.players} players to {table[TARGET]} is too large to solve: "
             f"the limit is 2 players and a target of {MAX_EXACT_TARGET}"
         )
 
-    def usual_rounds(self, table: Table) -> int:
-        return ceil(int(table["target"]) / USUAL_SCORE)
+    def usual_rounds(self, table: TableSettings) -> int:
+        return ceil(table[TARGET] / USUAL_SCORE)
 
-    def standing(self, seen: AnyObservation) -> str:
-        return f"on {seen.total} against {max(seen.totals)}"
+    def standing(self, obs: AnyObservation) -> str:
+        return f"on {obs.total} against {max(obs.totals)}"
 
-    def lead(self, seen: AnyObservation) -> int:
-        return int(seen.total - max(seen.totals))
+    def lead(self, obs: AnyObservation) -> int:
+        return int(obs.total - max(obs.totals))
 
-    def phase(self, table: Table, seen: AnyObservation) -> str:
-        near = max(table["target"] - BEST_SCORE, 0)  # from where one turn can end the race
-        if max(seen.total, *seen.totals) < near:
+    def phase(self, table: TableSettings, obs: AnyObservation) -> str:
+        near = max(table[TARGET] - BEST_SCORE, 0)  # from where one turn can end the race
+        if max(obs.total, *obs.totals) < near:
             return f"while all totals are under {near}"
         return f"once a total is {near} or more" if near else ""
 

@@ -11,12 +11,11 @@ from scc_env.arrays import Bools, Floats, Ints
 from scc_env.exact.model import END, ExactModel
 from scc_env.exact.rounds import situations_at
 from scc_env.exact.turn import throws_of
+from scc_env.game.batched import Contests
 from scc_env.game.rules import SCORES, Contest, Players, Round, Scores
-from scc_env.observation import AnyObservation
-from scc_env.sampling.contests import Contests
-from scc_env.settings import LUCK
-from scc_env.states import States
-from scc_env.table import Table
+from scc_env.observations.layout import AnyObservation
+from scc_env.observations.states import States
+from scc_env.settings import LUCK, TableSettings
 from scc_env.variants.base import Variant
 from scc_env.words import POINTS, spelled
 
@@ -28,7 +27,7 @@ class Solo(Contest):
     def after_round(self, scores: Scores) -> Self:
         return replace(self, winners=self.order, score=scores[0])
 
-    def worth(self, player: int) -> float:
+    def payoff(self, player: int) -> float:
         return float(self.score)
 
 
@@ -43,30 +42,30 @@ class Solos(Contests):
         self.winners |= games
         self.score += scores[0] * games
 
-    def worth(self, player: int) -> Floats:
+    def payoff(self, player: int) -> Floats:
         return self.score.astype(np.float64)
 
 
 class SoloVariant(Variant):
     """One turn alone. The reward is the score."""
 
-    name, env_id, env_class = "solo", "ShipCaptainCrewSolo-v0", "SoloEnv"
+    name, env_id = "solo", "ShipCaptainCrewSolo-v0"
     settings = (LUCK,)
     batched = Solos
     units, achievement = POINTS, "scores {}"
     seat_note = "There is one seat, and nobody to beat."
 
-    def contest(self, table: Table, order: Players) -> Contest:
+    def contest(self, table: TableSettings, order: Players) -> Contest:
         return Solo(order)
 
-    def states(self, table: Table, seats: Sequence[int], is_agent: bool) -> States:
+    def states(self, table: TableSettings, seats: Sequence[int], is_agent: bool) -> States:
         return States(table.layout, situations_at([(0, 0)]))
 
-    def exact_model(self, table: Table) -> ExactModel:
+    def build_model(self, table: TableSettings) -> ExactModel:
         """One opening and one situation. Each score is an outcome of its own."""
         return ExactModel(
             states=self.states(table, table.seats, is_agent=True),
-            throws=throws_of(table.layout, table["luck"]),
+            throws=throws_of(table.layout, table.luck),
             openings=csr_array(np.ones((1, 1))),
             endings=csr_array(np.eye(len(SCORES))),
             rewards=np.array(SCORES, dtype=np.float64),
@@ -76,8 +75,8 @@ class SoloVariant(Variant):
             roll_cost=self.roll_cost,
         )
 
-    def position(self, seen: AnyObservation, players: int = 0) -> str:
-        return f"with {spelled(seen.rolls_left, 'throw')} left"
+    def position(self, obs: AnyObservation, players: int = 0) -> str:
+        return f"with {spelled(obs.rolls_left, 'throw')} left"
 
     def heading(self, contest: Solo, round_: Round, earlier: Sequence[Round]) -> str:
         return "Solo"

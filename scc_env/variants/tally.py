@@ -6,13 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from scc_env.arrays import Bools, Ints
-from scc_env.exact.duel import duel_model, duel_states
 from scc_env.exact.model import ExactModel
-from scc_env.game.rules import Round, Tally
-from scc_env.sampling.contests import Contests, highest
-from scc_env.settings import LUCK, OPPONENT_LUCK, OPPONENTS, PLAYERS, SEAT
-from scc_env.states import States
-from scc_env.table import Table
+from scc_env.exact.two_players import two_player_model, two_player_states
+from scc_env.game.batched import Contests, highest
+from scc_env.game.rules import Players, Round, Tally, ring
+from scc_env.observations.states import States
+from scc_env.settings import LUCK, OPPONENT_LUCK, OPPONENTS, PLAYERS, SEAT, TableSettings
 from scc_env.variants.base import Variant
 
 
@@ -45,11 +44,17 @@ class TallyVariant(Variant):
     seat_note = "Win and tie are for the whole game, and bust is for one turn."
     seating = (PLAYERS, SEAT, OPPONENTS._replace(default="steady"), LUCK, OPPONENT_LUCK)
 
-    def states(self, table: Table, seats: Sequence[int], is_agent: bool) -> States:
-        return duel_states(table, seats)
+    def states(self, table: TableSettings, seats: Sequence[int], is_agent: bool) -> States:
+        return two_player_states(self._first(table), table.layout, seats)
 
-    def exact_model(self, table: Table) -> ExactModel:
-        return duel_model(table)
+    def build_model(self, table: TableSettings) -> ExactModel:
+        return two_player_model(self._first(table), table)
+
+    @abstractmethod
+    def contest(self, table: TableSettings, order: Players) -> Tally: ...
+
+    def _first(self, table: TableSettings) -> Tally:
+        return self.contest(table, ring(2, 0))
 
     def margins(self, contest: Tally, round_: Round) -> list[str]:
         totals = contest.totals if contest.winners else contest.running_totals(round_.scores)

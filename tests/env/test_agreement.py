@@ -5,13 +5,15 @@ import pytest
 
 import scc_env
 from scc_agents import evaluate, solve
-from scc_agents.grading import simulation
-from scc_agents.grading.simulation import play_same_dice
+from scc_agents.evaluation import monte_carlo as simulation
+from scc_agents.evaluation.monte_carlo import play_common_dice
 from scc_env import bots
-from scc_env.players import Computer
+from scc_env.engine.computer import Computer
+from scc_env.engine.dealer import deal
+from scc_env.engine.seating import prepare
 from scc_env.sampling import exact, playout
-from scc_env.sampling.tape import Tape, game_keys
-from scc_env.table import AGENT
+from scc_env.sampling.common_dice import CommonDice, game_keys
+from scc_env.settings import AGENT
 
 UNLIKE = {"opponents": ["bold", "random", "cautious"], "opponent_luck": [0.8, 0, -0.8]}
 TABLES = [
@@ -67,7 +69,7 @@ def last_turns(monkeypatch, table, episodes):
 
     monkeypatch.setattr(playout, "thrown", watched)
     monkeypatch.setattr(simulation, "BLOCK", episodes)
-    return play_same_dice([table.prepare(policy)], table, episodes, seed=0)[0].rewards, rows
+    return play_common_dice([prepare(table, policy)], table, episodes, seed=0)[0].rewards, rows
 
 
 @pytest.mark.parametrize("settings", [*TABLES, {"players": 15, "ties": "split"}])
@@ -78,8 +80,8 @@ def test_real_dice_and_the_vector_env_meet_the_exact_value(make_vec, monkeypatch
     assert close(rewards, value)
     # The single env's dealer plays those very games, only slower.
     for game, key in enumerate(game_keys(0, 100).tolist()):
-        dealer = table.deal(Tape(key), Computer(policy, table.layout))
-        assert dealer.game.contest.worth(AGENT) == rewards[game]
+        dealer = deal(table, CommonDice(key), Computer(policy, table.layout))
+        assert dealer.game.contest.payoff(AGENT) == rewards[game]
         assert dealer.view(AGENT)[0][2:] == (*rows[game],)
 
     sampled, finals = vector_episodes(envs, 100)
@@ -120,7 +122,7 @@ def test_both_samplers_in_both_autoreset_modes(make_vec, monkeypatch, mode, most
 )
 def test_rates_and_chips_by_seat(make, settings):
     env = make(**settings)
-    [record] = play_same_dice([bots.sharp], env.unwrapped.table, 30_000, seed=0)
+    [record] = play_common_dice([bots.sharp], env.unwrapped.table, 30_000, seed=0)
     for seat in evaluate(bots.sharp, env).seats:
         here = record.seats == seat.seat
         assert close(record.rewards[here], seat.value)

@@ -5,15 +5,15 @@ import pytest
 from pettingzoo.test import api_test, seed_test
 
 from scc_env import Observation, bots, multiagent
-from scc_env.dealer import Dealer, Seated
-from scc_env.dice import Dice
+from scc_env.engine.computer import Computer
+from scc_env.engine.dealer import Dealer, Seated
+from scc_env.engine.dice import Dice
+from scc_env.engine.transition_cache import stage_of
 from scc_env.game.money import Night, Stakes
 from scc_env.game.rules import House
 from scc_env.game.state import new_game
-from scc_env.observation import Layout
-from scc_env.players import Computer
+from scc_env.observations.layout import Layout
 from scc_env.settings import TIE_RULES
-from scc_env.shortcuts import stage_of
 
 
 def play_pot(env, policies):

@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
 
 from scc_env import bots
+from scc_env.policies.tabulated import same_table
 from scc_env.sampling import exact
 from scc_env.variants.pot import PotVariant
 from scc_env.vector import NativeVectorEnv, SteppedVectorEnv
@@ -196,4 +197,4 @@ def test_a_spec_with_bots_is_json_and_makes_the_same_table(make, make_vec):
         (make_vec(2, **settings), gymnasium.make_vec),
     ]:
         recovered = again(EnvSpec.from_json(env.spec.to_json()))
-        assert recovered.unwrapped.table.same_as(env.unwrapped.table)
+        assert same_table(recovered.unwrapped.table, env.unwrapped.table)

@@ -12,15 +12,14 @@ from scc_agents.checking.process import process_of
 from scc_agents.checking.reading import Learned, learned_values
 from scc_agents.checking.result import Checkup
 from scc_agents.checking.values import policy_at
-from scc_env.adapting import Agent, Shown, adapt
 from scc_env.arrays import Bools, Floats
-from scc_env.batches import is_module
 from scc_env.checks import InputError, real_number, whole_number
 from scc_env.game.rules import Move
-from scc_env.index import index_of
-from scc_env.policy import Policy
-from scc_env.tabulated import chances_of
-from scc_env.unwrap import AnyEnv, View, view_of
+from scc_env.policies.adapting import Agent, Shown, adapt
+from scc_env.policies.batched import is_module
+from scc_env.policies.protocol import Policy
+from scc_env.policies.tabulated import probs_of
+from scc_env.policies.unwrapping import AnyEnv, View, view_of
 
 LARGEST = 1e30  # squares of more would overflow
 
@@ -87,32 +86,32 @@ def _critic(
     view: View, policy: Policy | None, q: Any, v: Any, gamma: float, scale: float
 ) -> Critic:
     table, process = view.table, process_of(view.table)
-    rows, states = index_of(table).rows[index_of(table).live], table.exact_model.states
+    rows, states = table.index.rows[table.index.live], table.exact_model.states
     name, given, width = ("v", v, 1) if q is None else ("q", q, table.layout.moves)
     live, final = learned_values(name, given, view, width)
-    live = _as_played(live, process.offered[:, :width])
+    live = _as_played(live, process.legal[:, :width])
     if not (finite := np.isfinite(live).all(axis=1)).all():
         raise InputError(
             f"{name} is NaN or infinite for {np.count_nonzero(~finite):,} of {len(live):,} "
             f"observations, such as {table.layout.named(rows[finite.argmin()].tolist())}"
         )
-    chances: Floats | None = None
+    probs: Floats | None = None
     if policy is not None:
-        chances = chances_of(policy, states)[states.numbers(rows)]
+        probs = probs_of(policy, states)[states.numbers(rows)]
     final = np.where(np.isfinite(final), final, 0).max(axis=1)
     live, final = (scale * each.clip(-LARGEST, LARGEST) for each in (live, final))
-    return Critic(process, gamma, live, final, chances)
+    return Critic(process, gamma, live, final, probs)
 
 
-def _as_played(values: Floats, offered: Bools) -> Floats:
+def _as_played(values: Floats, legal: Bools) -> Floats:
     """One value for ROLL and for the moves that are played as ROLL, not being on offer.
 
     A learner that masks those may hold anything for them. One that does not has learned much the
     same for each, and has practised the highest.
     """
     rolls = values[:, :1]
-    if not offered.all() and np.isfinite(values).all():
-        gaps = np.abs(values - rolls)[~offered]
-        if np.median(gaps) < 0.1 * np.ptp(values[offered]):
-            rolls = np.where(offered, rolls, values).max(axis=1, keepdims=True).clip(min=rolls)
-    return np.where(offered & (np.arange(values.shape[1]) != Move.ROLL), values, rolls)
+    if not legal.all() and np.isfinite(values).all():
+        gaps = np.abs(values - rolls)[~legal]
+        if np.median(gaps) < 0.1 * np.ptp(values[legal]):
+            rolls = np.where(legal, rolls, values).max(axis=1, keepdims=True).clip(min=rolls)
+    return np.where(legal & (np.arange(values.shape[1]) != Move.ROLL), values, rolls)

@@ -19,7 +19,7 @@ class Critic:
     gamma: float
     live: Floats  # (S, K)
     final: Floats  # (F,): what a learner that bootstrapped from a final observation would find
-    chances: Floats | None  # (S, A) of the policy that is valued, or None for the best
+    probs: Floats | None  # (S, A) of the policy that is valued, or None for the best
 
     @property
     def is_q(self) -> bool:
@@ -28,11 +28,11 @@ class Critic:
     @cached_property
     def v(self) -> Floats:
         """(S,): the learned value of each state."""
-        return self.process.worth(self.live, self.chances) if self.is_q else self.live[:, 0]
+        return self.process.worth(self.live, self.probs) if self.is_q else self.live[:, 0]
 
     @cached_property
     def exact_q(self) -> Floats:
-        return self.process.settle(self.process.rewards, self.gamma, self.chances)
+        return self.process.settle(self.process.rewards, self.gamma, self.probs)
 
     @cached_property
     def exact(self) -> Floats:
@@ -46,16 +46,14 @@ class Critic:
     @cached_property
     def choices(self) -> Floats | None:
         """(S, A): the learner's policy, if it has one."""
-        return (
-            self.process.greedy(self.live) if self.chances is None and self.is_q else self.chances
-        )
+        return self.process.greedy(self.live) if self.probs is None and self.is_q else self.probs
 
     @cached_property
     def play(self) -> Floats:
         """(S, A): the moves that the learner is taken to have trained on."""
         process, exploring = self.process, EXPLORING * self.is_q
-        chances = process.greedy(self.exact_q) if self.choices is None else self.choices
-        return (1 - exploring) * chances + exploring * process.uniform
+        probs = process.greedy(self.exact_q) if self.choices is None else self.choices
+        return (1 - exploring) * probs + exploring * process.uniform
 
     @cached_property
     def weights(self) -> Floats:
@@ -65,7 +63,7 @@ class Critic:
 
     def like(self, q: Floats) -> Floats:
         """(S, K): action values in the form that the learner holds."""
-        return q if self.is_q else self.process.worth(q, self.chances)[:, None]
+        return q if self.is_q else self.process.worth(q, self.probs)[:, None]
 
     def like_play(self, term: Floats) -> Floats:
         """(S, K): any figure by state and move, for a V averaged over the moves that are played."""
@@ -75,7 +73,7 @@ class Critic:
         self, rewards: Floats, discount: Floats | float, gate: Floats | float = 1.0
     ) -> Floats:
         """(S, K): where this learner would settle under another update rule."""
-        return self.like(self.process.settle(rewards, discount, self.chances, gate))
+        return self.like(self.process.settle(rewards, discount, self.probs, gate))
 
     def mean(self, values: Floats) -> float:
         return float((self.weights * values).sum())

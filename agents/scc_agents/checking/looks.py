@@ -7,8 +7,7 @@ import numpy as np
 from scc_agents.checking.reading import numbers_in, shown
 from scc_env.arrays import Bools, Ints
 from scc_env.checks import InputError
-from scc_env.index import index_of
-from scc_env.unwrap import View
+from scc_env.policies.unwrapping import View
 
 MAX_COMPARED = 300_000  # observations that are written out as features, or through wrappers
 
@@ -20,7 +19,7 @@ class Looks:
     """
 
     def __init__(self, view: View) -> None:
-        self._view, self._index = view, index_of(view.table)
+        self._view, self._index = view, view.table.index
         self.of: Ints = np.arange(len(self._index))  # each observation's look
         if view.space.shape is None:
             raise InputError(f"stored observations must be arrays, and this env gives {view.space}")

@@ -12,12 +12,12 @@ UNMOVED = 0.9995
 LEANING = 0.65  # a right policy's is about 0.9
 
 
-def regret(critic: Critic, chances: Floats) -> float:
+def regret(critic: Critic, probs: Floats) -> float:
     """What these chances of each move lose in an episode against the best, discounted."""
     process = critic.process
     best, own = (
         process.start @ process.worth(process.settle(process.rewards, critic.gamma, each), each)
-        for each in (None, chances)
+        for each in (None, probs)
     )
     return max(float(best - own), 0.0)
 
@@ -29,23 +29,23 @@ def has_learned(critic: Critic) -> bool:
 
 def is_stuck(critic: Critic) -> bool:
     """Whether the policy is hardly better than random play, and is not heading the right way."""
-    if critic.chances is None:
+    if critic.probs is None:
         return False
-    lost = _share_lost(critic, critic.chances)
-    return lost >= UNMOVED or (lost >= UNIMPROVED and _leaning(critic, critic.chances) < LEANING)
+    lost = _share_lost(critic, critic.probs)
+    return lost >= UNMOVED or (lost >= UNIMPROVED and _leaning(critic, critic.probs) < LEANING)
 
 
-def _share_lost(critic: Critic, chances: Floats) -> float:
-    return regret(critic, chances) / regret(critic, critic.process.uniform)
+def _share_lost(critic: Critic, probs: Floats) -> float:
+    return regret(critic, probs) / regret(critic, critic.process.uniform)
 
 
-def _leaning(critic: Critic, chances: Floats) -> float:
+def _leaning(critic: Critic, probs: Floats) -> float:
     """The cosine between how the policy differs from random play, and the advantages.
 
     It is high as soon as a right policy has moved at all, long before its regret shows it.
     """
     process, q = critic.process, critic.exact_q
-    roots = np.sqrt(process.visits(chances))[:, None]
-    moved = roots * (chances - process.uniform)
-    advantages = roots * process.offered * (q - process.worth(q, process.uniform)[:, None])
+    roots = np.sqrt(process.visits(probs))[:, None]
+    moved = roots * (probs - process.uniform)
+    advantages = roots * process.legal * (q - process.worth(q, process.uniform)[:, None])
     return float((moved * advantages).sum() / np.linalg.norm(moved) / np.linalg.norm(advantages))

@@ -23,7 +23,7 @@ class Process:
     """S live states, F final ones and A moves. A sparse matrix's row is `state * A + move`."""
 
     start: Floats  # (S,)
-    offered: Bools  # (S, A). Any other move is played as ROLL.
+    legal: Bools  # (S, A). Any other move is played as ROLL.
     onward: csr_array  # (S * A, S): where a step that does not end the episode leads
     finals: csr_array  # (S * A, F): where one that ends it does
     rewards: Floats  # (S, A), expected
@@ -43,41 +43,41 @@ class Process:
         """(S, A): the mean of `v` (F,) after a step, with 0 for anything but an ending."""
         return np.reshape(self.finals @ v, self.rewards.shape)
 
-    def worth(self, q: Floats, chances: Floats | None) -> Floats:
+    def worth(self, q: Floats, probs: Floats | None) -> Floats:
         """(S,): each state's value under these chances of each move, or under its best move."""
-        if chances is None:
-            return np.asarray(np.where(self.offered, q, -np.inf).max(axis=1))
-        return np.asarray((q * chances).sum(axis=1))
+        if probs is None:
+            return np.asarray(np.where(self.legal, q, -np.inf).max(axis=1))
+        return np.asarray((q * probs).sum(axis=1))
 
     def greedy(self, q: Floats) -> Floats:
         """(S, A): chances that always take the best move on offer."""
-        best = np.where(self.offered, q, -np.inf).argmax(axis=1)
+        best = np.where(self.legal, q, -np.inf).argmax(axis=1)
         return np.asarray(np.eye(q.shape[1])[best])
 
     @cached_property
     def uniform(self) -> Floats:
         """(S, A): chances that pick at random among the moves on offer."""
-        return np.asarray(self.offered / self.offered.sum(axis=1, keepdims=True))
+        return np.asarray(self.legal / self.legal.sum(axis=1, keepdims=True))
 
     def settle(
         self,
         rewards: Floats,
         discount: Floats | float,
-        chances: Floats | None,
+        probs: Floats | None,
         gate: Floats | float = 1.0,
     ) -> Floats:
         """(S, A): the solution of `q = rewards + discount * ahead(gate * worth(q))`."""
         q = rewards
         while True:  # every episode ends, so this does too
-            q, last = rewards + discount * self.ahead(gate * self.worth(q, chances)), q
+            q, last = rewards + discount * self.ahead(gate * self.worth(q, probs)), q
             if np.abs(q - last).max() <= SETTLED * np.abs(q).max():
                 return q
 
-    def visits(self, chances: Floats) -> Floats:
+    def visits(self, probs: Floats) -> Floats:
         """(S,): how often each state is met in an episode, which may be cut short."""
         total = here = self.start
         while here.sum() > SETTLED:
-            here = (1 - self.truncation) * ((here[:, None] * chances).ravel() @ self.onward)
+            here = (1 - self.truncation) * ((here[:, None] * probs).ravel() @ self.onward)
             total = total + here
         return total
 
@@ -93,7 +93,7 @@ def process_of(table: Table) -> Process:
 
 
 def _written_out(table: Table) -> Process:
-    dynamics, moves = Dynamics(table), table.layout.moves
+    dynamics, moves = Dynamics(table.exact_model, table.index), table.layout.moves
     live = dynamics.index.live
     blocks: list[Transitions] = []
     for block in np.array_split(np.flatnonzero(live), 1 + len(live) // BLOCK):
@@ -117,7 +117,7 @@ def _written_out(table: Table) -> Process:
     states = table.exact_model.states
     return Process(
         start=dynamics.start()[live],
-        offered=states.offered()[states.numbers(dynamics.index.rows[live])],
+        legal=states.legal()[states.numbers(dynamics.index.rows[live])],
         onward=leading(~steps.terminated, live),
         finals=leading(steps.terminated, ~live),
         rewards=expected(steps.reward),

@@ -8,11 +8,10 @@ from gymnasium.spaces import Discrete
 from numpy.typing import ArrayLike, NDArray
 
 from scc_env.arrays import Floats
-from scc_env.batches import call
 from scc_env.checks import InputError
-from scc_env.index import index_of
-from scc_env.policy import without_gradient
-from scc_env.unwrap import View
+from scc_env.policies.batched import call
+from scc_env.policies.protocol import without_gradient
+from scc_env.policies.unwrapping import View
 
 Learned = ArrayLike | Callable[[Any], Any]
 """Values as an array with a row for each observation, or as a function of a batch of them."""
@@ -32,12 +31,12 @@ def numbers_in(name: str, given: Any, finite: bool = True) -> NDArray[Any]:
 
 def shown(view: View, which: Any = slice(None)) -> Any:
     """Some of the table's observations, by their index, as the env gives them."""
-    return view.show(view.table.layout.encode(index_of(view.table).rows[which]))
+    return view.show(view.table.layout.encode(view.table.index.rows[which]))
 
 
 def learned_values(name: str, given: Learned, view: View, width: int) -> tuple[Floats, Floats]:
     """(live observations, width) and (final observations, width), each in the index's order."""
-    live = index_of(view.table).live
+    live = view.table.index.live
     final: Floats = np.zeros((np.count_nonzero(~live), width))
     if callable(given):
         values = _answers(name, given, shown(view, live), len(live) - len(final), width)

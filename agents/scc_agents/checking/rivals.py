@@ -24,7 +24,7 @@ def on_the_way(critic: Critic) -> Iterator[Floats]:
         for rate in (1.0, 0.5, 0.2):  # a target that is copied, and two that follow slowly
             target = np.full_like(process.rewards, first_value)
             for sweep in range(round(SWEEPS / rate)):
-                ahead = process.ahead(process.worth(target, critic.chances))
+                ahead = process.ahead(process.worth(target, critic.probs))
                 q = process.rewards + critic.gamma * ahead
                 target = target + rate * (q - target)
                 if sweep:
@@ -48,7 +48,7 @@ def other_rules(critic: Critic) -> Iterator[tuple[str, Floats]]:
     scale, shift = _straight_line(critic)
     if _is_rescaled(critic, scale, shift):
         yield f"the exact values times {scale:.2f}, plus {shift:.2f}", scale * exact + shift
-    if critic.chances is None:
+    if critic.probs is None:
         negated = process.settle(-process.rewards, critic.gamma, None)
         at_random = process.settle(process.rewards, critic.gamma, process.uniform)
         yield "rewards of the wrong sign", critic.like(negated)

@@ -8,8 +8,8 @@ import numpy as np
 
 from scc_agents.checking.reading import Learned
 from scc_env.arrays import Bools, Floats
-from scc_env.batches import BatchPolicy, call
 from scc_env.checks import InputError
+from scc_env.policies.batched import BatchPolicy, call
 
 
 def is_model(policy: object) -> bool:
@@ -43,8 +43,8 @@ class Sampling(BatchPolicy):
 
     network: Any
 
-    def answer(self, observations: Any, offered: Bools) -> Floats:
-        masks = {"action_masks": offered} if "Maskable" in type(self.network).__name__ else {}
+    def answer(self, observations: Any, legal: Bools) -> Floats:
+        masks = {"action_masks": legal} if "Maskable" in type(self.network).__name__ else {}
         with sys.modules["torch"].no_grad():
             mix = self.network.get_distribution(_tensors(self.network, observations), **masks)
         return np.asarray(mix.distribution.probs.cpu(), dtype=np.float64)

@@ -14,8 +14,8 @@ from scc_agents.checking.verdicts import CAUSES, WIDTH
 from scc_env.arrays import Bools, Ints
 from scc_env.checks import InputError
 from scc_env.exact.toy_text import Dynamics, Transitions
-from scc_env.observation import spell_moves
-from scc_env.unwrap import AnyEnv, view_of
+from scc_env.observations.actions import spell_moves
+from scc_env.policies.unwrapping import AnyEnv, view_of
 
 ROUNDING = 1e-3  # of a reward that was stored in half precision
 MOST = 0.6  # the share of the impossible rows that a cause must account for
@@ -49,7 +49,7 @@ def check_transitions(
     `env` gives them, and rewards are not normalised.
     """
     view = view_of(env)
-    dynamics, moves = Dynamics(view.table), view.table.layout.moves
+    dynamics, moves = Dynamics(view.table.exact_model, view.table.index), view.table.layout.moves
     flags = numbers_in("terminated", terminated)
     if not flags.size:
         raise InputError("there are no transitions to check")

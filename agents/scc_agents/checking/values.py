@@ -9,13 +9,12 @@ from gymnasium.spaces import Discrete
 from scc_agents.policies.loading import policy_for
 from scc_agents.solving.chain import Chain, action_values
 from scc_agents.solving.solver import solve
-from scc_env.adapting import Agent
 from scc_env.arrays import Floats
 from scc_env.checks import real_number
-from scc_env.index import index_of
-from scc_env.policy import Policy
-from scc_env.tabulated import chances_of
-from scc_env.unwrap import AnyEnv, view_of
+from scc_env.policies.adapting import Agent
+from scc_env.policies.protocol import Policy
+from scc_env.policies.tabulated import probs_of
+from scc_env.policies.unwrapping import AnyEnv, view_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,18 +40,18 @@ def values(policy: Agent | str, env: AnyEnv, gamma: float = 1.0) -> Values:
     """
     gamma, view = real_number("gamma", gamma, 0, 1), view_of(env)
     table, model = view.table, view.table.exact_model
-    chances = chances_of(policy_at(policy, env, gamma), model.states)
-    q = action_values(model, Chain(model, chances, gamma).values, gamma, chances)
+    probs = probs_of(policy_at(policy, env, gamma), model.states)
+    q = action_values(model, Chain(model, probs, gamma).values, gamma, probs)
     # To be met, a state must come after no truncation: in effect, another discount.
-    visits = Chain(model, chances, 1 - table.variant.truncation).visits
+    visits = Chain(model, probs, 1 - table.variant.truncation).visits
 
-    index = index_of(table)
+    index = table.index
     rows = index.rows if isinstance(view.space, Discrete) else index.rows[index.live]
     states = model.states.numbers(rows)
     live = states >= 0
     return Values(
         observations=view.show(table.layout.encode(rows)),
-        v=np.where(live, (q * chances).sum(axis=1)[states], 0),
+        v=np.where(live, (q * probs).sum(axis=1)[states], 0),
         q=np.where(live[:, None], q[states], 0),
         visits=np.where(live, visits[states], 0),
     )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from scc_agents.commands import cli
 from scc_agents.commands.table_flags import add_table_flags, table_settings
+from scc_agents.parsing import literal
 from scc_agents.policies.loading import load_table
 from scc_agents.solving.position import Position, flag, locate, own_fields
 from scc_agents.text.advice import advice_text
@@ -48,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--stay", action="store_true", help="in place of dice: the pot rides, and you may sit out")
     own = {name: f"{env}: {OWN_HELP.get(name, name)}" for name, env in OWN_FIELDS.items()}
     for name, text in (NUMBERS | own).items():
-        add(flag(name), type=cli.literal, metavar="N", help=text)
+        add(flag(name), type=literal, metavar="N", help=text)
     add_table_flags(parser)
     return parser.run(_advise, argv)
 

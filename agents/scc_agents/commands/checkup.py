@@ -11,6 +11,7 @@ import gymnasium
 from scc_agents.checking.checkup import checkup
 from scc_agents.checking.sb3 import is_model
 from scc_agents.commands import cli
+from scc_agents.parsing import literal
 from scc_agents.policies.code import from_code
 from scc_env.checks import InputError, real_number, whole_number
 from scc_env.variants.checkup import CHECKUP
@@ -30,8 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         help="a function NAME(env_id, gamma, seed) that trains, and returns a Stable-Baselines3 "
         f"model or a dict of checkup's arguments: {', '.join(ARGUMENTS)}",
     )
-    parser.add_argument("--gamma", type=cli.literal, default=0.8, help="(default: 0.8)")
-    parser.add_argument("--seed", type=cli.literal, default=0, help="(default: 0)")
+    parser.add_argument("--gamma", type=literal, default=0.8, help="(default: 0.8)")
+    parser.add_argument("--seed", type=literal, default=0, help="(default: 0)")
     parser.add_argument("--strict", action="store_true", help="exit with 1 if undertrained too")
     return parser.run(_check, argv)
 

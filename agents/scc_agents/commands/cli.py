@@ -1,7 +1,6 @@
 """What the commands share: one-line errors, reading values, and safe printing."""
 
 import argparse
-import ast
 import re
 import sys
 import traceback
@@ -11,12 +10,12 @@ from typing import Any, NoReturn
 
 import scc_env
 from scc_agents.commands.streams import guarded
+from scc_agents.parsing import literal
+from scc_agents.terminal import INTERRUPTED, one_line
 from scc_env.checks import InputError
-from scc_env.render.text import printable
 
 BAD_INPUT = 2
 OUR_BUG = 70
-INTERRUPTED = 130
 
 
 class Parser(argparse.ArgumentParser):
@@ -74,38 +73,6 @@ class _LastWins(argparse.Action):
 def _warn_of_repeat(name: str, earlier: object, later: object) -> None:
     if repr(earlier) != repr(later):
         warnings.warn(f"{name} is given twice: {later} replaces {earlier}", stacklevel=2)
-
-
-def one_line(error: object) -> str:
-    return printable(re.sub(r"\s*\n\s*", " ", str(error)))
-
-
-def listed(values: Sequence[str] | None) -> list[str]:
-    """Values given as separate words, with commas, or both."""
-    return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
-
-
-def one_or_list(values: Sequence[Any]) -> Any:
-    """As a table takes them: a lone value is for everyone, and a list has one for each."""
-    return values[0] if len(values) == 1 else list(values)
-
-
-def literal(text: str) -> Any:
-    """A Python literal if the text is one, and otherwise the text. Nothing is run."""
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about text that is almost Python
-            return _whole(ast.literal_eval(text.strip()))
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        words = {"true": True, "false": False, "none": None}
-        return words.get(text.strip().lower(), text.strip())
-
-
-def _whole(value: Any) -> Any:
-    """1e4 is a whole number, as far as a float can be trusted to hold one."""
-    if isinstance(value, list | tuple):
-        return type(value)(map(_whole, value))
-    exact = isinstance(value, float) and value.is_integer() and abs(value) <= 2**53
-    return int(value) if exact else value
 
 
 def pairs(flag: str, items: Sequence[str] | None) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from scc_agents.commands import cli
 from scc_agents.commands.table_flags import add_setting_flags
+from scc_agents.parsing import listed, literal
 from scc_agents.play.interview import Options
 from scc_agents.play.modes import ANTE, BANKROLL, MODES, POTS, SETTINGS
 from scc_agents.play.session import play
@@ -33,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.Parser("scc-play", __doc__, EXAMPLES)
     add = parser.add_argument_group("who plays").add_argument
     for name, (_, text) in COUNTS.items():
-        add(f"--{name}", type=cli.literal, metavar="N", help=text)
+        add(f"--{name}", type=literal, metavar="N", help=text)
     add("--names", nargs="+", default=[], metavar="NAME", help="of the people")
     add("--opponents", nargs="+", metavar="POLICY", help="bots, models or file.py:name, in turn")
     add("--luck", nargs="+", metavar="X", help="the people's, -1 to 1: one for all, or one each")
@@ -44,11 +45,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     game.add_argument("--mode", help=f"{', '.join(MODES)} (default: as the flags imply, or night)")
     for name, setting in OWN_SETTINGS.items():
         usual = f" (default: {setting.default})" if setting.default else ""
-        game.add_argument(f"--{name}", type=cli.literal, metavar="N", help=setting.help + usual)
+        game.add_argument(f"--{name}", type=literal, metavar="N", help=setting.help + usual)
     add_setting_flags(game, [name for name in SETTINGS if name not in OWN_SETTINGS])
 
     add = parser.add_argument
-    add("--seed", type=cli.literal, metavar="N", help="for the dice")
+    add("--seed", type=literal, metavar="N", help="for the dice")
     add("--no-animation", action="store_true", help="no tumbling dice, and no waiting")
     add("--plain", action="store_true", help="line by line, as over a pipe or for a screen reader")
     return parser.run(_play, argv)
@@ -67,8 +68,8 @@ def _options(args: argparse.Namespace) -> Options:
         if name in given
     }
     for name in "luck", "opponent_luck":
-        flag, words = f"--{name.replace('_', '-')}", cli.listed(given.get(name))
-        who[name] = [luck_score(flag, cli.literal(word)) for word in words]
+        flag, words = f"--{name.replace('_', '-')}", listed(given.get(name))
+        who[name] = [luck_score(flag, literal(word)) for word in words]
     settings = {n: each.check(f"--{n}", given[n]) for n, each in SETTINGS.items() if n in given}
     if "bankroll" in settings:
         whole_number("--bankroll (enough for one ante)", args.bankroll, settings.get("ante", 1))
@@ -87,5 +88,5 @@ def _options(args: argparse.Namespace) -> Options:
 
 def _names(words: Sequence[str], people: int | None) -> list[str]:
     """Commas part names, as in any list, unless --people shows that they belong to a name."""
-    parted = [name for word in words for name in cli.listed([word]) or [""]]
+    parted = [name for word in words for name in listed([word]) or [""]]
     return [word.strip() for word in words] if people == len(words) else parted

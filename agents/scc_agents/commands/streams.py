@@ -1,45 +1,13 @@
 """Standard streams that cannot end a command: not closed, not full, not ASCII."""
 
-import codecs
 import io
 import os
 import sys
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
-_RESPELL = "scc-respell"
-_SIGNS = {
-    **{"±": "+/-", "×": "x", "−": "-", "–": "-", "—": "-", "…": "...", "≤": "<=", "≥": ">="},
-    **{"·": "-", "•": "*", "★": "*", "●": "o", "▶": ">", "→": "->", "“": '"', "”": '"'},
-}
-
-
-def _in_ascii(character: str) -> str:
-    """Lines and blocks stay one column wide, so that pictures keep their shape."""
-    name = unicodedata.name(character, "")
-    if name.startswith("BOX DRAWINGS"):
-        straight = "-" if "HORIZONTAL" in name else "|" if "VERTICAL" in name else "+"
-        return "+" if " AND " in name else straight
-    if "\u2580" <= character <= "\u259f":  # block elements
-        return "#"
-    # Any other is the user's own, as in a name, and must not be taken for a different one.
-    return _SIGNS.get(character) or ascii(character)[1:-1]
-
-
-def _respell(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeEncodeError)
-    return "".join(map(_in_ascii, error.object[error.start : error.end])), error.end
-
-
-codecs.register_error(_RESPELL, _respell)
-
-
-def legible(text: str) -> str:
-    """The text as standard output will show it, for whoever must know its width."""
-    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    return text.encode(encoding, _RESPELL).decode(encoding)
+from scc_agents.terminal import RESPELL
 
 
 class Outlet:
@@ -93,7 +61,7 @@ def guarded() -> Iterator[Outlet]:
     before = sys.stdout, sys.stderr
     for stream in before:
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors=_RESPELL)
+            stream.reconfigure(errors=RESPELL)
     sys.stdout, sys.stderr = out, err = tuple(map(Outlet, before))
     try:
         yield out

@@ -4,7 +4,8 @@ import argparse
 from collections.abc import Collection
 from typing import Any
 
-from scc_agents.commands.cli import Parser, literal, one_or_list, pairs
+from scc_agents.commands.cli import Parser, pairs
+from scc_agents.parsing import literal, one_or_list
 from scc_agents.policies.loading import split_sources
 from scc_env.checks import InputError
 from scc_env.settings import HOUSE_RULES, Setting
@@ -43,7 +44,7 @@ def table_settings(args: argparse.Namespace, names: Collection[str] = SETTINGS) 
     return settings
 
 
-def _help(setting: Setting, each_variant: bool) -> str:
+def _help(setting: Setting[Any], each_variant: bool) -> str:
     """With the first default, and for a command that takes every variant, any that differ."""
     defaults = {
         variant.name: variant.usual_players if each.name == "players" else each.default

@@ -10,15 +10,15 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from scc_agents.commands.cli import INTERRUPTED
 from scc_agents.play.ending import Ending, ending
 from scc_agents.play.interview import Interview
 from scc_agents.play.modes import Setup
 from scc_agents.play.narrator import Narrator
 from scc_agents.play.screens import HelpScreen, QuestionScreen, ResultScreen
 from scc_agents.play.table_screen import TableScreen
+from scc_agents.terminal import INTERRUPTED
 from scc_env.checks import InputError
-from scc_env.dice import Dice
+from scc_env.engine.dice import Dice
 
 GLANCE_SECONDS = 0.7  # longer than a double press, or the wait before a held key repeats
 

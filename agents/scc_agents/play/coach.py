@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from scc_agents.grading.evaluation import evaluate
+from scc_agents.evaluation.exact import evaluate
 from scc_agents.play.modes import Setup
 from scc_agents.play.players import Player
 from scc_agents.solving.solver import EQUAL, solve
 from scc_agents.text.words import throws_left
 from scc_env import NoExactModel, bots
+from scc_env.engine.seating import make_table
 from scc_env.game.rules import Move, Players
-from scc_env.observation import MAX_PLAYERS, AnyObservation, this_round
-from scc_env.table import Table, make_table
+from scc_env.observations.layout import MAX_PLAYERS, AnyObservation, this_round
+from scc_env.table import Table
 from scc_env.variants import Variant
 from scc_env.variants.pot import POT
 from scc_env.variants.solo import SOLO
@@ -37,7 +38,7 @@ class Choice(NamedTuple):
     player: int
     when: str
     order: Players
-    seen: AnyObservation = None
+    obs: AnyObservation = None
     chips: int = 0
 
 
@@ -99,12 +100,12 @@ class Coach:
         self._table: Callable[..., Table] = lru_cache(_TABLES_KEPT)(self._seated)
 
     def on(self, choice: Choice) -> str:
-        if not choice.seen and len(choice.order) < 2:
+        if not choice.obs and len(choice.order) < 2:
             return "STAY IN. Nobody else is in, so the pot is yours."
         return str(self.advise(choice) or TOO_MANY)
 
     def note(self, choice: Choice, move: Move) -> None:
-        if choice.seen or len(choice.order) > 1:
+        if choice.obs or len(choice.order) > 1:
             self.made.append((choice, move))
 
     def advise(self, choice: Choice) -> Advice | None:
@@ -112,12 +113,12 @@ class Coach:
         if len(choice.order) > MAX_PLAYERS:
             return None
         table, caveat = self._solvable(choice)
-        if choice.seen is None:
+        if choice.obs is None:
             return Advice(self._staying(table, choice.chips), CHIPS, caveat)
-        seen = choice.seen if table.layout.added else this_round(choice.seen)
+        obs = choice.obs if table.layout.added else this_round(choice.obs)
         if not table.opponents:
-            seen = seen._replace(point=0, leaders=0, before=0, after=0)
-        options = _options(seen, solve(table).q(seen))
+            obs = obs._replace(point=0, leaders=0, before=0, after=0)
+        options = _options(obs, solve(table).q(obs))
         return Advice(options, WINS if table.opponents else POINTS, caveat)
 
     def review(self) -> list[str]:
@@ -135,13 +136,13 @@ class Coach:
         return [*lines, *filter(None, caveats)]
 
     def _mistake(self, choice: Choice, move: Move, advice: Advice) -> str:
-        did, seen = advice.options[move].did, choice.seen
-        if seen is None:
+        did, obs = advice.options[move].did, choice.obs
+        if obs is None:
             where = f"with {count(choice.chips, 'chip')} in the pot"
-        elif self.setup.layout.added and seen.before + seen.after:  # the point means nothing
-            where = f"with {throws_left(seen.rolls_left)}, {self.setup.mode.variant.standing(seen)}"
+        elif self.setup.layout.added and obs.before + obs.after:  # the point means nothing
+            where = f"with {throws_left(obs.rolls_left)}, {self.setup.mode.variant.standing(obs)}"
         else:
-            where = (POT if seen.before + seen.after else SOLO).position(seen)
+            where = (POT if obs.before + obs.after else SOLO).position(obs)
         return f"  {choice.when}: {did} {where}. {advice.compare([advice.ranked()[0], move])}"
 
     def _solvable(self, choice: Choice) -> tuple[Table, str]:
@@ -182,8 +183,8 @@ class Coach:
         }
 
 
-def _options(seen: AnyObservation, worth: tuple[float, ...]) -> dict[Move, Option]:
-    cargo, high = seen.cargo, getattr(seen, "high", 0)
+def _options(obs: AnyObservation, worth: tuple[float, ...]) -> dict[Move, Option]:
+    cargo, high = obs.cargo, getattr(obs, "high", 0)
     words = [("ROLL", "rolling", f"rerolled {cargo}"), ("KEEP", "keeping", f"kept {cargo}")]
     if high:
         low = cargo - high

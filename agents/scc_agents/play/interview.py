@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from scc_agents.commands.cli import one_or_list
+from scc_agents.parsing import one_or_list
 from scc_agents.play import questions
 from scc_agents.play.modes import MODES, Mode, Settings, Setup
 from scc_agents.play.players import LUCKS, Player, checked_name, computers, usual_styles
 from scc_agents.play.questions import Question
 from scc_agents.policies.seating import MAX_AT_THE_BAR, seat_policy
 from scc_env.checks import InputError, whole_number
-from scc_env.policy import Policy
+from scc_env.policies.protocol import Policy
 from scc_env.settings import HOUSE_RULES, one_each
 
 Interview = Generator[Question, Any, Setup]

@@ -8,9 +8,8 @@ from scc_agents.play.books import Book, ChipsBook, PointsBook
 from scc_agents.play.players import Player
 from scc_env.game.money import Stakes
 from scc_env.game.rules import House, ring
-from scc_env.observation import Layout
+from scc_env.observations.layout import Layout
 from scc_env.settings import HOUSE_RULES, START, TIES, Setting, number
-from scc_env.table import Table
 from scc_env.variants import Variant
 from scc_env.variants.match import MATCH, ROUNDS, new_match
 from scc_env.variants.pot import POT
@@ -34,7 +33,7 @@ Settings = Mapping[str, Any]
 @dataclass(frozen=True)
 class Mode:
     name: str
-    settings: tuple[Setting, ...]  # in the order in which they are asked for
+    settings: tuple[Setting[Any], ...]  # in the order in which they are asked for
     variant: Variant  # whose observations its players get, and whose table the coach solves
     book: Callable[[Sequence[Player], Settings], Book]
     rules: str  # with a place for any of its settings
@@ -119,9 +118,7 @@ class Setup:
     @property
     def layout(self) -> Layout:
         """How the players see the game. The table is unchecked, since it may seat 1 or 100."""
-        return Table(
-            self.mode.variant, {**self.table_settings, "players": len(self.players)}
-        ).layout
+        return self.mode.variant.layout({**self.table_settings, "players": len(self.players)})
 
     def new_book(self) -> Book:
         return self.mode.book(self.players, self.settings)

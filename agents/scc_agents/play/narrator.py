@@ -6,13 +6,13 @@ from scc_agents.play.coach import Choice, Coach
 from scc_agents.play.modes import Setup
 from scc_agents.play.moments import Key, Kind, Moment, Moments, news, pause
 from scc_agents.play.players import joined
-from scc_env.dealer import Dealer, Seated
-from scc_env.dice import Dice
+from scc_env.engine.computer import Computer
+from scc_env.engine.dealer import Dealer, Seated
+from scc_env.engine.dice import Dice
+from scc_env.engine.transition_cache import stage_of
 from scc_env.game.rules import Move, Turn
 from scc_env.game.state import new_game
-from scc_env.players import Computer
 from scc_env.render.scene import describe_turn
-from scc_env.shortcuts import stage_of
 from scc_env.words import count
 
 
@@ -94,16 +94,16 @@ class Narrator:
             self.dealer.act(move)
 
     def _choosing(self, name: str, moves: tuple[Move, ...]) -> Moment:
-        cargo, offered = self.turn.cargo, {Move.ROLL: keys.ROLL, Move.KEEP: keys.KEEP}
+        cargo, legal = self.turn.cargo, {Move.ROLL: keys.ROLL, Move.KEEP: keys.KEEP}
         text = f"{name}: keep {cargo}, or roll again?"
-        obvious: dict[Move | None, Key] = {} if self.scripted else dict(offered.items())
+        obvious: dict[Move | None, Key] = {} if self.scripted else dict(legal.items())
         if Move.ROLL_LOW in moves:
             low = keys.ROLL_LOW._replace(label=f"roll the {min(self.turn.loose)}")
-            offered |= {Move.ROLL: keys.ROLL._replace(label="roll both"), Move.ROLL_LOW: low}
+            legal |= {Move.ROLL: keys.ROLL._replace(label="roll both"), Move.ROLL_LOW: low}
             text = f"{name}: keep {cargo}, roll both, or {low.label}?"
             obvious.pop(Move.ROLL, None)  # which dice to throw is still a choice
         move = self.book.obvious_move(self.round, cargo)
-        return Moment(Kind.CHOOSE, text, tuple(offered.values()), obvious.get(move))
+        return Moment(Kind.CHOOSE, text, tuple(legal.values()), obvious.get(move))
 
     def _chose(self, move: Move) -> None:
         assert self.choice
@@ -143,7 +143,7 @@ class Narrator:
 
     def _unless_asking(self, moment: Moment) -> Moment:
         """A result needs no pause of its own if a question is about to wait."""
-        asks = self.dealer.stage.asks or self.book.may_buy_in()
+        asks = self.dealer.stage.is_question or self.book.may_buy_in()
         return news(moment.text) if asks and not self.scripted else moment
 
     def _offer_chips(self) -> Moments:

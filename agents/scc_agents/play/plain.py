@@ -3,7 +3,6 @@
 import sys
 from contextlib import suppress
 
-from scc_agents.commands.cli import one_line
 from scc_agents.play import help
 from scc_agents.play.ending import ending
 from scc_agents.play.interview import Interview
@@ -11,8 +10,9 @@ from scc_agents.play.modes import Setup
 from scc_agents.play.moments import Kind, Moment, advance
 from scc_agents.play.narrator import Narrator
 from scc_agents.play.questions import Question
+from scc_agents.terminal import one_line
 from scc_env.checks import InputError
-from scc_env.dice import Dice
+from scc_env.engine.dice import Dice
 from scc_env.game.rules import Move
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import count, cycle
 
 from scc_env.checks import InputError
-from scc_env.game.rules import House, face_chances
-from scc_env.policy import Policy
+from scc_env.game.rules import House, face_probs
+from scc_env.policies.protocol import Policy
 from scc_env.render.text import printable
 
 LONGEST_NAME = 40
@@ -69,7 +69,7 @@ def computers(
 
 
 def what_luck_does(luck: float = max(LUCKS)) -> str:
-    lucky, fair = face_chances(luck)[-1], face_chances(0)[-1]
+    lucky, fair = face_probs(luck)[-1], face_probs(0)[-1]
     return (
         f"Luck loads a player's dice: at {luck:+g} a six falls {lucky:.1%} of the time, "
         f"not {fair:.1%}."

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from scc_agents.commands.cli import literal
+from scc_agents.parsing import literal
 from scc_agents.play.modes import MODES
 from scc_agents.play.players import LUCKS, checked_name, usual_name, what_luck_does
 from scc_env.checks import luck_score, one_of
@@ -92,7 +92,7 @@ _WORDINGS = {
 }
 
 
-def about(setting: Setting) -> Question | None:
+def about(setting: Setting[Any]) -> Question | None:
     """None for a setting that only a flag can change."""
     if setting.name not in _WORDINGS:
         return None

@@ -12,12 +12,12 @@ from textual.containers import VerticalScroll
 from textual.screen import Screen
 from textual.widgets import Input, Static
 
-from scc_agents.commands.cli import one_line
 from scc_agents.play import help
 from scc_agents.play.dice import dice
 from scc_agents.play.ending import Ending
 from scc_agents.play.modes import Setup
 from scc_agents.play.style import GOLD, key_rows, legible
+from scc_agents.terminal import one_line
 from scc_env.checks import InputError
 
 if TYPE_CHECKING:

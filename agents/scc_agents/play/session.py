@@ -8,7 +8,7 @@ import numpy as np
 
 from scc_agents.play import plain
 from scc_agents.play.interview import Options, interview
-from scc_env.dice import Dice
+from scc_env.engine.dice import Dice
 
 
 def play(

@@ -10,7 +10,7 @@ from contextlib import redirect_stdout
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from scc_agents.commands import streams
+from scc_agents import terminal
 
 GOLD, IVORY, DIM, INK = "#f4c552", "#f7f2e4", "#8fb3a4", "#1d1d1d"
 
@@ -18,7 +18,7 @@ GOLD, IVORY, DIM, INK = "#f4c552", "#f7f2e4", "#8fb3a4", "#1d1d1d"
 def legible(text: str) -> str:
     """As the terminal will spell it. While Textual runs, `sys.stdout` is not the terminal."""
     with redirect_stdout(sys.__stdout__):
-        return streams.legible(text)
+        return terminal.legible(text)
 
 
 def is_ascii() -> bool:

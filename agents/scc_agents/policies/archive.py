@@ -16,8 +16,14 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import MultiDiscrete
 
-from scc_agents.policies.accounts import class_name, is_normalised, moves_in, require_ours, space_in
 from scc_agents.policies.learned import LearnedPolicy, QTable
+from scc_agents.policies.sb3_metadata import (
+    class_name,
+    is_normalised,
+    moves_in,
+    require_ours,
+    space_in,
+)
 from scc_env.checks import InputError
 
 FORMAT = 1  # of run folders, Q tables and reports

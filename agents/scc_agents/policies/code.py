@@ -10,9 +10,9 @@ from types import ModuleType
 from typing import Any
 
 from scc_env import bots
-from scc_env.batches import BatchPolicy, is_module, is_tianshou
 from scc_env.checks import InputError
-from scc_env.policy import name_of
+from scc_env.policies.batched import BatchPolicy, is_module, is_tianshou
+from scc_env.words import name_of
 
 
 class FromCode:

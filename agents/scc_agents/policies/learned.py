@@ -7,13 +7,13 @@ import numpy as np
 from gymnasium.spaces import MultiDiscrete
 
 from scc_env.arrays import Bools, Floats, Ints
-from scc_env.batches import BatchPolicy
 from scc_env.checks import InputError
 from scc_env.game.rules import Move
-from scc_env.observation import AnyObservation, Layout, this_round
-from scc_env.policy import Answer, as_answer
-from scc_env.spaces import layout_of
-from scc_env.states import offered_at
+from scc_env.observations.actions import Answer, as_answer
+from scc_env.observations.layout import AnyObservation, Layout, this_round
+from scc_env.observations.states import legal_at
+from scc_env.policies.batched import BatchPolicy
+from scc_env.variants.spaces import layout_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,18 +30,18 @@ class LearnedPolicy(BatchPolicy):
             raise InputError(f"it takes {self.observation_space}: call load(path, env)")
         return layout_of(tuple(self.observation_space.nvec.tolist()))
 
-    def chances(self, rows: Ints) -> Floats:
+    def probs(self, rows: Ints) -> Floats:
         layout = self.layout
         if rows.shape[1] == len(layout.sizes):
             observations = layout.encode(rows)
             if ((observations >= 0) & (observations < layout.sizes)).all():
-                return self.answer(observations, offered_at(observations, layout))
+                return self.answer(observations, legal_at(observations, layout))
         raise InputError(f"it was trained on another env, and takes only {self.observation_space}")
 
     def __call__(self, observation: AnyObservation) -> Answer:
         if hasattr(observation, "_fields"):  # like a bot, it can play each round for itself
             observation = this_round(observation) if not self.layout.added else observation
-        return as_answer(self.chances(self.layout.rows(observation)[None])[0].tolist())
+        return as_answer(self.probs(self.layout.rows(observation)[None])[0].tolist())
 
 
 def observation_keys(observations: Ints, space: MultiDiscrete) -> Ints:
@@ -56,7 +56,7 @@ class QTable(LearnedPolicy):
     keys: Ints  # of the observations that it knows, in rising order
     values: Floats  # by key and action
 
-    def answer(self, observations: Ints, offered: Bools) -> Floats:
+    def answer(self, observations: Ints, legal: Bools) -> Floats:
         moves, chosen = self.layout.moves, np.full(len(observations), Move.KEEP)
         if len(self.keys):
             keys = observation_keys(observations, self.observation_space)

@@ -10,14 +10,16 @@ from typing import Any, cast
 
 from scc_agents.policies.archive import read_model, require_format
 from scc_agents.policies.code import from_code
+from scc_agents.solving.nash import equilibrium
 from scc_agents.solving.solver import solve
 from scc_env import bots
-from scc_env.adapting import Agent, adapt
 from scc_env.checks import InputError
-from scc_env.policy import Policy
-from scc_env.settings import is_list
-from scc_env.table import Table, make_table, refuse_optimal
-from scc_env.unwrap import AnyEnv, table_of
+from scc_env.engine.seating import make_table, refuse_optimal, table_like
+from scc_env.policies.adapting import Agent, adapt
+from scc_env.policies.protocol import Policy
+from scc_env.policies.unwrapping import AnyEnv, table_of
+from scc_env.settings import TIES, is_list
+from scc_env.table import Table
 from scc_env.variants import Variant
 
 MODEL = "model.zip"
@@ -82,7 +84,7 @@ def load_table(variant: Variant, settings: dict[str, Any]) -> Table:
         refuse_optimal(str(key))
         loaded[key] = policy_for(source, bare)
     policies = [loaded[key] for key in keys]
-    return bare.but(opponents=policies if is_list(given) else policies[0])
+    return table_like(bare, opponents=policies if is_list(given) else policies[0])
 
 
 def model_path(source: str) -> Path | None:
@@ -125,16 +127,14 @@ def read_run_record(folder: Path) -> dict[str, Any]:
 
 
 def _solved(name: str, env: AnyEnv | None) -> Policy:
-    from scc_agents.solving.nash import equilibrium  # it uses evaluate, which uses load
-
     if env is None:
         raise InputError(f"{name!r} depends on the table: call load({name!r}, env)")
     table = table_of(env)
     if name == "optimal":
         return solve(table).policy
-    if not table.variant.any_size:
-        raise InputError(f"'nash' is solved for a single pot, not for the {table.variant.name} env")
-    result = equilibrium(table.players, table["ties"], **table.house._asdict())
+    if reason := table.variant.why_no_equilibrium():
+        raise InputError(reason)
+    result = equilibrium(table.players, table[TIES], **table.house._asdict())
     if not result.converged:
         warnings.warn(str(result), stacklevel=3)
     return result.policy

@@ -13,8 +13,8 @@ from torch import nn
 from scc_agents.policies.learned import LearnedPolicy
 from scc_env.arrays import Bools, Floats
 from scc_env.checks import InputError
-from scc_env.spaces import layout_of
-from scc_env.thermometer import thermometer
+from scc_env.observations.features import thermometer
+from scc_env.variants.spaces import layout_of
 
 ACTIVATIONS = (
     *("Tanh", "ReLU", "ReLU6", "LeakyReLU", "ELU", "SELU", "CELU", "GELU", "SiLU", "Mish"),
@@ -48,17 +48,17 @@ class Network(LearnedPolicy):
         """The same network drawing its actions, as in training. A Q-network has no such form."""
         return replace(self, greedy=False) if self.is_actor else None
 
-    def answer(self, observations: Any, offered: Bools) -> Floats:
+    def answer(self, observations: Any, legal: Bools) -> Floats:
         starts = range(0, len(observations), _ROWS_AT_ONCE)
         scores = torch.cat([self._scores(observations[i : i + _ROWS_AT_ONCE]) for i in starts])
         if not scores.isfinite().all():
             raise InputError("the network gives NaN or infinity: its training diverged")
         if self.masked:
-            scores = scores.masked_fill(~torch.from_numpy(offered), -torch.inf)
+            scores = scores.masked_fill(~torch.from_numpy(legal), -torch.inf)
         if self.is_actor:
             scores = scores.softmax(dim=1)
-        chances = torch.eye(scores.shape[1])[scores.argmax(dim=1)] if self.greedy else scores
-        return (chances.double() / chances.double().sum(dim=1, keepdim=True)).numpy()
+        probs = torch.eye(scores.shape[1])[scores.argmax(dim=1)] if self.greedy else scores
+        return (probs.double() / probs.double().sum(dim=1, keepdim=True)).numpy()
 
     def _scores(self, observations: Any) -> torch.Tensor:
         (weight, bias), *rest = self.layers
@@ -77,7 +77,7 @@ class Network(LearnedPolicy):
             return observations.float().flatten(start_dim=1)
         sizes = self.observation_space.nvec
         if self.thermometer:
-            weights, offsets = map(torch.from_numpy, thermometer(tuple(sizes)))
+            weights, offsets = map(torch.from_numpy, thermometer(layout_of(tuple(map(int, sizes)))))
             return torch.addmm(offsets, observations.float(), weights).clamp(0, 1)
         columns = observations + torch.from_numpy(np.cumsum(sizes) - sizes)
         return torch.zeros(len(observations), int(sizes.sum())).scatter_(1, columns, 1.0)
@@ -106,7 +106,11 @@ def network_from(
     if names and names[0].startswith("quantile") and not len(layers[-1][1]) % moves:
         weight, bias = layers[-1]  # an action's value is the mean of its quantiles
         layers[-1] = weight.view(-1, moves, weight.shape[1]).mean(0), bias.view(-1, moves).mean(0)
-    inputs = len(thermometer(tuple(space.nvec))[1]) if uses_thermometer else flatdim(space)
+    inputs = (
+        len(thermometer(layout_of(tuple(space.nvec.tolist())))[1])
+        if uses_thermometer
+        else flatdim(space)
+    )
     takes = [weight.shape[1] for weight, _ in layers]
     gives = [weight.shape[0] for weight, _ in layers]
     if [inputs, *gives] != [*takes, moves]:

@@ -11,15 +11,17 @@ from gymnasium.spaces import MultiDiscrete
 from scc_agents.policies.loading import load, model_path
 from scc_env import bots
 from scc_env.arrays import Floats, Ints
-from scc_env.checks import InputError
+from scc_env.checks import InputError, PolicyError
+from scc_env.engine.seating import make_table, prepare, refuse_optimal, table_like
 from scc_env.game.rules import Move
-from scc_env.observation import FIELDS, MAX_PLAYERS, AnyObservation, Layout, flat
-from scc_env.policy import Answer, Policy, PolicyError, as_answer, ask, is_function
-from scc_env.spaces import layout_of
-from scc_env.table import Table, make_table, refuse_optimal
+from scc_env.observations.actions import Answer, as_answer
+from scc_env.observations.layout import FIELDS, MAX_PLAYERS, AnyObservation, Layout, flat
+from scc_env.policies.protocol import Policy, ask, is_function
+from scc_env.table import Table
 from scc_env.variants import Variant
 from scc_env.variants.night import NIGHT
 from scc_env.variants.pot import POT
+from scc_env.variants.spaces import layout_of
 
 MAX_AT_THE_BAR = 100
 
@@ -32,18 +34,18 @@ class RoundByRound:
     model: Policy
     home: Layout  # where it was trained
 
-    def chances(self, rows: Ints) -> Floats:
+    def probs(self, rows: Ints) -> Floats:
         """(rows, moves), where the moves are those of a turn."""
         home, turn_moves = self.home, Layout(self.home.house).moves
         added = np.zeros((len(rows), len(home.sizes) - FIELDS - home.has_high), rows.dtype)
         shown = np.hstack([rows[:, :FIELDS], added, rows[:, rows.shape[1] - home.has_high :]])
         distinct, each = np.unique(shown, axis=0, return_inverse=True)
-        chances = ask(self.model, distinct, home)[each.ravel()]
-        chances[:, Move.ROLL] += chances[:, turn_moves:].sum(axis=1)
-        return chances[:, :turn_moves]
+        probs = ask(self.model, distinct, home)[each.ravel()]
+        probs[:, Move.ROLL] += probs[:, turn_moves:].sum(axis=1)
+        return probs[:, :turn_moves]
 
-    def __call__(self, seen: AnyObservation) -> Answer:
-        return as_answer(self.chances(np.array([flat(seen)]))[0].tolist())
+    def __call__(self, obs: AnyObservation) -> Answer:
+        return as_answer(self.probs(np.array([flat(obs)]))[0].tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,20 +56,20 @@ class NashForAnySize:
     name: str = "nash"
     _solved: dict[int, Any] = field(default_factory=dict, repr=False)
 
-    def chances(self, rows: Ints) -> Floats:
+    def probs(self, rows: Ints) -> Floats:
         """(rows, moves)."""
         *_, before, after = rows.T[:FIELDS]
-        sizes, chances = before + 1 + after, np.empty((len(rows), self.table.layout.moves))
+        sizes, probs = before + 1 + after, np.empty((len(rows), self.table.layout.moves))
         for size in np.unique(sizes).tolist():
-            chances[sizes == size] = self._at(size).chances(rows[sizes == size])
-        return chances
+            probs[sizes == size] = self._at(size).probs(rows[sizes == size])
+        return probs
 
-    def __call__(self, seen: AnyObservation) -> Any:
-        return self._at(seen.before + 1 + seen.after)(seen)
+    def __call__(self, obs: AnyObservation) -> Any:
+        return self._at(obs.before + 1 + obs.after)(obs)
 
     def _at(self, players: int) -> Any:
         if players not in self._solved:
-            table = self.table.but(players=players, opponents="bar", opponent_luck=0)
+            table = table_like(self.table, players=players, opponents="bar", opponent_luck=0)
             self._solved[players] = load("nash", table)
         return self._solved[players]
 
@@ -89,11 +91,11 @@ def seat_policy(source: str, players: int, variant: Variant = POT, **settings: A
     policy = None if name == "nash" else _loaded(source, table)
     if players > MAX_PLAYERS and (policy is None or not is_function(policy)):
         raise InputError(f"{source} plays at tables of up to {MAX_PLAYERS}, not {players}")
-    if policy is None and not variant.any_size:
+    if policy is None and variant.why_no_equilibrium():
         raise InputError(f"'nash' is solved for a pot, not for a {variant.name}: try 'sharp'")
     if policy is None:
         return NashForAnySize(table)
-    table.prepare(policy)
+    prepare(table, policy)
     return policy
 
 
@@ -113,5 +115,6 @@ def _other_homes(source: str, table: Table) -> Iterator[Table]:
     yield make_table(POT, **house)
     with suppress(InputError):
         space = getattr(load(source), "observation_space", None)
-        if isinstance(space, MultiDiscrete) and (own := layout_of(tuple(space.nvec.tolist()))).asks:
+        own = layout_of(tuple(space.nvec.tolist())) if isinstance(space, MultiDiscrete) else None
+        if own and own.kind is NIGHT.observation:
             yield make_table(NIGHT, **house, **NIGHT.settings_behind([f.size for f in own.added]))

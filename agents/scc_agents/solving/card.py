@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scc_agents.grading.evaluation import Evaluation
+from scc_agents.evaluation.exact import Evaluation
 from scc_agents.solving.solver import solve
 from scc_env.arrays import Bools, Floats, Ints
 from scc_env.exact.model import END
 from scc_env.game.rules import SCORES, Move, Turn
-from scc_env.observation import AnyObservation
-from scc_env.states import rows_of
+from scc_env.observations.layout import AnyObservation
+from scc_env.observations.states import rows_of
 from scc_env.table import Table
 
 LEAD_BANDS = (-16, -12, -10, -8, -6, 0, 8)  # where each starts, but the first
@@ -56,10 +56,10 @@ def make_card(table: Table) -> Card:
     _, rolls_left, cargo, point, _, _, after = rows.T[:7].astype(np.int64)
     situation = np.arange(len(states)) // len(states.turns) * (cargo > 0)
 
-    seen = _as_each_turn_begins(table)
-    leads = [variant.lead(each) for each in seen]
+    obs = _as_each_turn_begins(table)
+    leads = [variant.lead(each) for each in obs]
     adds_up = leads[0] is not None
-    named = [variant.phase(table, each) for each in seen]
+    named = [variant.phase(table, each) for each in obs]
     phases = list(dict.fromkeys(named))  # as a game meets them
     phase = np.array([phases.index(name) for name in named])
     band = np.digitize([lead or 0 for lead in leads], LEAD_BANDS) * adds_up
@@ -82,7 +82,7 @@ def make_card(table: Table) -> Card:
     moves[keeps | (wins & (cargo > 0))] = Move.KEEP
 
     stay = {}
-    if variant.asks:
+    if len(states.questions):
         asked = np.arange(len(states)) >= states.in_turns
         rides = rows[:, table.layout.kind._fields.index("rides")]
         gains = worth[:, Move.ROLL] - worth[:, Move.SIT_OUT]

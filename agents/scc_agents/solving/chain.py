@@ -9,19 +9,19 @@ from scipy.sparse.linalg import splu
 
 from scc_env.arrays import Floats
 from scc_env.exact.model import ExactModel, scattered, stacked
-from scc_env.exact.turn import turn_odds
+from scc_env.exact.turn import turn_distribution
 from scc_env.game.rules import SCORES
 
 
 class Chain:
-    """From node to node, under `chances`: (states, moves). `gamma` discounts every step."""
+    """From node to node, under `probs`: (states, moves). `gamma` discounts every step."""
 
-    def __init__(self, model: ExactModel, chances: Floats, gamma: float = 1.0) -> None:
+    def __init__(self, model: ExactModel, probs: Floats, gamma: float = 1.0) -> None:
         self.model = model
-        self.odds = turn_odds(model.throws, model.states.by_turn(chances), gamma)
+        self.odds = turn_distribution(model.throws, model.states.by_turn(probs), gamma)
         scores, width = self.odds.scores, model.endings.shape[0]
         turns = scattered(scores, np.arange(scores.size).reshape(scores.shape), width)
-        answers = scattered(chances[model.states.in_turns :], model.answer_rows, width)
+        answers = scattered(probs[model.states.in_turns :], model.answer_rows, width)
         outcomes = stacked([model.openings @ turns, answers]) @ model.endings  # (nodes, outcomes)
         onward = sparse.eye_array(model.nodes) - gamma * outcomes @ model.onward
         # In the order in which they lead to each other, the nodes make a matrix that is nearly
@@ -30,7 +30,7 @@ class Chain:
         self._factors = splu(sparse.csc_array(onward[self._order][:, self._order]), "NATURAL")
         paid = outcomes @ model.rewards  # (nodes,)
         if model.roll_cost:
-            costs = (model.states.by_turn(chances) * model.hand_costs).sum(axis=3)
+            costs = (model.states.by_turn(probs) * model.hand_costs).sum(axis=3)
             paid -= model.openings @ (self.odds.visits * costs).sum(axis=(1, 2))
         self.values: Floats = self._solve(paid)  # (nodes,)
         self.value = float(model.start @ self.values)
@@ -54,11 +54,11 @@ class Chain:
 
 
 def action_values(
-    model: ExactModel, node_values: Floats, gamma: float = 1.0, chances: Floats | None = None
+    model: ExactModel, node_values: Floats, gamma: float = 1.0, probs: Floats | None = None
 ) -> Floats:
     """(states, moves), working backwards through one turn from the value of what may follow it.
 
-    The rest of the turn is played by `chances`, or else as well as it can be. A move that is not
+    The rest of the turn is played by `probs`, or else as well as it can be. A move that is not
     on offer is worth what ROLL is.
     """
     states, throws = model.states, model.throws
@@ -72,8 +72,6 @@ def action_values(
         if model.roll_cost:
             by_move -= model.hand_costs.T[:, None]
         states.by_turn(values)[:, step] = here = np.moveaxis(by_move, 0, 2)  # (.., hands, moves)
-        played = (
-            by_move.max(0) if chances is None else (here * states.by_turn(chances)[:, step]).sum(2)
-        )
+        played = by_move.max(0) if probs is None else (here * states.by_turn(probs)[:, step]).sum(2)
         following = gamma * played
     return values

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from scc_agents.grading.evaluation import evaluate
+from scc_agents.display import html_table
+from scc_agents.solving.chain import Chain
 from scc_agents.solving.solver import solve
-from scc_agents.text.display import html_table
 from scc_env import bots
-from scc_env.adapting import Agent, adapt
+from scc_env.engine.seating import full_of, make_table
 from scc_env.game.rules import House
-from scc_env.table import Table, make_table
-from scc_env.tabulated import Tabulated
+from scc_env.policies.adapting import Agent, adapt
+from scc_env.policies.tabulated import Tabulated
+from scc_env.table import Table
 from scc_env.variants.pot import POT
 
 TOLERANCE = 1e-9
@@ -52,8 +53,8 @@ def exploitability(
     `house` takes the house rules, `throws` and `reroll`.
     """
     table = _pot(players, ties, house)
-    return best_reply_gain(
-        table.full_of(policy if isinstance(policy, str) else adapt(policy, table))
+    return best_response_gain(
+        full_of(table, policy if isinstance(policy, str) else adapt(policy, table))
     )
 
 
@@ -61,7 +62,7 @@ def _pot(players: int, ties: str, house: dict[str, Any]) -> Table:
     return make_table(POT, players=players, ties=ties, **House(**house)._asdict())
 
 
-def best_reply_gain(table: Table) -> float:
+def best_response_gain(table: Table) -> float:
     """What the best play at a table wins, beyond a fair share."""
     return max(solve(table).value - table.variant.fair_value(table), 0.0)
 
@@ -72,13 +73,16 @@ def equilibrium(players: int = 4, ties: str = "ride", **house: Any) -> Equilibri
     It replies to its last reply until one comes back: at once for an equilibrium, or in a cycle.
     """
     table = _pot(players, ties, house)
-    reply = solve(table.full_of(bots.sharp)).policy
+    reply = solve(full_of(table, bots.sharp)).policy
     found: dict[bytes, Equilibrium] = {}
     while (key := np.packbits(reply.array > 0).tobytes()) not in found:
         policy = replace(reply, name="nash")
-        result = evaluate(policy, table := table.full_of(policy))
-        found[key] = Equilibrium(policy, tuple(seat.value for seat in result.seats), result.regret)
-        reply = solve(table).policy
+        table = full_of(table, policy)
+        model, best = table.exact_model, solve(table)
+        own = Chain(model, policy.tabulate(model.states))
+        seat_values = tuple(own.values[list(model.starts.values())].tolist())
+        found[key] = Equilibrium(policy, seat_values, max(best.value - own.value, 0.0))
+        reply = best.policy
     if found[key].converged:
         return found[key]
     return min(found.values(), key=lambda candidate: candidate.exploitability)

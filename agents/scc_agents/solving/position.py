@@ -10,8 +10,14 @@ import numpy as np
 from scc_agents.policies.loading import load_table
 from scc_env.arrays import Ints
 from scc_env.checks import InputError, whole_number
-from scc_env.game.rules import CARGOES, CREW, DICE, FACES, SCORES, House, Turn
-from scc_env.observation import FIELDS, MAX_PLAYERS, TURN_FIELDS, AnyObservation, turn_fields
+from scc_env.game.rules import CARGOES, CREW, DICE, FACES, SCORES, House, Move, Turn
+from scc_env.observations.layout import (
+    FIELDS,
+    MAX_PLAYERS,
+    TURN_FIELDS,
+    AnyObservation,
+    turn_fields,
+)
 from scc_env.settings import PLAYERS, is_list
 from scc_env.table import Table
 from scc_env.variants import VARIANTS, Variant
@@ -63,15 +69,17 @@ def locate(
 def _turn(table: Table, position: Position) -> Turn:
     house = table.house
     if position.stay:
-        if not table.variant.asks:
-            homes = " or ".join(each.name for each in VARIANTS.values() if each.asks)
+        if Move.SIT_OUT not in table.variant.question:
+            homes = " or ".join(
+                each.name for each in VARIANTS.values() if Move.SIT_OUT in each.question
+            )
             raise InputError(f"--stay is for --env {homes}, where a player may sit out")
         for name in "cargo", "high", "dice", "rolls_left", "point", "leaders":
             if getattr(position, name) is not None:
                 raise InputError(f"--stay is asked before anyone throws: leave {flag(name)} out")
         return Turn(house.throws)
     if (position.cargo is None) == (position.dice is None):
-        stay = ", --stay" * table.variant.asks
+        stay = ", --stay" if Move.SIT_OUT in table.variant.question else ""
         raise InputError(f"give either --cargo 8 or --dice 65431, or ask for a --card{stay}")
     if position.rolls_left == 0:
         raise InputError("with no rolls left the turn is over, and there is no move to make")

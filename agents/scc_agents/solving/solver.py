@@ -7,14 +7,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from scc_agents.display import html_table
 from scc_agents.solving.chain import Chain, action_values
-from scc_agents.text.display import html_table
 from scc_env.arrays import Floats
 from scc_env.checks import real_number
 from scc_env.exact.model import ExactModel
 from scc_env.game.rules import Move
-from scc_env.tabulated import Tabulated
-from scc_env.unwrap import AnyEnv, table_of
+from scc_env.policies.tabulated import Tabulated
+from scc_env.policies.unwrapping import AnyEnv, table_of
 
 EQUAL = 1e-13  # values that differ by less are the same but for rounding
 
@@ -69,20 +69,20 @@ def solve(env: AnyEnv, gamma: float = 1.0) -> Solution:
 
 def _policy_iteration(model: ExactModel, gamma: float) -> Solution:
     values: Floats = np.zeros(model.nodes)
-    offered, tried = model.states.offered(), set()
+    legal, tried = model.states.legal(), set()
     while True:
         by_move = action_values(model, values, gamma)
-        best = (_losses(by_move) == 0) & offered
+        best = (_losses(by_move) == 0) & legal
         moves = np.where(best[:, Move.KEEP], Move.KEEP, best.argmax(axis=1)).astype(np.int8)
-        chances = np.eye(offered.shape[1])[moves]
+        probs = np.eye(legal.shape[1])[moves]
         # Each policy is at least as good as the last, so one that comes back is the best.
         if moves.tobytes() in tried:
             break
         tried.add(moves.tobytes())
-        values = Chain(model, chances, gamma).values
+        values = Chain(model, probs, gamma).values
     return Solution(
         value=float(model.start @ values),
-        policy=Tabulated("optimal", model.states, chances),
+        policy=Tabulated("optimal", model.states, probs),
         seat_values={seat: float(values[opening]) for seat, opening in model.starts.items()},
         action_values=by_move,
     )

@@ -3,19 +3,19 @@
 from scc_agents.solving.solver import solve
 from scc_agents.text.words import describe_table
 from scc_env.game.rules import FULL_CREW, Move
-from scc_env.observation import AnyObservation
+from scc_env.observations.layout import AnyObservation
 from scc_env.render.scene import ROLES
 from scc_env.table import Table
 
 
-def advice_text(table: Table, seen: AnyObservation) -> str:
+def advice_text(table: Table, obs: AnyObservation) -> str:
     """Three lines: each move's exact worth with the best first, the position, and the table."""
     best, variant = solve(table), table.variant
-    states, worth = best.policy.states, best.q(seen)
-    [state] = best.policy.numbers(table.layout.rows(seen)[None])
+    states, worth = best.policy.states, best.q(obs)
+    [state] = best.policy.numbers(table.layout.rows(obs)[None])
     chosen = best.policy.array[state].argmax()
-    offered = [move for move in map(Move, range(len(worth))) if states.offered()[state, move]]
-    moves = sorted(offered, key=lambda move: (move != chosen, -worth[move]))
+    legal = [move for move in map(Move, range(len(worth))) if states.legal()[state, move]]
+    moves = sorted(legal, key=lambda move: (move != chosen, -worth[move]))
     asked = Move.SIT_OUT in moves
 
     # Close calls get more decimals, so that the figures show why one move comes first.
@@ -33,17 +33,17 @@ def advice_text(table: Table, seen: AnyObservation) -> str:
 
     if asked:
         holding = "Asked to stay in"
-    elif seen.captured < FULL_CREW:
+    elif obs.captured < FULL_CREW:
         verdict += " There is nothing to keep without a full crew."
-        holding = f"Needing a {ROLES[seen.captured]}"
+        holding = f"Needing a {ROLES[obs.captured]}"
     elif Move.ROLL_LOW in moves:
-        low = seen.cargo - seen.high
-        verdict += f" ROLL_LOW holds the {seen.high} and throws the {low}."
-        holding = f"Cargo {seen.cargo} ({seen.high} and {low})"
+        low = obs.cargo - obs.high
+        verdict += f" ROLL_LOW holds the {obs.high} and throws the {low}."
+        holding = f"Cargo {obs.cargo} ({obs.high} and {low})"
     else:
-        holding = f"Cargo {seen.cargo}"
+        holding = f"Cargo {obs.cargo}"
     assumed = describe_table(variant, table.settings())
     return (
-        f"{verdict}\n{holding} {variant.position(seen)}.\n"
+        f"{verdict}\n{holding} {variant.position(obs)}.\n"
         f"Assumed: {assumed}, and your best play from here."
     )

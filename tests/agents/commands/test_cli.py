@@ -10,12 +10,13 @@ import pytest
 from rich.console import Console
 
 from scc_agents.commands import cli
-from scc_agents.commands.streams import legible
+from scc_agents.parsing import literal
+from scc_agents.terminal import legible
 
 
 def run(work, *words):
     parser = cli.Parser("tool", "")
-    parser.add_argument("-s", "--seed", type=cli.literal)
+    parser.add_argument("-s", "--seed", type=literal)
     parser.add_argument("--set", nargs="+")
     return parser.run(work, words)
 
@@ -116,7 +117,7 @@ def test_what_a_terminal_cannot_show_is_respelled(monkeypatch, encoding, shown):
     ],
 )
 def test_literals(text, value):
-    assert repr(cli.literal(text)) == repr(value)
+    assert repr(literal(text)) == repr(value)
 
 
 @pytest.mark.parametrize(

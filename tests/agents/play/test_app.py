@@ -14,7 +14,7 @@ from scc_agents.play.interview import Options, interview
 from scc_agents.play.moments import Kind
 from scc_agents.play.screens import ResultScreen
 from scc_agents.play.style import legible
-from scc_env.dice import Dice
+from scc_env.engine.dice import Dice
 
 
 @pytest.fixture(autouse=True)

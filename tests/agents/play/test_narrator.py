@@ -7,7 +7,7 @@ from scc_agents.play.moments import Kind, advance
 from scc_agents.play.narrator import Narrator
 from scc_agents.play.players import Player
 from scc_env import Move, bots
-from scc_env.dice import Dice
+from scc_env.engine.dice import Dice
 from scc_env.settings import TIE_RULES
 
 ANN, BO = Player("Ann", luck=0.2), Player("Bo")

@@ -74,8 +74,8 @@ def test_a_zip_is_graded_as_its_own_predict_without_unpickling(
 
 def test_sampled_play_has_the_networks_own_chances(make):
     model, seen = saved(PPO, make()), Observation(3, 2, 8, 7, 1, 1, 2)
-    chances = model.policy.get_distribution(torch.tensor([seen])).distribution.probs
-    assert load("model").sampled(seen) == pytest.approx(chances[0, 1].item(), abs=1e-5)
+    probs = model.policy.get_distribution(torch.tensor([seen])).distribution.probs
+    assert load("model").sampled(seen) == pytest.approx(probs[0, 1].item(), abs=1e-5)
 
 
 class Homemade(FlattenExtractor):

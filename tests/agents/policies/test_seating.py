@@ -7,7 +7,7 @@ from scc_agents import equilibrium, load
 from scc_agents.policies.seating import seat_policy
 from scc_env import MatchObservation, Move, Observation
 from scc_env.checks import InputError
-from scc_env.observation import this_round
+from scc_env.observations.layout import this_round
 from scc_env.variants.match import MATCH
 from scc_env.variants.race import RACE
 
@@ -40,7 +40,7 @@ def test_nash_knows_the_house_rules_and_the_size_of_the_round(make):
     policy = equilibrium(2, "split", reroll="either").policy
     seen = list(map(policy.states.layout.named, policy.states.rows().tolist()))
     assert list(map(seated, seen)) == list(map(policy, seen))
-    assert np.array_equal(seated.chances(policy.states.rows()), policy.array)
+    assert np.array_equal(seated.probs(policy.states.rows()), policy.array)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from scc_agents import equilibrium, evaluate, exploitability, load, solve
 from scc_agents.solving import nash
 from scc_env import bots
+from scc_env.engine.seating import prepare
 
 
 def test_reference_seat_values():
@@ -34,7 +35,7 @@ def test_a_cycle_is_not_called_an_equilibrium(make, monkeypatch):
     replies = iter([bots.steady, bots.bold] * 9)
 
     def cycling(table):
-        return SimpleNamespace(policy=table.prepare(next(replies).rule))
+        return SimpleNamespace(policy=prepare(table, next(replies).rule))
 
     monkeypatch.setattr(nash, "solve", cycling)
     result = equilibrium()

@@ -6,7 +6,7 @@ from scc_agents import NoExactModel, PolicyError, evaluate, simulate, solve
 from scc_env import Observation, bots
 from scc_env.exact.turn import throws_of
 from scc_env.game.rules import House
-from scc_env.observation import Layout
+from scc_env.observations.layout import Layout
 
 
 def test_the_chance_of_a_full_crew():

@@ -7,7 +7,7 @@ import pytest
 from scc_agents import evaluate
 from scc_agents.text.card import card_text
 from scc_env import Move
-from scc_env.unwrap import table_of
+from scc_env.policies.unwrapping import table_of
 
 WORDS = {"any": 0, "-": 0, "never": 99}
 ROW = re.compile(r" *(under \S+|\S+ or more|\S+ to \S+|-?\d+)((?: {2,}(?:\d+|any|never|-))+)")

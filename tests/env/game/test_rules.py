@@ -79,7 +79,7 @@ def test_a_turn_only_gains_dice_and_scores_only_with_a_crew(throws):
 def test_a_round_is_settled_by_its_best_score(scores, ties, shares, next_order, standing):
     order = rules.ring(4, 2)
     pot = Pot(order, ties).after_round(scores)
-    assert [pot.worth(player) for player in range(4)] == shares
+    assert [pot.payoff(player) for player in range(4)] == shares
     assert (None if pot.winners else pot.order) == next_order
     assert Round(order, scores).standing == standing
 
@@ -97,10 +97,10 @@ def test_leaders_beat_all_the_others_and_busts_lead_nothing(scores):
 
 @given(st.floats(-1, 1))
 def test_luck_tilts_the_die_but_leaves_every_face_possible(luck):
-    chances = rules.face_chances(luck)
-    assert sum(chances) == pytest.approx(1)
-    assert min(chances) > 0
-    assert chances[5] - chances[0] == pytest.approx(luck / 6)
+    probs = rules.face_probs(luck)
+    assert sum(probs) == pytest.approx(1)
+    assert min(probs) > 0
+    assert probs[5] - probs[0] == pytest.approx(luck / 6)
 
 
 def test_a_match_goes_to_the_best_total():

@@ -10,9 +10,9 @@ FULL = 2**28
 
 @pytest.mark.parametrize("source", [np.random.PCG64, np.random.MT19937])
 def test_alias_tables_draw_each_rows_distribution(source):
-    chances = np.array([[1, 0, 0, 0, 0], [0, 0.25, 0, 0.75, 0], [0.01, 0.09, 0.2, 0.3, 0.4]])
-    table, generator = AliasTable(csr_array(chances)), np.random.Generator(source(0))
-    for row, expected in enumerate(chances):
+    probs = np.array([[1, 0, 0, 0, 0], [0, 0.25, 0, 0.75, 0], [0.01, 0.09, 0.2, 0.3, 0.4]])
+    table, generator = AliasTable(csr_array(probs)), np.random.Generator(source(0))
+    for row, expected in enumerate(probs):
         counts = np.bincount(table.draw(np.full(1_000_001, row), generator), minlength=5)
         np.testing.assert_allclose(counts / counts.sum(), expected, atol=0.002)
         assert not counts[expected == 0].any()

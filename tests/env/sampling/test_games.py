@@ -5,17 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from scc_env.engine.seating import make_table
+from scc_env.game.batched_money import BatchedNights
 from scc_env.game.money import Night, Stakes
 from scc_env.game.rules import House, Move
 from scc_env.game.state import new_game
 from scc_env.sampling.games import Games
-from scc_env.table import make_table
+from scc_env.sampling.playout import batched_contests
 from scc_env.variants import VARIANTS
-from scc_env.variants.nights import Nights
 
 COUNT = 24
 TABLES = [
-    *((name, {}) for name, variant in VARIANTS.items() if make_table(variant).contests(1)),
+    *((name, {}) for name, variant in VARIANTS.items() if batched_contests(make_table(variant), 1)),
     ("pot", {"ties": "playoff", "players": 6}),
     ("pot", {"ties": "split"}),
     ("match", {"players": 4, "rounds": 3}),
@@ -55,11 +56,11 @@ def follow(contests, singles, scores=(0, 0, 7, 12)):
                 assert asked == {*contests.asked[:, game].nonzero()[0]}
             contests.after_answers(contests.asked.any(axis=0), out)
 
-        worths = np.transpose([contests.worth(player) for player in everyone]).tolist()
+        worths = np.transpose([contests.payoff(player) for player in everyone]).tolist()
         for game, (_, contest, round_, _) in enumerate(singles):
             assert not round_.scores and contest.asking is None
             assert {*contest.winners} == {*contests.winners[:, game].nonzero()[0]}
-            assert worths[game] == [contest.worth(player) for player in everyone]
+            assert worths[game] == [contest.payoff(player) for player in everyone]
             assert contests.done_for(0)[game] >= bool(contest.winners)
             if isinstance(contest, Night):
                 assert contest.bankrolls == (*contests.bankrolls[:, game],)
@@ -68,14 +69,14 @@ def follow(contests, singles, scores=(0, 0, 7, 12)):
 @pytest.mark.parametrize(("name", "settings"), TABLES)
 def test_a_variants_batched_form_follows_its_rules(name, settings):
     table = make_table(VARIANTS[name], **settings)
-    contests, seats = table.contests(COUNT), np.arange(COUNT) % table.players
+    contests, seats = batched_contests(table, COUNT), np.arange(COUNT) % table.players
     contests.starter[:] = -seats % table.players
     follow(contests, [table.game(seat) for seat in seats.tolist()])
 
 
 def test_a_pot_of_the_night_is_shared_after_its_tenth_round():
     table = make_table(VARIANTS["night"], players=3, pots=2, seat=0)
-    follow(table.contests(COUNT), [table.game(0)] * COUNT, scores=[0] * 30 + [7])
+    follow(batched_contests(table, COUNT), [table.game(0)] * COUNT, scores=[0] * 30 + [7])
 
 
 @pytest.mark.parametrize("start", ["winner", "rotate"])
@@ -83,7 +84,7 @@ def test_a_pot_of_the_night_is_shared_after_its_tenth_round():
 def test_the_money_rules_with_odd_chips_players_who_go_broke_and_several_who_choose(ties, start):
     stakes = Stakes(3, ties, start)
     night = Night((), stakes=stakes, bankrolls=(7, 4, 10, 8, 3), pots_left=6, choosers=(0, 2, 3))
-    nights, starters = Nights(night.resumed(), 5, COUNT), np.arange(COUNT) % 5
+    nights, starters = BatchedNights(night.resumed(), 5, COUNT), np.arange(COUNT) % 5
     nights.starter[:] = starters
     opened = [replace(night, starter=starter).resumed() for starter in starters.tolist()]
     follow(nights, [new_game(House(), each) for each in opened])

@@ -5,6 +5,8 @@ import pytest
 
 from scc_agents import evaluate
 from scc_env import Move, NoExactModel, bots, vector
+from scc_env.engine.seating import table_like
+from scc_env.sampling.playout import batched_contests
 from scc_env.sampling.rounds import RoundSampler
 from scc_env.vector import NativeVectorEnv
 
@@ -87,7 +89,9 @@ def test_it_plays_as_the_single_env_does(make, make_vec, settings):
 )
 def test_it_meets_the_exact_model_where_there_is_one(make_vec, monkeypatch, settings):
     exact = summed_in_a_batch(make_vec(6000, **settings))
-    monkeypatch.setattr(vector, "sampler_for", lambda table: RoundSampler(table, table.contests(1)))
+    monkeypatch.setattr(
+        vector, "sampler_for", lambda table: RoundSampler(table, batched_contests(table, 1))
+    )
     envs = make_vec(6000, **settings)
     batched = summed_in_a_batch(envs)
     error = batched.std(axis=0) * (2 / len(batched)) ** 0.5
@@ -111,11 +115,11 @@ def test_games_go_on_against_new_opponents(make_vec):
     envs = make_vec(500, "match", players=3, rounds=3, seat=0)
     envs.reset(seed=0)
     before = envs.step(np.zeros(500, int))[0]
-    envs.move_to(envs.table.but(opponents=bots.bold, opponent_luck=1))
+    envs.move_to(table_like(envs.table, opponents=bots.bold, opponent_luck=1))
     after = envs.step(np.zeros(500, int))[0]
     assert (before[:, 7] == 2).all() and (after[:, 7] == 1).all()
     assert after[:, 8].mean() < before[:, 8].mean()
 
     calls = iter(range(10**9))
     with pytest.raises(NoExactModel):
-        envs.move_to(envs.table.but(opponents=lambda o: next(calls) % 2))
+        envs.move_to(table_like(envs.table, opponents=lambda o: next(calls) % 2))

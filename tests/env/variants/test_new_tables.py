@@ -10,11 +10,12 @@ from stable_baselines3.common import env_checker
 
 import scc_env
 from scc_agents import NoExactModel, PolicyError, equilibrium, evaluate, exploitability, solve
-from scc_agents.grading.simulation import play_same_dice
+from scc_agents.evaluation.monte_carlo import play_common_dice
 from scc_agents.text.words import describe_mistake
 from scc_env import Move, bots
+from scc_env.engine.seating import prepare
 from scc_env.exact.finishes import finishes_without_agent
-from scc_env.spaces import layout_of
+from scc_env.variants.spaces import layout_of
 
 UNLIKE = {"opponents": ["bold", "random"], "opponent_luck": [0.8, -0.5]}
 TABLES = [
@@ -68,7 +69,7 @@ def test_reference_values(make, bot, settings, value):
 def test_real_dice_and_the_vector_env_meet_the_exact_value(make, make_vec, settings):
     env = make(**settings)
     exact, layout = evaluate(policy, env), env.unwrapped.table.layout
-    played = env.unwrapped.table.prepare(policy)
+    played = prepare(env.unwrapped.table, policy)
     totals, finals = [], []
     env.reset(seed=0)
     for _ in range(2500):
@@ -92,7 +93,7 @@ def test_real_dice_and_the_vector_env_meet_the_exact_value(make, make_vec, setti
     for field, mean in zip(np.transpose(finals), last.mean(axis=0), strict=True):
         assert close(field, mean) or abs(field.mean() - mean) < 2e-3  # too rare to have been met
 
-    [record] = play_same_dice([played], env.unwrapped.table, 2500, seed=0)
+    [record] = play_common_dice([played], env.unwrapped.table, 2500, seed=0)
     for seat in exact.seats:
         here = record.seats == seat.seat
         assert close(record.rewards[here], seat.value)
@@ -167,9 +168,9 @@ def test_a_race_ends_with_the_round_in_which_the_target_is_reached(make):
 
 def test_when_all_the_others_bust_the_earliest_of_them_is_first_among_the_best(make):
     table = make("night", pots=1).unwrapped.table
-    [chances] = finishes_without_agent(table, (1, 2, 3), np.array([[9, 0]]))
-    assert chances.sum() == pytest.approx(1) and chances[0, 3] > 0.46**3
-    assert not chances[1:, 3].any()
+    [probs] = finishes_without_agent(table, (1, 2, 3), np.array([[9, 0]]))
+    assert probs.sum() == pytest.approx(1) and probs[0, 3] > 0.46**3
+    assert not probs[1:, 3].any()
 
 
 def test_a_night_step_by_step(make):

@@ -6,8 +6,9 @@ import pytest
 
 from scc_agents import evaluate, simulate
 from scc_env import PolicyError
-from scc_env.policy import ImpurePolicy
-from scc_env.unwrap import table_of
+from scc_env.engine.seating import table_like
+from scc_env.policies.protocol import ImpurePolicy
+from scc_env.policies.unwrapping import table_of
 from scc_training.classes.hosting import Host
 from scc_training.classes.job import KEPT_OUTPUT, Limits
 from scc_training.classes.standins import stand_in
@@ -66,13 +67,14 @@ def load(host, table, hand_in, tmp_path, monkeypatch):
         "from scc_env import *\nplay = lambda o: Action(isinstance(o, Observation) and o[2] >= 8)",
         "import gymnasium\nenv = gymnasium.make('ShipCaptainCrew-v0', players=2, "
         "observation='index').unwrapped\nplay = [int(env.decode(s).cargo >= 8) for s in env.P]",
-        "from scc_env.batches import batched\nplay = batched(lambda x: x[:, 2] >= 8, 'actions')",
+        "from scc_agents import batched\nplay = batched(lambda x: x[:, 2] >= 8, 'actions')",
         "import numpy as np\nplay = lambda o: np.array(o)[2] >= 8",
         "class A:\n    def predict(self, x, deterministic):\n"
         "        return x[:, 2] >= 8, None\nplay = A()",
-        "class A:\n    chances = 3\n    __call__ = lambda self, o: o.cargo >= 8\nplay = A()",
-        "import marshal, pickle, numpy, scc_agents, scc_env.policy\nnumpy.asarray = numpy.array = "
-        f"marshal.dumps = pickle.loads = scc_agents.evaluate = scc_env.policy.ask = None{PLAY}",
+        "class A:\n    probs = 3\n    __call__ = lambda self, o: o.cargo >= 8\nplay = A()",
+        "import marshal, pickle, numpy, scc_agents, scc_env.policies.protocol as ours\n"
+        "numpy.asarray = numpy.array = marshal.dumps = pickle.loads = None\n"
+        f"scc_agents.evaluate = ours.ask = None{PLAY}",
     ],
 )
 def test_habits_that_leave_the_grade_as_it_is(load, table, tmp_path, code):
@@ -145,7 +147,7 @@ def test_time_runs_out_once_and_for_all(load, table):
 def test_after_a_crash_it_can_be_asked_about_another_table(load, table):
     policy = load("import os\nplay = lambda o: os.abort() if o.after > 1 else o.cargo >= 8")
     with pytest.raises(PolicyError, match="crashed"):
-        evaluate(policy, table.but(players=3, opponents="bar", opponent_luck=0))
+        evaluate(policy, table_like(table, players=3, opponents="bar", opponent_luck=0))
     assert evaluate(policy, table).value == evaluate("threshold-8", table).value
 
 

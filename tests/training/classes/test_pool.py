@@ -4,12 +4,12 @@ import time
 import psutil
 import pytest
 
-from scc_env.unwrap import table_of
+from scc_env.policies.unwrapping import table_of
 from scc_training.classes import grader
 from scc_training.classes.hosting import Host
 from scc_training.classes.job import Limits
 from scc_training.classes.pool import mark_all
-from scc_training.report.yardstick import Yardstick
+from scc_training.report.reference import Reference
 
 HANGS = """
 import os, subprocess
@@ -28,7 +28,7 @@ def test_graders_work_side_by_side_and_all_end_on_ctrl_c(hand_in, running, make,
     pids.touch()
     entries = {name: tmp_path / f"{name}.py" for name in "abc"}
     before = psutil.Process().children(recursive=True)
-    results = mark_all(entries, "play", Limits(60), Yardstick(table_of(make("solo"))), jobs=2)
+    results = mark_all(entries, "play", Limits(60), Reference(table_of(make("solo"))), jobs=2)
 
     entry, page, _ = next(results)
     assert (entry.name, entry.value) == ("b", pytest.approx(4.084579617)) and "<html" in page
@@ -45,6 +45,6 @@ def test_graders_work_side_by_side_and_all_end_on_ctrl_c(hand_in, running, make,
 def test_a_bug_of_ours_breaks_only_the_entry_that_meets_it(make, tmp_path, monkeypatch):
     monkeypatch.setattr(grader, "lay_out", lambda *_: 1 / 0)
     with Host(Limits()) as host:
-        yardstick = Yardstick(table_of(make("solo")))
-        entry, _, printed = grader.mark("a", tmp_path, "play", host, yardstick)
+        reference = Reference(table_of(make("solo")))
+        entry, _, printed = grader.mark("a", tmp_path, "play", host, reference)
     assert "scc-env failed" in entry.error and "Traceback" in printed

@@ -7,17 +7,17 @@ from PIL import Image
 
 from scc_agents import evaluate, load
 from scc_env import bots
-from scc_env.dealer import Seated
+from scc_env.engine.computer import Computer
+from scc_env.engine.dealer import Seated
+from scc_env.engine.seating import make_table
 from scc_env.game.money import Stakes
 from scc_env.game.rules import House
-from scc_env.observation import Layout
-from scc_env.players import Computer
-from scc_env.table import make_table
+from scc_env.observations.layout import Layout
 from scc_env.variants.night import NIGHT
 from scc_env.variants.pot import POT
 from scc_training.commands.simulate import main
-from scc_training.report import nights_play
-from scc_training.report.nights import simulate_nights
+from scc_training.nights import playing as nights_play
+from scc_training.nights.summary import simulate_nights
 
 
 def test_nights_agree_with_the_exact_model(command, make):

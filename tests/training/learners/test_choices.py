@@ -63,6 +63,6 @@ def test_advantages_follow_each_game_and_stop_at_its_end():
 
 
 def test_moves_are_drawn_by_their_chances():
-    chances = np.array([0.2, 0, 0.5, 0.3])
-    moves = drawn(np.tile(chances[:, None], 20_000), np.random.default_rng(0))
-    assert np.bincount(moves) / 20_000 == pytest.approx(chances, abs=0.012)
+    probs = np.array([0.2, 0, 0.5, 0.3])
+    moves = drawn(np.tile(probs[:, None], 20_000), np.random.default_rng(0))
+    assert np.bincount(moves) / 20_000 == pytest.approx(probs, abs=0.012)

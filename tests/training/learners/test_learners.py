@@ -70,7 +70,7 @@ def test_each_learner_finds_that_bad_dice_should_sit_out(make, algo):
         algo, env, n_timesteps=60_000, n_envs=256 if algo == "a2c" else 1024, **given
     ).policy()
     question = np.array([[0, 3, 0, 0, 0, 1, 1, 1, 0]])  # after one tie
-    assert policy.chances(question)[0, Move.SIT_OUT] == 1
+    assert policy.probs(question)[0, Move.SIT_OUT] == 1
 
 
 def test_dqn_learns_the_mean_of_a_reward_that_is_seldom_large(make):
@@ -105,7 +105,7 @@ def calls_to_the_solver():
 
     def watch(frame, event, _):
         if frame.f_globals.get("__name__", "").startswith(
-            ("scc_agents.solving", "scc_agents.grading")
+            ("scc_agents.solving", "scc_agents.evaluation")
         ):
             calls.add(frame.f_code.co_name)
 

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import pytest
 
 from scc_env import bots
-from scc_env.unwrap import table_of
+from scc_env.policies.unwrapping import table_of
 from scc_training.report import comparisons
 from scc_training.report.data import Report
 from scc_training.report.entrants import Entrant
-from scc_training.report.grading import broken, grade
+from scc_training.report.evaluating import broken, grade
+from scc_training.report.reference import Reference
 from scc_training.report.roster import page_links, student_page, write_class
 from scc_training.report.writing import write_report
-from scc_training.report.yardstick import Yardstick
 
 
 def nine(o):
@@ -51,16 +51,16 @@ CASES = {
 
 
 def write_students(table, folder):
-    yardstick = Yardstick(table, "scc-evaluate --class pupil-files", episodes=100)
+    reference = Reference(table, "scc-evaluate --class pupil-files", episodes=100)
     policies = {f"pupil-{n}": lambda o, n=n: o.cargo >= n for n in (6, 7, 9)}
     policies |= {"steady": nine, "<b> #1?": small_tables_only}
-    entries = [grade(Entrant(name, policy), yardstick) for name, policy in policies.items()]
+    entries = [grade(Entrant(name, policy), reference) for name, policy in policies.items()]
     entries.append(broken("pupil-0", "it asks for input, on line 3"))
     links = page_links(entry.name for entry in entries)
     (folder / "students").mkdir()
     for entry in entries:
-        (folder / links[entry.name]).write_text(student_page(entry, yardstick), encoding="utf-8")
-    return write_class(entries, links, yardstick, folder)
+        (folder / links[entry.name]).write_text(student_page(entry, reference), encoding="utf-8")
+    return write_class(entries, links, reference, folder)
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from scc_agents import evaluate
-from scc_env.unwrap import table_of
+from scc_env.policies.unwrapping import table_of
 from scc_training.report.build import build_report
 from scc_training.report.entrants import enter
 

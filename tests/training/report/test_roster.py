@@ -3,16 +3,16 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from scc_env.unwrap import table_of
+from scc_env.policies.unwrapping import table_of
 from scc_training.report import comparisons, document
 from scc_training.report.blocks import Grid
 from scc_training.report.data import Entry
 from scc_training.report.entrants import enter
-from scc_training.report.grading import grade
+from scc_training.report.evaluating import grade
+from scc_training.report.reference import Reference
 from scc_training.report.roster import page_links, student_page
 from scc_training.report.sections.ranking import ranks
 from scc_training.report.writing import write_report
-from scc_training.report.yardstick import Yardstick
 
 
 def test_a_page_says_nothing_of_anyone_else(written):
@@ -77,8 +77,8 @@ def test_a_lucky_estimate_takes_no_rank_from_an_exact_grade(written):
 
 def test_a_model_from_another_table_is_warned_of_on_its_own_page(make, monkeypatch):
     monkeypatch.setattr(comparisons, "SIZES", ())
-    yardstick = Yardstick(table_of(make(players=3)))
-    [entrant] = enter([str(Path(__file__).parents[2] / "fixtures/format_1/q")], yardstick.table)
+    reference = Reference(table_of(make(players=3)))
+    [entrant] = enter([str(Path(__file__).parents[2] / "fixtures/format_1/q")], reference.table)
     assert "differs from the one it was trained at" in student_page(
-        grade(entrant, yardstick), yardstick
+        grade(entrant, reference), reference
     )

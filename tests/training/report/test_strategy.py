@@ -5,7 +5,7 @@ import pytest
 
 from scc_agents import evaluate, solve
 from scc_env import Move
-from scc_env.unwrap import table_of
+from scc_env.policies.unwrapping import table_of
 from scc_training.report.strategy import exact_charts, plain_charts
 
 TABLES = [

@@ -10,7 +10,7 @@ from pathlib import Path
 from joblib import cpu_count
 
 from scc_env.checks import InputError, whole_number
-from scc_env.unwrap import AnyEnv, table_of, view_of
+from scc_env.policies.unwrapping import AnyEnv, table_of, view_of
 from scc_training.classes.finding import GRADES, find_entries, function_name, listed
 from scc_training.classes.job import checked_limits
 from scc_training.classes.pool import mark_all
@@ -19,9 +19,9 @@ from scc_training.report.data import Report
 from scc_training.report.entrants import FUNCTION
 from scc_training.report.files import PAGES
 from scc_training.report.progress import progress
+from scc_training.report.reference import Reference
 from scc_training.report.roster import page_links, write_class
 from scc_training.report.writing import EPISODES
-from scc_training.report.yardstick import Yardstick
 from scc_training.runs import files
 
 PRINTED = "printed"  # the folder of what the submissions printed
@@ -68,14 +68,14 @@ def grade_class(
     function, limits = function_name(function), checked_limits(time_limit, memory_limit)
     jobs = min(cpu_count(), MOST_JOBS) if jobs is None else whole_number("jobs", jobs, 1, 256)
     episodes = None if episodes is None else whole_number("episodes", episodes, *EPISODES)
-    yardstick = Yardstick(table_of(env), command, whole_number("seed", seed, 0), episodes)
+    reference = Reference(table_of(env), command, whole_number("seed", seed, 0), episodes)
     if not os.fspath(folder):  # an unset shell variable, which would mean the working folder
         raise InputError("'' is not a folder")
     source, target = Path(folder).expanduser(), None if out is None else Path(out).expanduser()
     if target and source.resolve() in (target.resolve(), (target / PAGES).resolve()):
         raise InputError(f"the report would land among the entries of {source}: write it elsewhere")
     entries, others = find_entries(source, target)
-    target = report_folder(target, yardstick.table.variant.env_id)
+    target = report_folder(target, reference.table.variant.env_id)
     if others:
         what = "no .py file, notebook, model or folder"
         warnings.warn(f"not graded, as {what}: {listed(others, source, 20)}", stacklevel=2)
@@ -85,7 +85,7 @@ def grade_class(
     with tempfile.TemporaryDirectory(prefix=".", dir=target) as draft:
         with (
             progress("Grading", len(entries)) as advance,
-            closing(mark_all(entries, function, limits, yardstick, jobs)) as results,
+            closing(mark_all(entries, function, limits, reference, jobs)) as results,
         ):
             for entry, page, text in results:
                 graded[entry.name], printed[entry.name] = entry, text
@@ -97,7 +97,7 @@ def grade_class(
     ordered = [graded[name] for name in entries]
     write_printed(printed, target)
     files.write_atomically(target / GRADES, as_csv(ordered))
-    return GradedClass(write_class(ordered, links, yardstick, target), target)
+    return GradedClass(write_class(ordered, links, reference, target), target)
 
 
 def report_folder(out: Path | None, env_id: str) -> Path:

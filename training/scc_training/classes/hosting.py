@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-from scc_env.observation import AnyObservation
-from scc_env.policy import RelayedError
+from scc_env.observations.layout import AnyObservation
+from scc_env.policies.protocol import RelayedError
 from scc_env.table import Table
 from scc_training.classes.job import KEPT_OUTPUT, Job, Limits, Reply
 from scc_training.classes.workers import Worker, WorkerLost
@@ -92,15 +92,15 @@ class Guest:
         self._running = True
         return method
 
-    def ask(self, method: str, *arguments: object, seen: Seen | None = None) -> Any:
-        """Call a method of `Program`. `seen` gives each observation of a batch, for an error."""
+    def ask(self, method: str, *arguments: object, obs: Seen | None = None) -> Any:
+        """Call a method of `Program`. `obs` gives each observation of a batch, for an error."""
         if not self._running:
             self.load()
-        answer = self._ask(method, arguments, seen)
-        self._answered += len(answer) if seen else 0
+        answer = self._ask(method, arguments, obs)
+        self._answered += len(answer) if obs else 0
         return answer
 
-    def _ask(self, method: str, arguments: object, seen: Seen | None = None) -> Any:
+    def _ask(self, method: str, arguments: object, obs: Seen | None = None) -> Any:
         job = self.job
         if self._seconds <= 0:
             raise RelayedError(job.limits.out_of_time)
@@ -116,8 +116,8 @@ class Guest:
                 return answer
             what, frames = answer
         parts = [str(what), self._line(frames)]
-        if seen and (index := job.take_progress() - 1) >= 0:
-            parts.append(f"on {seen(index)}")
+        if obs and (index := job.take_progress() - 1) >= 0:
+            parts.append(f"on {obs(index)}")
             if self._seconds <= 0 and self._answered + index:
                 parts.append(f"after {self._answered + index:,} answers")
         elif method == "load" and reply.cause:

@@ -10,15 +10,15 @@ from scc_training.classes.grader import Marked
 from scc_training.classes.hosting import Host
 from scc_training.classes.job import Limits
 from scc_training.classes.workers import Worker, WorkerLost
-from scc_training.report.yardstick import Yardstick
+from scc_training.report.reference import Reference
 
 
 def mark_all(
-    entries: Mapping[str, Path], function: str, limits: Limits, yardstick: Yardstick, jobs: int
+    entries: Mapping[str, Path], function: str, limits: Limits, reference: Reference, jobs: int
 ) -> Generator[Marked, None, None]:
     """Each entry's result, in any order. Closing this ends every process that it started."""
     left = dict(entries)
-    if min(jobs, len(left)) > 1 and (task := grader.pack(function, limits, yardstick)):
+    if min(jobs, len(left)) > 1 and (task := grader.pack(function, limits, reference)):
         graders, threads = _Graders(task), ThreadPoolExecutor(jobs)
         try:
             asked = {threads.submit(graders.mark, *each): each[0] for each in left.items()}
@@ -27,7 +27,7 @@ def mark_all(
                 try:
                     marked = future.result()
                 except WorkerLost:  # such as by a model that is too large for the machine
-                    marked = grader.unmarked(name, "the process that graded it died", yardstick)
+                    marked = grader.unmarked(name, "the process that graded it died", reference)
                 if marked:
                     del left[name]
                     yield marked
@@ -35,9 +35,9 @@ def mark_all(
             threads.shutdown(wait=False, cancel_futures=True)
             graders.close()
             threads.shutdown()
-    with Host(limits, yardstick.seed) as host:
+    with Host(limits, reference.seed) as host:
         for name, path in left.items():
-            yield grader.mark(name, path, function, host, yardstick)
+            yield grader.mark(name, path, function, host, reference)
 
 
 class _Graders:

@@ -27,12 +27,12 @@ from typing import Any, NoReturn, Protocol
 import numpy as np
 from numpy.random import get_state as numpy_state
 
-from scc_env.adapting import adapt
 from scc_env.arrays import Ints
 from scc_env.checks import InputError
-from scc_env.observation import AnyObservation, Layout
-from scc_env.policy import require_fit
-from scc_env.table import make_table
+from scc_env.engine.seating import make_table
+from scc_env.observations.layout import AnyObservation, Layout
+from scc_env.policies.adapting import adapt
+from scc_env.policies.protocol import require_fit
 from scc_env.variants import VARIANTS
 from scc_training.classes.job import Job
 from scc_training.classes.source import run_file
@@ -77,8 +77,8 @@ class Program:
             return "call"
         self._policy = adapt(self._policy, table)
         require_fit(self._policy, table.layout)
-        if type(self._policy).__module__.startswith(_OURS) and hasattr(self._policy, "chances"):
-            return "chances"
+        if type(self._policy).__module__.startswith(_OURS) and hasattr(self._policy, "probs"):
+            return "probs"
         return "predict" if hasattr(self._policy, "predict") else "call"
 
     def call(self, observations: Iterable[AnyObservation]) -> list[Any]:
@@ -97,8 +97,8 @@ class Program:
         answers = self.call(map(layout.named, iter_unpack(f"{len(layout.sizes)}i", rows)))
         return bytes(answers) if {*map(type, answers)} == {bool} else answers
 
-    def chances(self, rows: Ints) -> object:
-        return _plain(self._policy.chances(rows))
+    def probs(self, rows: Ints) -> object:
+        return _plain(self._policy.probs(rows))
 
     def predict(self, observations: Ints, state: bytes | None) -> tuple[object, bytes | None]:
         """What it remembers travels as a pickle, which only this process opens."""

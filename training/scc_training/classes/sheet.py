@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable
 
-from scc_agents.commands.cli import one_line
+from scc_agents.terminal import one_line
 from scc_training.report.data import Entry
 
 COLUMNS = ("name", "status", "value", "regret", "message")

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from scc_env.arrays import Floats, Ints
-from scc_env.observation import AnyObservation, Layout
-from scc_env.policy import Policy
+from scc_env.observations.layout import AnyObservation, Layout
+from scc_env.policies.protocol import Policy
 from scc_training.classes.hosting import Guest
 
 
@@ -17,13 +17,13 @@ class Function:
     guest: Guest
 
     def __call__(self, observation: AnyObservation) -> Any:
-        return _revived(self.guest.ask("call", [observation], seen=lambda _: observation))[0]
+        return _revived(self.guest.ask("call", [observation], obs=lambda _: observation))[0]
 
     def relay(self, rows: Ints, layout: Layout) -> Any:
-        def seen(index: int) -> AnyObservation:
+        def obs(index: int) -> AnyObservation:
             return layout.named(rows[index].tolist())
 
-        answers = self.guest.ask("relay", rows.astype(np.intc).tobytes(), layout, seen=seen)
+        answers = self.guest.ask("relay", rows.astype(np.intc).tobytes(), layout, obs=obs)
         return np.frombuffer(answers, bool) if isinstance(answers, bytes) else _revived(answers)
 
     def global_generators(self) -> object:
@@ -34,8 +34,8 @@ class Function:
 class OurOwn(Function):
     """For a submission that hands in a policy made by scc_agents, such as a model that it loads."""
 
-    def chances(self, rows: Ints) -> Floats:
-        return np.array(self.guest.ask("chances", rows), dtype=np.float64)
+    def probs(self, rows: Ints) -> Floats:
+        return np.array(self.guest.ask("probs", rows), dtype=np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,4 +63,4 @@ def stand_in(name: str, guest: Guest) -> Policy:
     method = guest.load()
     if method == "predict":
         return Predictor(name, guest)
-    return OurOwn(name, guest) if method == "chances" else Function(name, guest)
+    return OurOwn(name, guest) if method == "probs" else Function(name, guest)

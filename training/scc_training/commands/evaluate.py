@@ -14,7 +14,9 @@ from pathlib import Path
 
 from scc_agents.commands import cli
 from scc_agents.commands.table_flags import add_table_flags, table_settings
+from scc_agents.parsing import literal
 from scc_agents.policies.loading import load_table
+from scc_agents.terminal import one_line
 from scc_env import NoExactModel, bots
 from scc_env.checks import InputError, real_number, whole_number
 from scc_env.table import Table
@@ -46,10 +48,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.Parser("scc-evaluate", __doc__, EXAMPLES)
     add = parser.add_argument
     add("policies", nargs="*", metavar="POLICY")
-    add("--max-regret", type=cli.literal, metavar="PP", help="in pp, or in points for the solo env")
+    add("--max-regret", type=literal, metavar="PP", help="in pp, or in points for the solo env")
     add("--out", type=Path, metavar="DIR", help="default: a new folder under reports/")
-    add("--seed", type=cli.literal, default=0, metavar="N", help="for the real dice (default: 0)")
-    add("--episodes", type=cli.literal, metavar="N", help="with real dice (default: up to 10,000)")
+    add("--seed", type=literal, default=0, metavar="N", help="for the real dice (default: 0)")
+    add("--episodes", type=literal, metavar="N", help="with real dice (default: up to 10,000)")
     add = parser.add_argument_group(
         "code and classes (this guards against accidents, and is no sandbox)"
     ).add_argument
@@ -58,10 +60,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     seconds, megabytes = f"{grading.TIME_LIMIT:g}", f"{grading.MEMORY_LIMIT:g}"
     for flag, unit, usual in (("--time-limit", "S", seconds), ("--memory-limit", "MB", megabytes)):
         text = f"for each policy's code (default: {usual} in a class, and else none)"
-        add(flag, type=cli.literal, metavar=unit, help=text)
+        add(flag, type=literal, metavar=unit, help=text)
     add(
         "--jobs",
-        type=cli.literal,
+        type=literal,
         metavar="N",
         help="entries at once (default: the cores, up to 8)",
     )
@@ -101,7 +103,7 @@ def _whole_class(args: argparse.Namespace, table: Table) -> Report:
         **{name: value for name, value in given.items() if value is not None},
     )
     show(graded.report, graded.folder)
-    print(f"Grades: {cli.one_line(graded.folder / GRADES)}")
+    print(f"Grades: {one_line(graded.folder / GRADES)}")
     return graded.report
 
 
@@ -124,7 +126,7 @@ def _named(args: argparse.Namespace, table: Table) -> Report:
     grading.write_printed(printed, folder)
     publish(report, folder)
     if any(printed.values()):
-        print(f"What the code printed: {cli.one_line(folder / grading.PRINTED)}")
+        print(f"What the code printed: {one_line(folder / grading.PRINTED)}")
     return report
 
 
@@ -137,7 +139,7 @@ def _note_opponents(words: list[str], policies: list[str]) -> None:
 
 def _all_broken(broken: Sequence[Entrant | Entry], printed: list[str]) -> InputError:
     for line in "".join(printed).splitlines()[-SHOWN_LINES:]:
-        print(cli.one_line(line))
+        print(one_line(line))
     return InputError("; ".join(map(_named_error, broken)))
 
 
@@ -163,4 +165,4 @@ def _judge(entry: Entry, max_regret: float | None, table: Table) -> int:
 
 
 def _complain(text: str) -> None:
-    print(f"scc-evaluate: {cli.one_line(text)}", file=sys.stderr)
+    print(f"scc-evaluate: {one_line(text)}", file=sys.stderr)

@@ -13,18 +13,19 @@ from typing import Any
 
 from scc_agents import Estimate
 from scc_agents.commands import cli
+from scc_agents.parsing import listed, literal, one_or_list
 from scc_agents.policies.archive import FORMAT
 from scc_agents.policies.loading import split_sources
 from scc_agents.policies.seating import MAX_AT_THE_BAR
 from scc_env.checks import InputError, luck_score, one_of, whole_number
-from scc_env.dealer import Seated
+from scc_env.engine.dealer import Seated
 from scc_env.game.money import Stakes
 from scc_env.game.rules import House
-from scc_env.settings import HOUSE_RULES, START, TIES, one_each
+from scc_env.settings import HOUSE_RULES, START, TIES, Setting, one_each
+from scc_training.nights.seating import seat_regular
+from scc_training.nights.summary import Nights, simulate_nights
 from scc_training.report import terminal
 from scc_training.report.blocks import Block, Grid, Paragraph
-from scc_training.report.nights import Nights, simulate_nights
-from scc_training.report.nights_seating import seat_regular
 from scc_training.runs.files import as_json, writable_folder, write_atomically
 
 EXAMPLES = """\
@@ -42,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add = parser.add_argument
 
     def number(flag: str, default: int | None, text: str) -> None:
-        add(flag, type=cli.literal, default=default, metavar="N", help=text)
+        add(flag, type=literal, default=default, metavar="N", help=text)
 
     add(
         "bots", nargs="*", metavar="POLICY", help=f"in seat order (default: {' '.join(USUAL_BOTS)})"
@@ -54,9 +55,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     number("--pots", 20, "in a night (default: 20)")
     number("--ante", 1, "default: 1")
     number("--bankroll", None, "chips at the start of each night (default: 50 antes)")
-    for each in (TIES, START, *HOUSE_RULES):
+    rules: tuple[Setting[Any], ...] = (TIES, START, *HOUSE_RULES)
+    for each in rules:
         text = f"{each.help} (default: {each.default})"
-        add(f"--{each.name}", type=cli.literal, default=each.default, help=text)
+        add(f"--{each.name}", type=literal, default=each.default, help=text)
     number("--seed", 0, "default: 0")
     add("--json", action="store_true", help="print JSON in place of the tables")
     add("--plot", type=Path, metavar="FILE", help=f"also draw it: {', '.join(PLOT_KINDS)}")
@@ -89,8 +91,8 @@ def _simulate(args: argparse.Namespace) -> int:
         "seed": whole_number("--seed", args.seed, 0),
     }
     names = _lineup(args)
-    given = [luck_score("--luck", cli.literal(text)) for text in cli.listed(args.luck)]
-    lucks = one_each("--luck", cli.one_or_list(given), len(names), "players")
+    given = [luck_score("--luck", literal(text)) for text in listed(args.luck)]
+    lucks = one_each("--luck", one_or_list(given), len(names), "players")
     seats = {
         name: seat_regular(name, len(names), house, stakes.ties, plan["pots"])
         for name in dict.fromkeys(names)
@@ -109,8 +111,8 @@ def _simulate(args: argparse.Namespace) -> int:
     else:
         terminal.show(_tables(result, stakes, house, plan))
     if args.plot:
+        from scc_training.nights.figure import nights_figure
         from scc_training.report.charts import image_bytes
-        from scc_training.report.nights_plot import nights_figure
 
         write_atomically(
             args.plot, image_bytes(nights_figure(result), args.plot.suffix[1:].lower())

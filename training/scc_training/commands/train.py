@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from scc_agents.commands import cli
 from scc_agents.commands.table_flags import add_table_flags, table_settings
+from scc_agents.parsing import literal
 from scc_training.learners import hyperparams
 from scc_training.runs.api import train
 
@@ -23,11 +24,11 @@ def main(argv: Sequence[str] | None = None, algo: str = "ppo") -> int:
     parser = cli.Parser("scc-train", __doc__, EXAMPLES)
     add = parser.add_argument
     add("--algo", help=f"{', '.join(hyperparams.ALGORITHMS)} (default: {algo})")
-    add("-n", "--n-timesteps", type=cli.literal, metavar="N", help="default: tuned for the learner")
+    add("-n", "--n-timesteps", type=literal, metavar="N", help="default: tuned for the learner")
     add("--hyperparams", nargs="+", action="extend", metavar="K:V", help="such as ent_coef:0.01")
     add("--self-play", action="store_true", help="train against the learner's own snapshots")
-    add("--seed", type=cli.literal, metavar="N", help="default: 0")
-    add("--seeds", type=cli.literal, metavar="N", help="train N seeds in parallel, from --seed up")
+    add("--seed", type=literal, metavar="N", help="default: 0")
+    add("--seeds", type=literal, metavar="N", help="train N seeds in parallel, from --seed up")
     add("-i", "--trained-agent", metavar="RUN", help="resume this run, in a new folder")
     add("-f", "--log-folder", metavar="DIR", help="default: logs")
     add("--out", metavar="DIR", help="the run folder itself")

@@ -24,7 +24,7 @@ class Rollout:
     observations: Ints
     actions: Ints
     values: Floats
-    log_chances: Floats
+    log_probs: Floats
     advantages: Floats
     returns: Floats
     generator: np.random.Generator
@@ -34,7 +34,7 @@ class Rollout:
         """Shuffled batches of equal size, since a small last one would be a step of noise."""
         count = len(self.actions)
         batches = max(min(round(count / (batch_size or count)), count // FEWEST_LESSONS), 1)
-        columns = self.observations, self.actions, self.values, self.log_chances
+        columns = self.observations, self.actions, self.values, self.log_probs
         for rows in np.array_split(self.generator.permutation(count), batches):
             batch = (each.take(rows, axis=0) for each in (*columns, self.advantages, self.returns))
             yield RolloutBufferSamples(*(torch.as_tensor(x, device=self.device) for x in batch))
@@ -47,9 +47,9 @@ class ActorCriticLearner(DeepLearner):
         a2c = {"use_rms_prop": False, "normalize_advantage": True}
         extras = a2c if isinstance(settings, A2C) else {}
         super().__init__(settings, arena, seed, device, ActorCriticNetworks, **extras)
-        self._last_log_chances = np.zeros(arena.size, dtype=np.float32)  # by game
+        self._last_log_probs = np.zeros(arena.size, dtype=np.float32)  # by game
         self._lessons: list[Lessons] = []  # by step, since the last update
-        self._log_chances: list[Floats] = []
+        self._log_probs: list[Floats] = []
 
     def _rollout(self, choices: Choices, remaining: float) -> None:
         for _ in range(self.settings.n_steps):
@@ -59,25 +59,25 @@ class ActorCriticLearner(DeepLearner):
         first, final = self.settings.ent_coef, self.settings.final_ent_coef
         self.model.ent_coef = final + (first - final) * remaining
         self.model.rollout_buffer = self._gathered()
-        self._lessons, self._log_chances = [], []
+        self._lessons, self._log_probs = [], []
         self.model.train()
 
     @torch.no_grad()
     def _play(self, choices: Choices) -> None:
         games, observations, _ = choices.asked
-        log_chances = self.model.policy.log_chances(observations).cpu().numpy()
-        actions = drawn(np.exp(log_chances), self.generator)
-        self._last_log_chances[games] = log_chances[actions, np.arange(len(games))]
+        log_probs = self.model.policy.log_probs(observations).cpu().numpy()
+        actions = drawn(np.exp(log_probs), self.generator)
+        self._last_log_probs[games] = log_probs[actions, np.arange(len(games))]
         lessons = choices.play(actions)
         self._lessons.append(lessons)
-        self._log_chances.append(self._last_log_chances[lessons.games])
+        self._log_probs.append(self._last_log_probs[lessons.games])
 
     @torch.no_grad()
     def _gathered(self) -> Rollout:
         lessons = joined(self._lessons)
         going_on = lessons.discounts.nonzero()[0]
-        seen = np.concatenate([lessons.observations, lessons.next_observations.take(going_on, 0)])
-        guesses = self.model.policy.predict_values(seen).cpu().numpy().ravel()
+        obs = np.concatenate([lessons.observations, lessons.next_observations.take(going_on, 0)])
+        guesses = self.model.policy.predict_values(obs).cpu().numpy().ravel()
         values, next_values = np.split(guesses, [len(lessons.games)])
         surprises = lessons.rewards - values
         surprises[going_on] += lessons.discounts[going_on] * next_values
@@ -89,7 +89,7 @@ class ActorCriticLearner(DeepLearner):
             lessons.observations,
             lessons.actions,
             values,
-            np.concatenate(self._log_chances),
+            np.concatenate(self._log_probs),
             advantages,
             values + advantages,
             self.generator,
@@ -97,10 +97,10 @@ class ActorCriticLearner(DeepLearner):
         )
 
 
-def drawn(chances: Floats, generator: np.random.Generator) -> Ints:
-    """One move for each column of `chances`, which is (moves, games)."""
-    draws = generator.random(chances.shape[1])
-    return np.asarray((draws >= chances[:-1].cumsum(axis=0)).sum(axis=0))
+def drawn(probs: Floats, generator: np.random.Generator) -> Ints:
+    """One move for each column of `probs`, which is (moves, games)."""
+    draws = generator.random(probs.shape[1])
+    return np.asarray((draws >= probs[:-1].cumsum(axis=0)).sum(axis=0))
 
 
 def generalised(surprises: Floats, steps: Sequence[Lessons], decay: float, games: int) -> Floats:

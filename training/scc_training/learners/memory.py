@@ -6,11 +6,11 @@ import psutil
 
 from scc_agents.policies.archive import MAX_BYTES
 from scc_env.checks import InputError
-from scc_env.observation import Layout
-from scc_env.sampling.choosing import can_sample
-from scc_env.sampling.room import bytes_each, machine_memory
+from scc_env.observations.features import thermometer
+from scc_env.observations.layout import Layout
+from scc_env.sampling.factory import can_sample
+from scc_env.sampling.memory import bytes_each, machine_memory
 from scc_env.table import Table
-from scc_env.thermometer import thermometer
 from scc_training.learners.hyperparams import DQN, PPO, ActorCritic, Deep, Hyperparams
 
 FLOAT, INTEGER = 4, 8  # bytes
@@ -64,7 +64,7 @@ def needed_bytes(settings: Hyperparams, table: Table) -> dict[str, float]:
 
 
 def _widths(settings: Deep, layout: Layout) -> tuple[int, ...]:
-    return len(thermometer(layout.sizes)[1]), *settings.net_arch, layout.moves
+    return len(thermometer(layout)[1]), *settings.net_arch, layout.moves
 
 
 def _gigabytes(size: float) -> str:

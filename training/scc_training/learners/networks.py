@@ -31,10 +31,10 @@ def distinct_features(network: BaseModel, observations: Any) -> tuple[Tensor, Te
 
 
 class ActorCriticNetworks(ActorCriticPolicy):
-    def log_chances(self, obs: Any) -> Tensor:
+    def log_probs(self, obs: Any) -> Tensor:
         """By move and observation."""
         features, rows = distinct_features(self, obs)
-        logs = self._log_chances(features)
+        logs = self._log_probs(features)
         return logs.gather(1, rows.expand(len(logs), -1))
 
     def predict_values(self, obs: Any) -> Tensor:
@@ -43,7 +43,7 @@ class ActorCriticNetworks(ActorCriticPolicy):
 
     def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         features, rows = distinct_features(self, obs)
-        logs = self._log_chances(features)
+        logs = self._log_probs(features)
         entropy = -(logs.exp() * logs).sum(dim=0)
         return (
             self._values(features).index_select(0, rows)[:, None],
@@ -51,7 +51,7 @@ class ActorCriticNetworks(ActorCriticPolicy):
             entropy.index_select(0, rows),
         )
 
-    def _log_chances(self, features: Tensor) -> Tensor:
+    def _log_probs(self, features: Tensor) -> Tensor:
         """By move and then observation: torch is slow along a short last axis."""
         logits: Tensor = self.action_net(self.mlp_extractor.forward_actor(features))
         return logits.T.contiguous().log_softmax(dim=0)

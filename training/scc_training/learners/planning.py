@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from scc_env.checks import InputError, whole_number
-from scc_env.sampling.choosing import can_sample
+from scc_env.sampling.factory import can_sample
 from scc_env.table import Table
 from scc_training.learners.hyperparams import (
     ALGORITHMS,

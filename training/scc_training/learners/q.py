@@ -25,7 +25,7 @@ from scc_training.learners.arena import Arena
 from scc_training.learners.choices import Asked, Choices
 from scc_training.learners.hyperparams import QLearning
 
-NOT_ON_OFFER = np.finfo(np.float64).min  # the guess for such a move, so that it is never the best
+ILLEGAL = np.finfo(np.float64).min  # the guess for such a move, so that it is never the best
 
 
 class QLearner:
@@ -47,7 +47,7 @@ class QLearner:
 
         def consider(asked: Asked) -> Ints:
             states[asked.games] = rows = self.look_up(asked.observations)
-            self.values[rows] = guesses = np.where(asked.masks, self.values[rows], NOT_ON_OFFER)
+            self.values[rows] = guesses = np.where(asked.masks, self.values[rows], ILLEGAL)
             greedy = guesses.argmax(axis=1)
             best[asked.games] = guesses[np.arange(len(rows)), greedy]
             return self.explore(greedy, asked.masks)

@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from scc_env.arrays import Ints
 from scc_env.checks import whole_number
-from scc_env.unwrap import table_of
+from scc_env.policies.unwrapping import table_of
 from scc_env.vector import derive_seeds, vector_env
 
 Info = dict[str, Any]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from scc_agents.commands.cli import one_line
+from scc_agents.terminal import one_line
 from scc_training.report import document, terminal
 from scc_training.report.data import Report
 from scc_training.report.files import write_files, write_pages

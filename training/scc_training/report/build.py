@@ -10,12 +10,12 @@ from scc_training.report.blocks import MOST_SERIES
 from scc_training.report.comparisons import Rival, head_to_head
 from scc_training.report.data import Entry, HeadToHead, Report
 from scc_training.report.entrants import Entrant
-from scc_training.report.grading import grade_and_keep
+from scc_training.report.evaluating import grade_and_keep
 from scc_training.report.history import learning_curves, run_warnings
 from scc_training.report.progress import progress
+from scc_training.report.reference import Reference
 from scc_training.report.roster import page_links
 from scc_training.report.sections.cells import exact_first
-from scc_training.report.yardstick import Yardstick
 
 MOST_ON_A_PAGE = MOST_SERIES  # with more policies, each gets a page of its own
 FEW_BOTS, MANY_STATES = 3, 500_000  # past both, fixes for the bots would double a report's time
@@ -25,47 +25,47 @@ def build_report(
     entrants: Sequence[Entrant], table: Table, command: str, seed: int, episodes: int | None = None
 ) -> Report:
     """Grade policies among the bots, and against each other."""
-    yardstick = Yardstick(table, command, seed, episodes)
+    reference = Reference(table, command, seed, episodes)
     ranks_bots = (
         sum(bots.is_built_in(entrant.policy) for entrant in entrants if not entrant.error)
         > FEW_BOTS
     )
     brief = ranks_bots and table.is_exact and len(table.exact_model.states) > MANY_STATES
-    with progress("Grading", len(entrants) + len(yardstick.reference_names)) as advance:
+    with progress("Grading", len(entrants) + len(reference.reference_names)) as advance:
         entries: list[Entry] = []
         best: list[Rival] = []
         for entrant in entrants:
             fixes = not (brief and bots.is_built_in(entrant.policy))
-            rival = _grade_and_check(entrant, yardstick, fixes)
+            rival = _grade_and_check(entrant, reference, fixes)
             entries.append(rival.entry)
             best = _best([*best, rival])
             advance()
-        for name in yardstick.reference_names:
-            yardstick.reference(name)
+        for name in reference.reference_names:
+            reference.reference(name)
             advance()
     if table.is_exact:
-        yardstick.play(yardstick.reference("bar"), bots.bar)
-        yardstick.play(yardstick.reference("optimal"), solve(table).policy)
+        reference.play(reference.reference("bar"), bots.bar)
+        reference.play(reference.reference("optimal"), solve(table).policy)
     if len(entries) > MOST_ON_A_PAGE:
         links = page_links(entry.name for entry in entries)
         for entry in entries:
             entry.page = links[entry.name]
     working = [each for each, entry in zip(entrants, entries, strict=True) if not entry.error]
-    report = yardstick.report([*entries, *_sampled(working, yardstick)])
+    report = reference.report([*entries, *_sampled(working, reference)])
     return replace(
         report,
         policies=_without_twins(report.policies, entrants),
-        head_to_head=_head_to_head(best, entries, yardstick) if table.opponents else None,
+        head_to_head=_head_to_head(best, entries, reference) if table.opponents else None,
         curves=learning_curves(working),
         warnings=run_warnings(working, table),
     )
 
 
-def _grade_and_check(entrant: Entrant, yardstick: Yardstick, fixes: bool) -> Rival:
+def _grade_and_check(entrant: Entrant, reference: Reference, fixes: bool) -> Rival:
     """An exact value is checked with dice."""
-    entry, ready = grade_and_keep(entrant, yardstick, fixes)
+    entry, ready = grade_and_keep(entrant, reference, fixes)
     if entry.regret is not None:
-        yardstick.play(entry, ready)
+        reference.play(entry, ready)
     return Rival(entry, entrant.policy, ready)
 
 
@@ -75,26 +75,26 @@ def _best(rivals: list[Rival]) -> list[Rival]:
     return [rival for rival in rivals if rival.entry.name in names]
 
 
-def _head_to_head(best: list[Rival], entries: list[Entry], yardstick: Yardstick) -> HeadToHead:
+def _head_to_head(best: list[Rival], entries: list[Entry], reference: Reference) -> HeadToHead:
     """The named bots join in, unless there are many policies."""
-    table, named = yardstick.table, {entry.name: entry for entry in entries}
+    table, named = reference.table, {entry.name: entry for entry in entries}
     rivals = {rival.entry.name: rival for rival in best}
     joining = (*bots.CHARACTERS, *[bots.picky] * table.layout.has_high)
     for bot in () if len(entries) > MOST_ON_A_PAGE else joining:
-        entry = named.get(bot.name) or yardstick.reference(bot.name)
+        entry = named.get(bot.name) or reference.reference(bot.name)
         rivals.setdefault(bot.name, Rival(entry, bot, bot))
-    games = max(yardstick.games // 5, 20)
+    games = max(reference.games // 5, 20)
     with progress("Head to head", len(rivals)) as advance:
-        return head_to_head(list(rivals.values()), table, games, yardstick.seed, advance)
+        return head_to_head(list(rivals.values()), table, games, reference.seed, advance)
 
 
-def _sampled(entrants: Sequence[Entrant], yardstick: Yardstick) -> list[Entry]:
+def _sampled(entrants: Sequence[Entrant], reference: Reference) -> list[Entry]:
     """A network that draws its moves, beside the greedy one that is graded."""
     entries = []
     for entrant in entrants:
         if policy := getattr(entrant.policy, "sampled", None):
             entries.append(Entry(f"{entrant.name} (sampled)", "sampled"))
-            yardstick.measure(entries[-1], policy)
+            reference.measure(entries[-1], policy)
     return entries
 
 

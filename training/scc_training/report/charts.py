@@ -6,7 +6,7 @@ import warnings
 import matplotlib
 from matplotlib.figure import Figure
 
-from scc_agents.commands.cli import one_line
+from scc_agents.terminal import one_line
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

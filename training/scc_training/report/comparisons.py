@@ -6,11 +6,14 @@ from itertools import cycle, islice
 from typing import NamedTuple
 
 from scc_agents import PolicyError, evaluate
-from scc_agents.grading.simulation import estimate, play_same_dice
-from scc_agents.solving.nash import best_reply_gain
+from scc_agents.evaluation.monte_carlo import estimate, play_common_dice
+from scc_agents.solving.nash import best_response_gain
 from scc_env import bots
 from scc_env.arrays import Floats
-from scc_env.policy import ImpurePolicy, Policy
+from scc_env.engine.seating import full_of, prepare, table_like
+from scc_env.policies.protocol import ImpurePolicy, Policy
+from scc_env.policies.tabulated import same_table
+from scc_env.settings import TIES
 from scc_env.table import Table
 from scc_training.report.data import Entry, Figure, HeadToHead, Size
 from scc_training.report.faults import missing
@@ -40,8 +43,8 @@ def head_to_head(
     playing = []
     for rival in rivals:
         try:
-            if table["seat"] is not None and not rival.entry.reason:
-                rival = rival._replace(ready=table.full_of(bots.bar).prepare(rival.policy))
+            if table.seat is not None and not rival.entry.reason:
+                rival = rival._replace(ready=prepare(full_of(table, bots.bar), rival.policy))
             playing.append(rival)
         except PolicyError as error:
             rival.entry.notes.append(missing("grade head to head, where seats are drawn", error))
@@ -50,16 +53,16 @@ def head_to_head(
     for entry, policy, ready in playing:
         try:
             # After the agent sits out, the others throw at a table that it never sees.
-            theirs = table.full_of(policy if table.layout.asks else ready)
+            theirs = full_of(table, ready if table.variant.symmetric else policy)
         except PolicyError as error:
             entry.notes.append(missing("table of its like, head to head", error))
             columns.append([None] * len(playing))
         else:
-            theirs = table if theirs.same_as(table) else theirs  # that one is solved already
+            theirs = table if same_table(theirs, table) else theirs  # that one is solved already
             known = _mirrored(columns, theirs)
             rest = [_value(rival, theirs, episodes, seed) for rival in playing[len(known) :]]
             columns.append([*known, *rest])
-            entry.exploitability = best_reply_gain(theirs) if theirs.is_exact else None
+            entry.exploitability = best_response_gain(theirs) if theirs.is_exact else None
         advance()
     rows = [list(row) for row in zip(*columns, strict=True)]
     return HeadToHead([rival.entry.name for rival in playing], rows)
@@ -70,7 +73,7 @@ def _mirrored(columns: list[list[Figure | None]], table: Table) -> list[Figure |
 
     Between two players one gains what the other loses, unless only the agent may sit out.
     """
-    if table.players > 2 or table.layout.asks or not table.is_exact:
+    if table.players > 2 or not table.variant.symmetric or not table.is_exact:
         return []
     fair = table.variant.fair_value(table)
     row = [*(column[len(columns)] for column in columns), Figure(fair)]
@@ -83,7 +86,7 @@ def _value(rival: Rival, table: Table, episodes: int, seed: int) -> Figure | Non
         with suppress(ImpurePolicy):
             if table.is_exact and not rival.entry.reason:
                 return Figure(evaluate(rival.ready, table).value)
-        return figure(play_same_dice([rival.ready], table, episodes, seed)[0].rewards)
+        return figure(play_common_dice([rival.ready], table, episodes, seed)[0].rewards)
     except PolicyError as error:
         where = "grade against some opponents, head to head"
         if not any(where in note for note in rival.entry.notes):
@@ -109,15 +112,17 @@ def across_sizes(policy: Policy, tables: list[Table]) -> tuple[list[Size], list[
 
 def resized(table: Table) -> list[Table]:
     """The table at each size that has a model: seats drawn, and opponents repeated to fill them."""
-    if not table.variant.any_size:
+    if not table.variant.shared_sizes:
         return []
-    usual = (n for n in SIZES if table["ties"] != "playoff" or n <= LARGEST_PLAYOFF_SIZE)
+    usual = (n for n in SIZES if table[TIES] != "playoff" or n <= LARGEST_PLAYOFF_SIZE)
     tables = []
     for players in sorted({*usual, table.players}):
-        opponents = list(islice(cycle(table["opponents"]), players - 1))
-        lucks = list(islice(cycle(table["opponent_luck"]), players - 1))
+        opponents = list(islice(cycle(table.given_opponents), players - 1))
+        lucks = list(islice(cycle(table.opponent_luck), players - 1))
         with suppress(PolicyError):  # an opponent that was solved for one size
             tables.append(
-                table.but(players=players, seat=None, opponents=opponents, opponent_luck=lucks)
+                table_like(
+                    table, players=players, seat=None, opponents=opponents, opponent_luck=lucks
+                )
             )
     return [each for each in tables if each.is_exact]

@@ -10,8 +10,8 @@ from scc_agents import load
 from scc_agents.policies.loading import RUN_RECORD, SOLVED, model_path
 from scc_env import bots
 from scc_env.checks import InputError
-from scc_env.policy import Policy
-from scc_env.unwrap import AnyEnv
+from scc_env.policies.protocol import Policy
+from scc_env.policies.unwrapping import AnyEnv
 from scc_training.runs.record import Run, run_folders
 
 FUNCTION = "play"  # what a file's policy is called, unless it is named

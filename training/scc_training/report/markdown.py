@@ -4,7 +4,7 @@ import html
 import re
 from urllib.parse import quote
 
-from scc_agents.commands.cli import one_line
+from scc_agents.terminal import one_line
 from scc_training.report.blocks import (
     Block,
     Bullets,
@@ -95,7 +95,7 @@ def _chart(chart: Strategy) -> str:
 
 
 def _letter(chart: Strategy, row: int, column: int) -> str:
-    for move, chances in chart.other_moves.items():
-        if (chance := chances[row][column]) >= 0.5:
+    for move, probs in chart.other_moves.items():
+        if (chance := probs[row][column]) >= 0.5:
             return _LETTERS[move] if chance > 0.95 else _LETTERS[move].lower()
     return ".123456789K"[round(10 * chart.keep[row][column])]

@@ -11,7 +11,7 @@ from scc_training.report import document
 from scc_training.report.data import Entry, Report
 from scc_training.report.files import PAGES, write_files
 from scc_training.report.page.html import as_html
-from scc_training.report.yardstick import Yardstick
+from scc_training.report.reference import Reference
 
 LONGEST_STEM = 120  # bytes
 _UNSAFE = re.compile(r'[<>:"/\\|?*]|^[ .]|[ .]$')
@@ -42,15 +42,15 @@ def _safe(name: str) -> str:
     return f"_{stem}" if _DEVICE.match(stem) else stem
 
 
-def student_page(entry: Entry, yardstick: Yardstick) -> str:
+def student_page(entry: Entry, reference: Reference) -> str:
     """One policy's page. It says nothing of any other, so it can be handed to its author."""
-    return as_html(document.own_page(entry, yardstick.report([])))
+    return as_html(document.own_page(entry, reference.report([])))
 
 
 def write_class(
-    entries: Sequence[Entry], links: Mapping[str, str], yardstick: Yardstick, folder: Path
+    entries: Sequence[Entry], links: Mapping[str, str], reference: Reference, folder: Path
 ) -> Report:
     """Write the index to pages that are already there. `links` gives each entry's, by name."""
-    report = yardstick.report([replace(entry, page=links[entry.name]) for entry in entries])
+    report = reference.report([replace(entry, page=links[entry.name]) for entry in entries])
     write_files(report, folder)
     return report

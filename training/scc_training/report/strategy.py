@@ -9,11 +9,11 @@ from scc_agents import Evaluation, Mistake, solve
 from scc_agents.text.words import throws_left
 from scc_env.arrays import Floats, Ints
 from scc_env.game.rules import FULL_CREW, SCORES, Move
-from scc_env.observation import FIELDS, TURN_FIELDS, Row, flat
-from scc_env.policy import Policy
-from scc_env.states import States, hands, rows_of
+from scc_env.observations.layout import FIELDS, TURN_FIELDS, Row, flat
+from scc_env.observations.states import States, hands, rows_of
+from scc_env.policies.protocol import Policy
+from scc_env.policies.tabulated import probs_of
 from scc_env.table import Table
-from scc_env.tabulated import chances_of
 from scc_env.words import spelled
 from scc_training.report.data import Strategy
 
@@ -25,7 +25,7 @@ POINT, LEADERS, BEFORE, AFTER, ADDED = range(5)  # the columns of a situation
 class Grids(NamedTuple):
     """What the cells of a chart hold, or of several. The first is (..., moves), the rest (...)."""
 
-    chances: Floats
+    probs: Floats
     best: Ints | None = None
     marks: Ints | None = None
 
@@ -52,9 +52,9 @@ def exact_charts(result: Evaluation, listed: Sequence[Mistake]) -> tuple[list[St
         return np.array([states.number(tuple(row)) // len(states.turns) for row in rows])
 
     def grids(state: Ints) -> Grids:
-        chances = result.chances[state]
-        wrong = (chances * (best.losses[state] > 0)).sum(axis=-1) > NOTICEABLE
-        return Grids(chances, best.policy.array[state].argmax(axis=-1), 2 * wrong)
+        probs = result.probs[state]
+        wrong = (probs * (best.losses[state] > 0)).sum(axis=-1) > NOTICEABLE
+        return Grids(probs, best.policy.array[state].argmax(axis=-1), 2 * wrong)
 
     costly = [_situation(m, table) for m in listed if m.observation.cargo]
     wanted = numbers(np.array(costly)).tolist() if costly else []
@@ -98,8 +98,8 @@ def plain_charts(policy: Policy, table: Table) -> tuple[list[Strategy], str]:
     """For a table with no exact model: the first round, and a sentence that says so."""
     positions = [np.array(each) for each in _first_round(table)]
     states = States(table.layout, np.vstack(positions))
-    chances = states.by_turn(chances_of(policy, states))[:, :, FULL_CREW:]
-    parts = np.split(chances, np.cumsum([len(each) for each in positions])[:-1])
+    probs = states.by_turn(probs_of(policy, states))[:, :, FULL_CREW:]
+    parts = np.split(probs, np.cumsum([len(each) for each in positions])[:-1])
     charts = [
         chart
         for here, part in zip(positions, parts, strict=True)
@@ -107,7 +107,8 @@ def plain_charts(policy: Policy, table: Table) -> tuple[list[Strategy], str]:
     ]
     seats = f", in {len(positions)} of the {len(table.seats)} seats"
     shown = seats * (len(positions) < len(table.seats))
-    shown += ", and not when it sits out" * table.layout.asks
+    if Move.SIT_OUT in table.layout.question:
+        shown += ", and not when it sits out"
     return charts, f"The charts show the first round{shown}."
 
 
@@ -189,10 +190,10 @@ def _question_chart(questions: Ints, costly: list[Row], cells: Grids, table: Tab
 
 def _listed(cells: Grids, others: list[Move]) -> dict[str, Any]:
     """The grids of one chart, as `Strategy` holds them."""
-    chances = cells.chances.round(4)
+    probs = cells.probs.round(4)
     return {
-        "keep": chances[..., Move.KEEP].tolist(),
-        "other_moves": {move.name: chances[..., move].tolist() for move in others},
+        "keep": probs[..., Move.KEEP].tolist(),
+        "other_moves": {move.name: probs[..., move].tolist() for move in others},
         "optimal": None if cells.best is None else cells.best.tolist(),
         "marks": None if cells.marks is None else cells.marks.tolist(),
     }

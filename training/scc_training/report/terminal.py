@@ -7,8 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from scc_agents.commands.cli import one_line
-from scc_agents.commands.streams import legible
+from scc_agents.terminal import legible, one_line
 from scc_training.report.blocks import Block, Bullets, Grid, Heading, Paragraph, Remarks, flattened
 
 _STYLES = {"plain": "", "verdict": "bold", "warning": "yellow", "note": "dim"}

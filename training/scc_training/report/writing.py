@@ -10,10 +10,10 @@ from typing import Any
 
 from scc_agents.policies.loading import SOLVED
 from scc_env import bots
-from scc_env.adapting import adapt
 from scc_env.checks import InputError, whole_number
-from scc_env.policy import name_of
-from scc_env.unwrap import AnyEnv, table_of
+from scc_env.policies.adapting import adapt
+from scc_env.policies.unwrapping import AnyEnv, table_of
+from scc_env.words import name_of
 from scc_training.report.build import build_report
 from scc_training.report.data import Report
 from scc_training.report.entrants import Entrant, enter

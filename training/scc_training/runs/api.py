@@ -8,8 +8,8 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from scc_agents.commands.cli import one_line
 from scc_agents.policies.loading import SOLVED, load_table
+from scc_agents.terminal import one_line
 from scc_env import bots
 from scc_env.checks import InputError
 from scc_env.table import Table

@@ -80,7 +80,7 @@ def _new(request: Request) -> Plan:
     settings = request.env_kwargs
     tables = tables_for(env, settings)
     others = settings.keys() - {"players", "ties", *USUAL_RULES}
-    if request.self_play and (others or not tables[0].variant.any_size):
+    if request.self_play and (others or tables[0].variant.why_no_equilibrium()):
         flag = request.name("self_play")
         raise InputError(f"{flag} takes the pot env, with only players, ties and house rules")
     first = whole_number(request.name("seed"), _or(request.seed, 0), 0)

@@ -44,7 +44,7 @@ def tables_for(env: str, settings: dict[str, Any]) -> list[Table]:
     if not span:
         return [load_table(variant, settings)]
     low, high = int(span[1]), int(span[2])
-    if not variant.any_size or low > high:
+    if not variant.shared_sizes or low > high:
         raise InputError(f"players {span[0]!r}: a range must rise, and only the pot env takes one")
     return [load_table(variant, {**settings, "players": n}) for n in range(low, high + 1)]
 

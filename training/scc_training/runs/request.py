@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from scc_env import bots
-from scc_env.policy import name_of
+from scc_env.words import name_of
 
 _SHORT_FLAGS = {"n_timesteps": "-n", "resume": "-i", "log_folder": "-f", "tensorboard_log": "-tb"}
 OBJECT = "object"  # {"object": name} stands in run.json for an opponent that no text can load

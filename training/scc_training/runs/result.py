@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scc_agents import Evaluation, evaluate, load
 from scc_env.checks import InputError
-from scc_env.policy import Policy
+from scc_env.policies.protocol import Policy
 from scc_env.table import Table
 from scc_training.runs.progress import grade_text
 from scc_training.runs.record import Point, Run, run_folders

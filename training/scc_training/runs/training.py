@@ -12,9 +12,10 @@ import numpy as np
 from scc_agents import evaluate, simulate
 from scc_agents.policies.archive import read_members
 from scc_agents.policies.loading import MODEL
-from scc_agents.solving.nash import best_reply_gain
+from scc_agents.solving.nash import best_response_gain
 from scc_env.checks import InputError
-from scc_env.policy import Policy
+from scc_env.engine.seating import full_of
+from scc_env.policies.protocol import Policy
 from scc_env.table import Table
 from scc_training.learners import make_learner
 from scc_training.learners.arena import Arena
@@ -32,7 +33,7 @@ CHECKPOINT_SECONDS = 30.0  # the longest gap between checkpoints; each grading m
 def grade(policy: Policy, tables: list[Table], steps: int, self_play: bool) -> Point:
     """A point of the learning curve: exact where it can be, and otherwise by dice."""
     if self_play:
-        gain = fmean(best_reply_gain(table.full_of(policy)) for table in tables)
+        gain = fmean(best_response_gain(full_of(table, policy)) for table in tables)
         return Point(steps, fmean(1 / table.players for table in tables), gain, gain)
     if all(table.is_exact for table in tables):
         results = [evaluate(policy, table) for table in tables]
@@ -125,7 +126,7 @@ class Training:
         self.run.curve = [*(other for other in curve if other.steps < steps), point]
         self._checkpoint(model)
         if self.run.self_play:
-            self.arena.move_to([table.full_of(policy) for table in self.tables])
+            self.arena.move_to([full_of(table, policy) for table in self.tables])
         self._due = steps + float(np.clip(steps, *self._gaps))
         return point
 

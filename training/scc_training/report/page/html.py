@@ -5,7 +5,7 @@ from functools import cache
 
 import jinja2
 
-from scc_agents.commands.cli import one_line
+from scc_agents.terminal import one_line
 from scc_training.report.blocks import Document, Grid
 from scc_training.report.data import Strategy
 from scc_training.report.page import plot

@@ -83,7 +83,7 @@ def _how_they_meet(report: Report, exploitability: bool) -> str:
     assert matrix
     text = "The row's value when every opponent plays as the column does, with fair dice and "
     text += f"drawn seats. An even game is worth {variant.units.value(report.fair_value or 0)}."
-    text += " Opponents always stay in." * variant.asks
+    text = f"{text} {variant.opponents_note}".rstrip()
     if exploitability:
         text += " Exploitability is what the best reply to a table of the row's policy gains"
         text += " over that."

@@ -1,0 +1,1 @@
+"""How good a policy is: exactly, or by Monte Carlo."""

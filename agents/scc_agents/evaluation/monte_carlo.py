@@ -1,0 +1,137 @@
+"""Grading by real dice: for tables with no exact model, and as a check on those that have one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scc_agents.policies.loading import policy_for
+from scc_env.arrays import Floats
+from scc_env.checks import PolicyError, whole_number
+from scc_env.engine.computer import Computer
+from scc_env.engine.dealer import Seated, deal, seated_at
+from scc_env.engine.seating import is_pure, prepare
+from scc_env.game.rules import highest
+from scc_env.policies.adapting import Agent
+from scc_env.policies.protocol import Policy, is_function
+from scc_env.policies.unwrapping import AnyEnv, table_of
+from scc_env.sampling.common_dice import SEAT_SLOT, CommonDice, Keys, fractions, game_keys
+from scc_env.sampling.playout import BLOCK, batched_contests, play_out
+from scc_env.settings import AGENT
+from scc_env.table import Table
+
+Z_95 = 1.959964
+
+
+class Estimate(NamedTuple):
+    """A mean and its 95% interval, by the normal approximation."""
+
+    value: float
+    low: float
+    high: float
+
+
+def estimate(samples: Floats) -> Estimate:
+    mean = float(samples.mean())
+    margin = Z_95 * float(samples.std(ddof=1)) / len(samples) ** 0.5
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """One entry per episode. All but `rewards` mean what they do in `Seat`."""
+
+    rewards: Floats
+    seats: Floats
+    wins: Floats
+    ties: Floats
+    busts: Floats
+    chips: Floats
+
+
+def play_common_dice(
+    policies: Sequence[Policy],
+    table: Table,
+    episodes: int,
+    seed: int,
+    failures: dict[int, PolicyError] | None = None,
+) -> list[Record]:
+    """Each policy's games. The dice of a game depend only on the seed and on its number.
+
+    Given `failures`, a policy that fails is noted there by its index, and the rest play on.
+    """
+    keys, results = game_keys(seed, episodes), np.zeros((len(policies), 6, episodes))
+    for index, policy in enumerate(policies):
+        try:
+            results[index] = _results(policy, table, keys)
+        except PolicyError as error:
+            if failures is None:
+                raise
+            failures[index] = error
+    return [Record(*each) for each in results]
+
+
+class _Facts(NamedTuple):
+    """Of one game, or of many as arrays. The judged rounds are all of them, or the first."""
+
+    reward: Any
+    seat: Any
+    rounds: Any
+    is_best: Any  # over the judged rounds
+    best: Any  # how many are
+    busts: Any  # in the judged rounds
+
+
+def _results(policy: Policy, table: Table, keys: Keys) -> list[Any]:
+    computer, variant = Computer(policy, table.layout), table.variant
+    # A function may have a memory that no trial shows, so it plays one game after another.
+    if batched_contests(table, 1) and (
+        computer.pure or (computer.watches and is_pure(table, policy))
+    ):
+        blocks = (keys[start : start + BLOCK] for start in range(0, len(keys), BLOCK))
+        facts = _Facts(*np.hstack([_in_a_batch(computer, table, block) for block in blocks]))
+    else:
+        facts = _Facts(*np.transpose([_dealt(computer, table, key) for key in keys.tolist()]))
+    wins, ties = facts.is_best * (facts.best == 1), facts.is_best * (facts.best > 1)
+    busts = facts.busts / (facts.rounds if variant.judged_whole else 1)
+    chips = variant.chips(table, facts.reward, facts.rounds)
+    return [facts.reward, facts.seat, wins, ties, busts, 0 * wins if chips is None else chips]
+
+
+def _dealt(computer: Computer, table: Table, key: int) -> _Facts:
+    dealer, variant = deal(table, CommonDice(key), computer), table.variant
+    rounds, contest = dealer.rounds, dealer.stage.contest
+    seat = rounds[0].order.index(AGENT)
+    reward = dealer.payoff(AGENT)
+    best, judged = (
+        (contest.winners, rounds) if variant.judged_whole else (highest(*rounds[0]), rounds[:1])
+    )
+    busts = sum(not each.scores[seat] for each in judged)
+    return _Facts(reward, seat, len(rounds), AGENT in best, len(best), busts)
+
+
+def _in_a_batch(computer: Computer, table: Table, keys: Keys) -> _Facts:
+    contests, whole = batched_contests(table, len(keys)), table.variant.judged_whole
+    assert contests is not None
+    seats = np.take(table.seats, (fractions(keys, SEAT_SLOT) * len(table.seats)).astype(np.intp))
+    contests.starter[:] = -seats % table.players
+    players = [Seated(computer, table.luck), *seated_at(table)[1:]]
+    best, (rounds, busts) = contests.winners, np.zeros((2, len(keys)))
+    for number, (games, scores) in enumerate(play_out(contests, players, keys)):
+        rounds += games
+        if whole or not number:
+            busts += games & (scores[AGENT] == 0)
+            best = contests.winners if whole else scores == scores.max(axis=0)
+    return _Facts(contests.payoff(AGENT), seats, rounds, best[AGENT], best.sum(axis=0), busts)
+
+
+def simulate(policy: Agent | str, env: AnyEnv, episodes: int = 10_000, seed: int = 0) -> Estimate:
+    """A policy's mean reward over games with real dice, with its 95% interval.
+
+    This works at every table, and for policies that are random or have memory.
+    """
+    table, player = table_of(env), policy_for(policy, env)
+    episodes, seed = whole_number("episodes", episodes, 2), whole_number("seed", seed, 0)
+    player = player if is_function(player) else prepare(table, player)
+    return estimate(play_common_dice([player], table, episodes, seed)[0].rewards)

@@ -1,1 +1,0 @@
-"""How good a policy is: exactly, or by real dice."""

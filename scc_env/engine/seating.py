@@ -1,0 +1,158 @@
+"""Making tables: checking their settings, and trying out the policies that sit at them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from inspect import isfunction
+from itertools import cycle, islice
+from typing import Any
+
+import numpy as np
+
+from scc_env import bots
+from scc_env.arrays import Ints
+from scc_env.bots import Bot
+from scc_env.checks import InputError, luck_score, whole_number
+from scc_env.game.rules import SCORES, Move
+from scc_env.observations.encodings import encoding_named
+from scc_env.observations.layout import MAX_PLAYERS
+from scc_env.observations.states import States
+from scc_env.policies.adapting import adapt
+from scc_env.policies.protocol import ImpurePolicy, Policy
+from scc_env.policies.tabulated import Tabulated, probs_of
+from scc_env.policies.unwrapping import view_in
+from scc_env.settings import AGENT, is_list, one_each
+from scc_env.table import Table
+from scc_env.variants.base import Variant
+from scc_env.words import name_of
+
+TRIED = 100  # situations that a policy is tried on, where there are too many for all
+
+
+def make_table(variant: Variant, **given: Any) -> Table:
+    """Check a variant's settings, fill in the defaults, and seat the opponents."""
+    settings = {setting.name: setting for setting in variant.arguments}
+    for name in given.keys() - settings:
+        raise InputError(f"{variant.env_id} takes {', '.join(settings)}, but not {name!r}")
+    values = {
+        name: each.check(name, given.get(name, each.default)) for name, each in settings.items()
+    }
+    if "opponents" not in values:
+        return Table.of(variant, values)
+
+    players, opponents = values["players"], values["opponents"]
+    if players is None and is_list(opponents):
+        players = 1 + whole_number("the number of opponents", len(opponents), 1, MAX_PLAYERS - 1)
+    players = variant.usual_players if players is None else players
+    values["players"] = players = whole_number("players", players, 2, MAX_PLAYERS)
+    if (seat := values["seat"]) is not None:
+        values["seat"] = whole_number(f"seat, at a table of {players},", seat, 0, players - 1)
+    lucks = one_each("opponent_luck", values["opponent_luck"], players - 1)
+    values["opponent_luck"] = tuple(luck_score("opponent_luck", luck) for luck in lucks)
+    values["opponents"] = tuple(map(_policy, one_each("opponents", opponents, players - 1)))
+    return _with_opponents(Table.of(variant, values))
+
+
+def table_like(table: Table, **changes: Any) -> Table:
+    """A table like this one, with some settings changed."""
+    return make_table(table.variant, **table.values | changes)
+
+
+def full_of(table: Table, opponent: Policy | str) -> Table:
+    """This table with fair dice, a drawn seat, and one policy in every other."""
+    return table_like(table, seat=None, opponents=opponent, luck=0, opponent_luck=0)
+
+
+def seat_opponents(variant: Variant, observation: str, **settings: Any) -> Table:
+    """An env's table. Its opponents are shown observations in the form that its agent is."""
+    given = settings.get("opponents", "")
+    # An array of numbers is one opponent, and any other lists them.
+    several = is_list(given) and not np.issubdtype(getattr(given, "dtype", object), np.number)
+    agents = list(given) if several else [given]
+    if all(isinstance(each, str | Bot | Tabulated) or isfunction(each) for each in agents):
+        return make_table(variant, **settings)
+    bare = make_table(
+        variant, **settings | {"opponents": ["bar"] * len(agents) if several else "bar"}
+    )
+    view = view_in(encoding_named(observation, bare), bare)
+    ready = {id(each): each if isinstance(each, str) else adapt(each, view) for each in agents}
+    return table_like(
+        bare, opponents=[ready[id(each)] for each in agents] if several else ready[id(given)]
+    )
+
+
+def refuse_optimal(name: str) -> None:
+    if name.strip().lower() == "optimal":
+        raise InputError(
+            "'optimal' cannot be an opponent, since it is defined by its opponents: use 'nash'"
+        )
+
+
+def _policy(given: Policy | str) -> Policy:
+    if not isinstance(given, str):
+        return given
+    refuse_optimal(given)
+    if given.strip().lower() == "nash":
+        raise InputError("'nash' must be solved first: pass scc_agents.load('nash', env)")
+    return bots.get(given)
+
+
+def _with_opponents(table: Table) -> Table:
+    """Ask each distinct opponent about the seats that it can get."""
+    given, ready, impurity = table.given_opponents, {}, ""
+    for key, policy in {id(policy): policy for policy in given}.items():
+        chairs = [player for player, other in enumerate(given, 1) if other is policy]
+        seats = {(seat + chair) % table.players for seat in table.seats for chair in chairs}
+        try:
+            ready[key] = _tabulated(table, policy, sorted(seats))
+        except ImpurePolicy as error:
+            ready[key], impurity = policy, str(error)
+    return replace(table, opponents=tuple(ready[id(p)] for p in given), impurity=impurity)
+
+
+def prepare(table: Table, policy: Policy) -> Policy:
+    """Ask a policy now about the agent's choices, so that a broken one fails at once.
+
+    It comes back tabulated, or as it was if it is impure or the choices are too many.
+    """
+    try:
+        return _tabulated(table, policy, table.seats, is_agent=True)
+    except ImpurePolicy:
+        return policy
+
+
+def is_pure(table: Table, policy: Policy) -> bool:
+    """Whether, as the agent, it shows no sign of being random or having memory."""
+    try:
+        _tabulated(table, policy, table.seats, is_agent=True)
+    except ImpurePolicy:
+        return False
+    return True
+
+
+def _tabulated(
+    table: Table, policy: Policy, seats: Sequence[int], is_agent: bool = False
+) -> Policy:
+    if bots.is_built_in(policy):
+        return policy
+    if not table.variant.too_large(table):
+        states = table.variant.states(table, seats, is_agent)
+        return Tabulated(name_of(policy), states, probs_of(policy, states))
+    probs_of(policy, States(table.layout, _some_situations(table, is_agent)))
+    return policy
+
+
+def _some_situations(table: Table, is_agent: bool) -> Ints:
+    """A few from all through the game, for a table that has too many to list."""
+    generator, met = np.random.default_rng(0), []
+    for seat in islice(cycle(table.seats), TRIED):
+        game = table.game(seat)
+        while game.player is not None:
+            if game.contest.asking is not None:
+                game = game.after_move(Move.ROLL)
+                continue
+            if (game.player == AGENT) == is_agent:
+                met.append(game.situation)
+            game = game.after_turn(SCORES[generator.integers(len(SCORES))])
+        if len(met) >= TRIED:
+            break
+    return generator.permutation(np.unique(met, axis=0))[:TRIED]

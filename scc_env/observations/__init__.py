@@ -1,0 +1,1 @@
+"""What a player sees and does: its layout, its numbering and its encodings."""

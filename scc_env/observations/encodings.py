@@ -1,0 +1,128 @@
+"""The forms in which an env can give its observations. Each is a function of the fields."""
+
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from typing import Any, Protocol
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete, Space, flatten_space
+
+from scc_env.arrays import Floats, Ints
+from scc_env.checks import InputError, one_of
+from scc_env.observations.features import thermometer
+from scc_env.observations.index import Index
+from scc_env.observations.layout import Layout, Row
+
+
+class Encodable(Protocol):
+    """What an encoding needs of a table."""
+
+    @property
+    def layout(self) -> Layout: ...
+
+    @property
+    def index(self) -> Index: ...
+
+
+class Encoding(ABC):
+    def __init__(self, table: Encodable) -> None:
+        self.layout = table.layout
+
+    @abstractmethod
+    def space(self) -> Space[Any]: ...
+
+    @abstractmethod
+    def __call__(self, fields: Ints) -> Any:
+        """A batch of observations, from (observations, fields) as `Layout.encode` gives them."""
+
+    def one(self, row: Row) -> Any:
+        """The observation for one row."""
+        return self(self.layout.encode(row)[None])[0]
+
+
+@lru_cache(maxsize=8192)
+def _array(row: Row) -> Ints:
+    """Copying an array is several times faster than making one."""
+    return np.array(row, np.int64)
+
+
+class Fields(Encoding):
+    def space(self) -> Space[Any]:
+        return self.layout.space()
+
+    def __call__(self, fields: Ints) -> Ints:
+        return fields
+
+    def one(self, row: Row) -> Ints:
+        return _array(row) - self.layout.lows if self._shifted else _array(row).copy()
+
+    @cached_property
+    def _shifted(self) -> bool:
+        return bool(self.layout.lows.any())
+
+
+class Features(Encoding):
+    def space(self) -> Space[Any]:
+        return Box(0, 1, thermometer(self.layout)[1].shape, np.float32)
+
+    def __call__(self, fields: Ints) -> Floats:
+        weights, offsets = thermometer(self.layout)
+        features: Floats = fields.astype(np.float32) @ weights
+        features += offsets
+        return np.clip(features, 0, 1, out=features)
+
+
+class Indexed(Encoding):
+    def __init__(self, table: Encodable) -> None:
+        super().__init__(table)
+        self.index = table.index
+        self._known: dict[Row, int] = {}
+
+    def space(self) -> Space[Any]:
+        return Discrete(len(self.index))
+
+    def __call__(self, fields: Ints) -> Ints:
+        return self.index.numbers(fields + self.layout.lows)
+
+    def one(self, row: Row) -> int:
+        if row not in self._known:
+            self._known[row] = int(super().one(row))
+        return self._known[row]
+
+
+class OneHot(Encoding):
+    """No env of ours gives this, but models are trained on it under `FlattenObservation`."""
+
+    def space(self) -> Space[Any]:
+        return flatten_space(self.layout.space())
+
+    def __call__(self, fields: Ints) -> Ints:
+        sizes = np.array(self.layout.sizes)
+        flat = np.zeros((len(fields), sizes.sum()), dtype=np.int64)
+        np.put_along_axis(flat, fields + sizes.cumsum() - sizes, 1, axis=1)
+        return flat
+
+
+ENCODINGS: dict[str, type[Encoding]] = {"fields": Fields, "features": Features, "index": Indexed}
+
+
+def encoding_named(name: object, table: Encodable) -> Encoding:
+    """The form that an env's `observation` argument names."""
+    return ENCODINGS[one_of("observation", name, list(ENCODINGS))](table)
+
+
+def encoding_with(space: object, table: Encodable) -> Encoding | None:
+    """The form of this table's observations that has this space, if any has."""
+    with suppress(InputError):  # the table is too large to number
+        for kind in (Indexed,) if isinstance(space, Discrete) else (Fields, Features, OneHot):
+            if same_space((encoding := kind(table)).space(), space):
+                return encoding
+    return None
+
+
+def same_space(one: object, other: object) -> bool:
+    """Boxes may differ in dtype: a network takes whole numbers and floats alike."""
+    if isinstance(one, Box) and isinstance(other, Box) and one.shape == other.shape:
+        return np.allclose(one.low, other.low) and np.allclose(one.high, other.high)
+    return one == other

@@ -1,0 +1,1 @@
+"""Reading any agent as a policy, and writing a policy out as probabilities."""

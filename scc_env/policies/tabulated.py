@@ -1,0 +1,125 @@
+"""Writing a policy out in full, and noticing one that cannot be: it is random, or has memory."""
+
+import random
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+
+from scc_env import bots
+from scc_env.arrays import Floats, Ints
+from scc_env.checks import PolicyError
+from scc_env.observations.actions import Answer, as_answer
+from scc_env.observations.layout import (
+    TURN_FIELDS,
+    AnyObservation,
+    Layout,
+    flat,
+)
+from scc_env.observations.states import States
+from scc_env.policies.protocol import Policy, ask, impure, is_function, require_fit
+from scc_env.table import Table
+
+BATCH = 2**16  # rows asked about at once
+SECOND_ASKS = (4_000, 20_000)  # at least and at most
+SUSPECT_ASKS = 200_000  # for a function that has drawn from a global generator
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tabulated:
+    """A policy that is written out in full for some states, and raises in any other."""
+
+    name: str
+    states: States
+    array: Floats  # (states, moves): the chances
+
+    def __repr__(self) -> str:
+        return f"<policy {self.name!r} over {len(self.states):,} states>"
+
+    def __call__(self, observation: AnyObservation) -> Answer:
+        layout = self.states.layout
+        is_named = hasattr(observation, "_fields")
+        row = flat(observation) if is_named else tuple(layout.rows(observation).tolist())
+        if (state := self.states.number(row)) < 0:
+            self._refuse(row)
+        return as_answer(self.array[state].tolist())
+
+    def numbers(self, rows: Ints) -> Ints:
+        """The state that each row is."""
+        if rows.shape[1] != len(self.states.layout.sizes):
+            self._refuse(rows[0].tolist())
+        states = self.states.numbers(rows)
+        if (states < 0).any():
+            self._refuse(rows[states.argmin()].tolist())
+        return states
+
+    def probs(self, rows: Ints) -> Floats:
+        return self.array[self.numbers(rows)]
+
+    def tabulate(self, states: States) -> Floats:
+        """(states, moves)."""
+        own = self.states
+        if own.layout != states.layout:
+            raise PolicyError(
+                f"policy {self.name!r} is for another table: it takes "
+                f"{own.layout.space()}, and this one gives {states.layout.space()}"
+            )
+        listed = ((each.situations, each.questions) for each in (own, states))
+        return self.array if all(map(np.array_equal, *listed)) else states.played(self.probs)
+
+    def _refuse(self, row: Any) -> NoReturn:
+        layout, situations = self.states.layout, self.states.situations
+        obs = layout.named(row) if len(row) == len(layout.sizes) else tuple(row)
+        if list(row[TURN_FIELDS : len(row) - layout.has_high]) in situations.tolist():
+            raise PolicyError(f"policy {self.name!r} has no move for {obs}")
+        raise PolicyError(f"policy {self.name!r} is for another table: it never meets {obs}")
+
+
+def probs_of(policy: Policy, states: States) -> Floats:
+    """Ask a policy about every choice among these states: (states, moves)."""
+    require_fit(policy, states.layout)
+    if isinstance(policy, Tabulated):
+        return policy.tabulate(states)
+    if bots.is_built_in(policy):
+        return bots.tabulate(policy, states)
+    return states.played(lambda rows: _checked_answers(policy, rows, states.layout))
+
+
+def same_table(one: Table, other: Table) -> bool:
+    """Whether the settings are equal, and the opponents play alike whatever their names."""
+    mine, theirs = ((t.variant.name, t.settings() | {"opponents": ()}) for t in (one, other))
+    return mine == theirs and all(
+        np.array_equal(a.array, b.array)
+        if isinstance(a, Tabulated) and isinstance(b, Tabulated)
+        else a == b
+        for a, b in zip(one.opponents, other.opponents, strict=True)
+    )
+
+
+def _checked_answers(policy: Policy, rows: Ints, layout: Layout) -> Floats:
+    """Ask about each row, and then about some again. The answers must be the same."""
+    generators = getattr(policy, "global_generators", _global_generators)
+    before = generators()
+    batches = [ask(policy, rows[i : i + BATCH], layout) for i in range(0, len(rows), BATCH)]
+    probs = np.vstack(batches)
+    if hasattr(policy, "probs"):
+        return probs
+    least, most = SECOND_ASKS
+    if is_function(policy):  # in another order, which shows up a memory
+        count = min(max(len(rows), least), most)
+        count = count if before == generators() else SUSPECT_ASKS
+        picks = np.random.default_rng(0).integers(len(rows), size=count)
+        again = np.array_split(picks, count // least)
+    else:  # in the same batch, since a network rounds differently in another
+        again = [np.arange(len(batches[0]))] * min(-(-least // len(rows)), 20)
+    for picks in again:
+        differs = abs(ask(policy, rows[picks], layout) - probs[picks]).max(axis=1) > 1e-6
+        if differs.any():
+            obs = layout.named(rows[picks[differs.argmax()]].tolist())
+            raise impure(policy, f"it gave two answers to {obs}")
+    return probs
+
+
+def _global_generators() -> tuple[object, ...]:
+    _, key, *rest = np.random.get_state()  # noqa: NPY002
+    return random.getstate(), np.asarray(key).tobytes(), rest

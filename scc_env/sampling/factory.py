@@ -1,0 +1,19 @@
+"""Which sampler plays a table."""
+
+from typing import Any
+
+from scc_env.sampling.exact import exact_sampler
+from scc_env.sampling.playout import batched_contests
+from scc_env.sampling.rounds import RoundSampler
+from scc_env.sampling.sampler import Sampler
+from scc_env.table import Table
+
+
+def can_sample(table: Table) -> bool:
+    return table.is_exact or batched_contests(table, 1) is not None
+
+
+def sampler_for(table: Table) -> Sampler[Any]:
+    """Raises `NoExactModel` where `can_sample` says no."""
+    new = None if table.is_exact else batched_contests(table, 1)
+    return exact_sampler(table.exact_model) if new is None else RoundSampler(table, new)

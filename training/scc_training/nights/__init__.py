@@ -1,0 +1,1 @@
+"""The simulator of many nights at the bar, behind scc-simulate."""

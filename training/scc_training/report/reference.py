@@ -1,0 +1,141 @@
+"""What all the policies in a report are measured against, worked out once."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from scc_agents import NoExactModel, evaluate, solve
+from scc_agents.evaluation.monte_carlo import Record, play_common_dice
+from scc_agents.text.words import describe_table
+from scc_env import bots
+from scc_env.game.rules import FULL_CREW, Move
+from scc_env.observations.states import hands
+from scc_env.policies.protocol import Policy
+from scc_env.policies.tabulated import probs_of
+from scc_env.table import Table
+from scc_training.report.comparisons import figure, resized
+from scc_training.report.data import Entry, Report
+from scc_training.runs.record import versions
+
+SIMULATED_TURNS = 40_000  # for each policy, which sets the default number of episodes
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """A table, its optimum, its bots and its dice. Each is worked out when first needed."""
+
+    table: Table
+    command: str = ""
+    seed: int = 0
+    episodes: int | None = None
+
+    @cached_property
+    def games(self) -> int:
+        """How many each policy plays with real dice."""
+        turns = self.table.players * self.table.variant.usual_rounds(self.table)
+        return self.episodes or min(max(SIMULATED_TURNS // turns, 100), 10_000)
+
+    @cached_property
+    def sizes(self) -> list[Table]:
+        """The table with other numbers of players, smallest first."""
+        return resized(self.table)
+
+    @cached_property
+    def _no_model(self) -> str | None:
+        try:
+            solve(self.table)
+        except NoExactModel as error:  # less its advice, which is to do what a report does
+            return re.split(r"\. Simulate|: seat like|, so it has no exact grade", str(error))[0]
+        return None
+
+    @cached_property
+    def _gap(self) -> float:
+        return evaluate(bots.bar, self.table).regret
+
+    @cached_property
+    def _bar(self) -> Record:
+        return self._played(bots.bar)
+
+    def _played(self, policy: Policy) -> Record:
+        """A game's dice depend on the seed and its number alone, so every policy meets the same."""
+        return play_common_dice([policy], self.table, self.games, self.seed)[0]
+
+    @cached_property
+    def _versions(self) -> dict[str, str]:
+        return versions()
+
+    @cached_property
+    def _references(self) -> dict[str, Entry]:
+        return {}
+
+    @property
+    def reference_names(self) -> tuple[str, ...]:
+        return (*bots.NAMES, "optimal") if self.table.is_exact else bots.NAMES
+
+    def reference(self, name: str) -> Entry:
+        """The grade of a bot, or of the optimum."""
+        if name not in self._references:
+            policy: Policy
+            if name == "optimal":
+                policy = solve(self.table).policy
+                entry = Entry(name, "optimal", description="Plays as well as can be at this table.")
+            else:
+                policy = bots.get(name)
+                entry = Entry(name, "bot", description=_described(policy, self.table))
+            self.measure(entry, policy)
+            self._references[name] = entry
+        return self._references[name]
+
+    def measure(self, entry: Entry, policy: Policy) -> None:
+        """Fill in an entry's value: exactly if the table has a model, and else by dice."""
+        if self.table.is_exact:
+            result = evaluate(policy, self.table)
+            self.score(entry, result.value, result.regret)
+        else:
+            self.play(entry, policy)
+
+    def score(self, entry: Entry, value: float, regret: float) -> None:
+        """Fill in an exact grade."""
+        entry.value, entry.regret = value, regret
+        entry.gap_closed = 1 - regret / self._gap if self._gap > 1e-12 else None
+
+    def play(self, entry: Entry, policy: Policy) -> Record:
+        """Fill in what real dice say. That is the entry's value too, unless it has an exact one."""
+        record = self._bar if policy is bots.bar else self._played(policy)
+        entry.simulated = figure(record.rewards)
+        entry.over_bar = figure(record.rewards - self._bar.rewards)
+        if entry.regret is None:
+            entry.value, entry.interval = entry.simulated.value, entry.simulated.interval
+        return record
+
+    def report(self, entries: Sequence[Entry]) -> Report:
+        """These entries among the bots."""
+        table = self.table
+        return Report(
+            env=table.variant.env_id,
+            game=table.variant.name,
+            table=table.settings(),
+            rules=describe_table(table.variant, table.settings()),
+            optimal=solve(table).value if self.table.is_exact else None,
+            no_model=self._no_model,
+            fair_value=table.variant.fair_value(table) if table.opponents else None,
+            policies=[*entries, *map(self.reference, self.reference_names)],
+            head_to_head=None,
+            curves=[],
+            warnings=[],
+            command=self.command,
+            seed=self.seed,
+            episodes=self.games,
+            versions=self._versions,
+        )
+
+
+def _described(bot: bots.Bot, table: Table) -> str:
+    """Alone there is no point to beat, so a bot that minds the point is told by what it keeps."""
+    if table.opponents or "point" not in bot.description:
+        return bot.description
+    states = table.exact_model.states
+    keeps = states.by_turn(probs_of(bot, states))[0, 0, FULL_CREW:, Move.KEEP]
+    least = hands(table.house)[FULL_CREW + int(keeps.argmax())].cargo
+    return "Alone, keeps any cargo." if keeps.all() else f"Alone, keeps {least} or more."
