@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from scc_agents.checking import sb3
+from scc_agents.checking.actor import regret
 from scc_agents.checking.critic import Critic
-from scc_agents.checking.judging import hidden_faults, judge
-from scc_agents.checking.policies import regret
-from scc_agents.checking.process import process_of
-from scc_agents.checking.reading import Learned, learned_values
+from scc_agents.checking.diagnosis import hidden_faults, judge
+from scc_agents.checking.inputs import Learned, learned_values
+from scc_agents.checking.mdp import process_of
 from scc_agents.checking.result import Checkup
 from scc_agents.checking.values import policy_at
 from scc_env.arrays import Bools, Floats

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scc_agents.checking.process import Process
+from scc_agents.checking.mdp import Process
 from scc_env.arrays import Floats
 
 EXPLORING = 0.1  # the share of random moves in the play that weighs Q values

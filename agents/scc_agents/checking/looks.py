@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from scc_agents.checking.reading import numbers_in, shown
+from scc_agents.checking.inputs import numbers_in, shown
 from scc_env.arrays import Bools, Ints
 from scc_env.checks import InputError
 from scc_env.policies.unwrapping import View

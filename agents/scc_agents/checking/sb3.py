@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scc_agents.checking.reading import Learned
+from scc_agents.checking.inputs import Learned
 from scc_env.arrays import Bools, Floats
 from scc_env.checks import InputError
 from scc_env.policies.batched import BatchPolicy, call

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from scc_agents.checking.inputs import numbers_in
 from scc_agents.checking.looks import Looks
-from scc_agents.checking.process import BLOCK
-from scc_agents.checking.reading import numbers_in
+from scc_agents.checking.mdp import BLOCK
 from scc_agents.checking.verdicts import CAUSES, WIDTH
 from scc_env.arrays import Bools, Ints
 from scc_env.checks import InputError

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scc_agents.checking.actor import has_learned, is_stuck, regret
+from scc_agents.checking.alternatives import has_diverged, leftover, on_the_way, other_rules
 from scc_agents.checking.critic import Critic
-from scc_agents.checking.faults import FAULTS, is_constant
-from scc_agents.checking.policies import has_learned, is_stuck, regret
-from scc_agents.checking.rivals import has_diverged, leftover, on_the_way, other_rules
+from scc_agents.checking.fixed_points import FAULTS, is_constant
 from scc_agents.checking.verdicts import ACQUITTALS
 from scc_env.arrays import Floats
 
