@@ -16,7 +16,7 @@ from scc_env.observations.index import Index
 from scc_env.observations.layout import AnyObservation, Field, Layout, Observation
 from scc_env.observations.states import States
 from scc_env.settings import HOUSE_RULES, Setting, TableSettings
-from scc_env.variants.conditions import Measure
+from scc_env.variants.conditions import Quantity
 from scc_env.words import SHARES, spelled
 
 MAX_OBSERVATIONS = 2_000_000  # in an index
@@ -41,7 +41,7 @@ class Variant(ABC):
     batched: type[Contests] | None = None  # its contest, many at once. It may go without.
     units = SHARES
     achievement: str  # such as "wins {} of the pot", for a value in its units
-    measures: tuple[Measure, ...] = ()  # of its own fields, for advice to go by
+    quantities: tuple[Quantity, ...] = ()  # of its own fields, for the conditions of a fix
     rest_words = ""  # for the end of `achievement`, where a value from mid-game needs others
     value_note = ""  # what a value is, where that needs saying
     opponents_note = ""  # what opponents cannot do that the agent can

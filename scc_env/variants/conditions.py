@@ -11,7 +11,7 @@ from scc_env.words import spelled
 Bound = Literal["at least", "at most", "exactly"]
 
 
-class Measure(NamedTuple):
+class Quantity(NamedTuple):
     """`part` is its place in the sentence "with ..., keep (cargo) if ..."."""
 
     of: Callable[[AnyObservation], Any]  # it is handed an observation whose fields are arrays
@@ -19,21 +19,21 @@ class Measure(NamedTuple):
     words: Callable[[Bound, int], str]
 
 
-def counted(field: str, noun: str, rest: str) -> Measure:
+def counted(field: str, noun: str, rest: str) -> Quantity:
     """Such as "with at most one player to come"."""
 
     def words(bound: Bound, number: int) -> str:
         return f"{bound} {spelled(number, noun)} {rest}".removeprefix("exactly ")
 
-    return Measure(lambda obs: getattr(obs, field), "with", words)
+    return Quantity(lambda obs: getattr(obs, field), "with", words)
 
 
-def sized(of: Callable[[AnyObservation], Any], phrase: str) -> Measure:
+def sized(of: Callable[[AnyObservation], Any], phrase: str) -> Quantity:
     """Such as "if the point is 8 or more"."""
-    return Measure(of, "if", lambda bound, number: phrase.format(_size(bound, number)))
+    return Quantity(of, "if", lambda bound, number: phrase.format(_size(bound, number)))
 
 
-def lead_after_keeping(of: Callable[[AnyObservation], Any]) -> Measure:
+def lead_after_keeping(of: Callable[[AnyObservation], Any]) -> Quantity:
     def words(bound: Bound, lead: int) -> str:
         if not lead:
             ways = {"at least": "level or ahead", "at most": "level or behind", "exactly": "level"}
@@ -42,7 +42,7 @@ def lead_after_keeping(of: Callable[[AnyObservation], Any]) -> Measure:
         how = {away: "at least ", "exactly": ""}.get(bound, "no more than ")
         return f"keeping leaves you {how}{abs(lead)} {side}"
 
-    return Measure(lambda obs: of(obs) + obs.cargo, "if", words)
+    return Quantity(lambda obs: of(obs) + obs.cargo, "if", words)
 
 
 def _size(bound: Bound, number: int) -> str:
@@ -58,8 +58,8 @@ def _against_point(bound: Bound, sign: int) -> str:
 IN_ANY_ROUND = (
     counted("rolls_left", "throw", "left"),
     counted("after", "player", "to come"),
-    Measure(lambda obs: obs.cargo, "cargo", _size),
-    Measure(lambda obs: np.sign(obs.cargo - obs.point), "if", _against_point),
+    Quantity(lambda obs: obs.cargo, "cargo", _size),
+    Quantity(lambda obs: np.sign(obs.cargo - obs.point), "if", _against_point),
     sized(lambda obs: obs.point, "the point is {}"),
 )
 WITH_A_DIE_TO_HOLD = (

@@ -81,7 +81,7 @@ class MatchVariant(TallyVariant):
     settings = (ROUNDS, *TallyVariant.seating)
     observation, batched = MatchObservation, Matches
     achievement = "wins {} of matches"
-    measures = (
+    quantities = (
         counted("rounds_left", "round", "to follow"),
         lead_after_keeping(lambda obs: obs.leads[0]),
     )

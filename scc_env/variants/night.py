@@ -104,7 +104,7 @@ class NightVariant(Variant):
     observation, batched, question = NightObservation, NightsForAntes, QUESTION_MOVES
     opponents_note = "Opponents always stay in."
     units, achievement = Units(1, " antes", "antes"), "gains {} a night"
-    measures = (counted("rides", "tie", "so far"), counted("pots_left", "pot", "to follow"))
+    quantities = (counted("rides", "tie", "so far"), counted("pots_left", "pot", "to follow"))
     rest_words = " over the rest of the night"
     seat_note = (
         "The seat is that of the first pot. Win (alone in first place), tie (sharing it) and bust "

@@ -67,7 +67,7 @@ class RaceVariant(TallyVariant):
     name, env_id = "race", "ShipCaptainCrewRace-v0"
     settings = (TARGET, *TallyVariant.seating)
     observation, batched, achievement = RaceObservation, Races, "wins {} of races"
-    measures = (
+    quantities = (
         lead_after_keeping(lambda obs: obs.total - obs.totals[0]),
         sized(lambda obs: obs.total + obs.cargo, "keeping brings your total to {}"),
         sized(lambda obs: obs.totals[0], "the other player has {}"),

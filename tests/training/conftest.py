@@ -1,6 +1,6 @@
 import pytest
 
-from scc_training.report import comparisons, reference
+from scc_training.report import reference, table_sizes
 from scc_training.runs import training
 
 
@@ -8,6 +8,6 @@ from scc_training.runs import training
 def light_runs(monkeypatch):
     """Fewer gradings, and reports on fewer dice and table sizes: scc-train has no flags for it."""
     monkeypatch.setattr(training, "GRADINGS", 4)
-    monkeypatch.setattr(comparisons, "SIZES", (2, 3))
+    monkeypatch.setattr(table_sizes, "SIZES", (2, 3))
     monkeypatch.setattr(reference, "SIMULATED_TURNS", 400)
     monkeypatch.setattr(training, "SIMULATED_EPISODES", 200)

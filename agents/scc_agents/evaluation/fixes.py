@@ -17,7 +17,7 @@ from scc_env.arrays import Bools, Floats, Ints
 from scc_env.game.rules import Move
 from scc_env.policies.tabulated import Tabulated
 from scc_env.table import Table
-from scc_env.variants.conditions import IN_ANY_ROUND, WITH_A_DIE_TO_HOLD, Bound, Measure
+from scc_env.variants.conditions import IN_ANY_ROUND, WITH_A_DIE_TO_HOLD, Bound, Quantity
 
 MOST_FIXES, MOST_CONDITIONS = 3, 3
 MOST_BOUNDS = 20  # tried for one measure
@@ -37,7 +37,7 @@ class Fix:
 
 
 class Condition(NamedTuple):
-    measure: Measure
+    quantity: Quantity
     bound: Bound
     number: int
 
@@ -46,37 +46,39 @@ class Condition(NamedTuple):
         return np.asarray(compare[self.bound](values, self.number))
 
 
-class Choices(NamedTuple):
+class Decisions(NamedTuple):
     """The states that offer the same moves, and each measure that varies among them."""
 
     states: Ints
     moves: list[Move]
-    measures: dict[Measure, Ints]
+    quantities: dict[Quantity, Ints]
 
 
 class Rule(NamedTuple):
     estimate: float
-    choices: Choices
+    decisions: Decisions
     move: Move
     conditions: tuple[Condition, ...]
 
     def applied(self, probs: Floats) -> Floats:
-        covered = np.ones(len(self.choices.states), dtype=bool)
+        covered = np.ones(len(self.decisions.states), dtype=bool)
         for condition in self.conditions:
-            covered &= condition.holds(self.choices.measures[condition.measure])
+            covered &= condition.holds(self.decisions.quantities[condition.quantity])
         changed = probs.copy()
-        changed[self.choices.states[covered]] = np.eye(probs.shape[1])[self.move]
+        changed[self.decisions.states[covered]] = np.eye(probs.shape[1])[self.move]
         return changed
 
     def __str__(self) -> str:
         said = {"with": "", "cargo": "", "if": ""}
-        for measure, bound, number in self.conditions:
-            said[measure.part] += " and " * bool(said[measure.part]) + measure.words(bound, number)
+        for quantity, bound, number in self.conditions:
+            said[quantity.part] += " and " * bool(said[quantity.part]) + quantity.words(
+                bound, number
+            )
         cargo = said["cargo"] or "any cargo"
-        if Move.SIT_OUT in self.choices.moves:
+        if Move.SIT_OUT in self.decisions.moves:
             deed = f"{'sit out' if self.move == Move.SIT_OUT else 'stay in'} when a pot rides"
         else:
-            both = "reroll both dice of" if Move.ROLL_LOW in self.choices.moves else "reroll"
+            both = "reroll both dice of" if Move.ROLL_LOW in self.decisions.moves else "reroll"
             deed = f"{(both, 'keep', 'reroll the lower die of')[self.move]} {cargo}"
             deed = deed.removesuffix(" of any cargo")
         lead, tail = f"with {said['with']}, " * bool(said["with"]), f" if {said['if']}"
@@ -86,7 +88,7 @@ class Rule(NamedTuple):
 def find_fixes(table: Table, probs: Floats, gamma: float) -> list[Fix]:
     """Up to three, each the best that was found on top of the one before."""
     model, best = table.exact_model, solve(table, gamma)
-    chain, groups = Chain(model, probs, gamma), list(_choices(table))
+    chain, groups = Chain(model, probs, gamma), list(_decisions(table))
     fixes: list[Fix] = []
     while len(fixes) < MOST_FIXES and best.value - chain.value > NEGLIGIBLE:
         # A move can be judged by the policy's own play after it, or the best. Each may mislead.
@@ -111,26 +113,28 @@ def find_fixes(table: Table, probs: Floats, gamma: float) -> list[Fix]:
     return fixes
 
 
-def _choices(table: Table) -> Iterator[Choices]:
+def _decisions(table: Table) -> Iterator[Decisions]:
     states, layout = table.exact_model.states, table.layout
-    measures = [*IN_ANY_ROUND, *WITH_A_DIE_TO_HOLD * layout.has_high, *table.variant.measures]
+    quantities = [*IN_ANY_ROUND, *WITH_A_DIE_TO_HOLD * layout.has_high, *table.variant.quantities]
     legal, rows = states.legal(), states.rows()
     for telling in (Move.KEEP, *layout.question[1:]):
         numbers = np.flatnonzero(legal[:, telling])
         obs = layout.named(list(rows[numbers].T))
-        varying = {m: values for m in measures if np.ptp(values := m.of(obs))}
-        yield Choices(numbers, list(map(Move, np.flatnonzero(legal[numbers[0]]).tolist())), varying)
+        varying = {m: values for m in quantities if np.ptp(values := m.of(obs))}
+        yield Decisions(
+            numbers, list(map(Move, np.flatnonzero(legal[numbers[0]]).tolist())), varying
+        )
 
 
-def _best_rules(choices: Choices, gains: Floats) -> Iterator[Rule]:
+def _best_rules(decisions: Decisions, gains: Floats) -> Iterator[Rule]:
     """For each move and three measures, the bounds that gain most. `gains` is (states, moves)."""
     weights = abs(gains).sum(axis=1)
     kept = np.argpartition(-weights, min(MOST_STATES, len(weights) - 1))[:MOST_STATES]
-    axes = [_axis(m, values, kept, weights[kept]) for m, values in choices.measures.items()]
+    axes = [_binned(m, values, kept, weights[kept]) for m, values in decisions.quantities.items()]
     for chosen in combinations(axes, min(MOST_CONDITIONS, len(axes))):
         shape = tuple(axis.covers.shape[1] for axis in chosen)
         cells = np.ravel_multi_index([axis.bins for axis in chosen], shape)
-        for move in choices.moves:
+        for move in decisions.moves:
             totals = np.bincount(cells, gains[kept, move], int(np.prod(shape))).reshape(shape)
             for (
                 axis
@@ -138,10 +142,10 @@ def _best_rules(choices: Choices, gains: Floats) -> Iterator[Rule]:
                 totals = np.tensordot(totals, axis.covers, axes=(0, 1))
             picks = np.unravel_index(totals.argmax(), totals.shape)
             conditions = (axis.conditions[pick] for axis, pick in zip(chosen, picks, strict=True))
-            yield Rule(float(totals.max()), choices, move, tuple(filter(None, conditions)))
+            yield Rule(float(totals.max()), decisions, move, tuple(filter(None, conditions)))
 
 
-class Axis(NamedTuple):
+class BinnedQuantity(NamedTuple):
     """One measure, cut into bins."""
 
     bins: Ints  # of each state in the estimate
@@ -149,7 +153,7 @@ class Axis(NamedTuple):
     covers: Floats  # (conditions, bins): where each holds, less a little for being a condition
 
 
-def _axis(measure: Measure, values: Ints, kept: Ints, weights: Floats) -> Axis:
+def _binned(quantity: Quantity, values: Ints, kept: Ints, weights: Floats) -> BinnedQuantity:
     levels = np.flatnonzero(np.bincount(values - values.min())) + values.min()
     starts = levels
     if len(levels) > MOST_BOUNDS:  # then cut where the gains are
@@ -162,8 +166,10 @@ def _axis(measure: Measure, values: Ints, kept: Ints, weights: Floats) -> Axis:
     bounds: list[tuple[Bound, int]] = [("exactly", n) for n in starts[starts == ends].tolist()]
     bounds += [("at least", n) for n in starts[1:].tolist() if n < levels[-1]]
     bounds += [("at most", n) for n in ends[:-1].tolist() if n > levels[0]]
-    conditions = [Condition(measure, *bound) for bound in bounds]
+    conditions = [Condition(quantity, *bound) for bound in bounds]
     covers = np.array(
         [np.ones(len(starts)), *(PLAINER * each.holds(starts) for each in conditions)]
     )
-    return Axis(starts.searchsorted(values[kept], side="right") - 1, [None, *conditions], covers)
+    return BinnedQuantity(
+        starts.searchsorted(values[kept], side="right") - 1, [None, *conditions], covers
+    )

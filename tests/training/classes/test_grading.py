@@ -12,7 +12,7 @@ import pytest
 from scc_agents import evaluate, load
 from scc_training.classes.grading import grade_class
 from scc_training.commands.evaluate import main
-from scc_training.report import comparisons
+from scc_training.report import table_sizes
 
 RUN = Path(__file__).parents[2] / "fixtures" / "format_1" / "q"
 HELPED = "from parts.limits import LOW\ndef play(o):\n    return o.cargo >= LOW"
@@ -45,7 +45,7 @@ def marks(hand_in, make, tmp_path_factory):
     before = set(folder.rglob("*")), psutil.Process().children(recursive=True)
     warning = pytest.warns(UserWarning, match=r"not graded.*: notes\.pdf")
     with warning, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(comparisons, "SIZES", (2, 6))
+        patch.setattr(table_sizes, "SIZES", (2, 6))
         graded = grade_class(folder, make(), tmp_path_factory.mktemp("out"), jobs=1, episodes=1000)
     assert (set(folder.rglob("*")), psutil.Process().children(recursive=True)) == before
     return graded.folder

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from scc_env import bots
 from scc_training.commands.evaluate import main
-from scc_training.report import comparisons
+from scc_training.report import table_sizes
 
 RUN = Path(__file__).parents[2] / "fixtures" / "format_1" / "ppo"
 PLANTED = """
@@ -39,7 +39,7 @@ class Page(HTMLParser):
 
 @pytest.fixture
 def grade(command, monkeypatch):
-    monkeypatch.setattr(comparisons, "SIZES", (2, 3))
+    monkeypatch.setattr(table_sizes, "SIZES", (2, 3))
 
     def run(*words):
         outcome = command(main, *words, "--out", "out", "--episodes", 300)

@@ -9,10 +9,10 @@ import pytest
 
 from scc_env import bots
 from scc_env.policies.unwrapping import table_of
-from scc_training.report import comparisons
+from scc_training.report import table_sizes
 from scc_training.report.data import Report
 from scc_training.report.entrants import Entrant
-from scc_training.report.evaluating import broken, grade
+from scc_training.report.evaluating import broken, evaluate_entrant
 from scc_training.report.reference import Reference
 from scc_training.report.roster import page_links, student_page, write_class
 from scc_training.report.writing import write_report
@@ -54,7 +54,9 @@ def write_students(table, folder):
     reference = Reference(table, "scc-evaluate --class pupil-files", episodes=100)
     policies = {f"pupil-{n}": lambda o, n=n: o.cargo >= n for n in (6, 7, 9)}
     policies |= {"steady": nine, "<b> #1?": small_tables_only}
-    entries = [grade(Entrant(name, policy), reference) for name, policy in policies.items()]
+    entries = [
+        evaluate_entrant(Entrant(name, policy), reference) for name, policy in policies.items()
+    ]
     entries.append(broken("pupil-0", "it asks for input, on line 3"))
     links = page_links(entry.name for entry in entries)
     (folder / "students").mkdir()
@@ -69,7 +71,7 @@ def written(make, tmp_path_factory):
     def write(case):
         folder = tmp_path_factory.mktemp(case)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(comparisons, "SIZES", SIZES.get(case, ()))
+            patch.setattr(table_sizes, "SIZES", SIZES.get(case, ()))
             if case not in ("one", "few", "dice"):  # the widest tables, which the browser sees
                 patch.setattr(bots, "CHARACTERS", ())
             if case == "class":

@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from scc_env.policies.unwrapping import table_of
-from scc_training.report import comparisons, document
+from scc_training.report import document, table_sizes
 from scc_training.report.blocks import Grid
 from scc_training.report.data import Entry
 from scc_training.report.entrants import enter
-from scc_training.report.evaluating import grade
+from scc_training.report.evaluating import evaluate_entrant
 from scc_training.report.reference import Reference
 from scc_training.report.roster import page_links, student_page
 from scc_training.report.sections.ranking import ranks
@@ -56,7 +56,7 @@ def test_file_names_are_safe_and_distinct():
 
 
 def test_many_policies_get_pages_and_a_later_report_removes_only_those(make, tmp_path, monkeypatch):
-    monkeypatch.setattr(comparisons, "SIZES", ())
+    monkeypatch.setattr(table_sizes, "SIZES", ())
     names = ["optimal", *(f"threshold-{least}" for least in range(5, 12))]
     report = write_report(names, make(players=2), tmp_path, episodes=100)
     assert {page.stem for page in tmp_path.glob("students/*")} == set(names)
@@ -76,9 +76,9 @@ def test_a_lucky_estimate_takes_no_rank_from_an_exact_grade(written):
 
 
 def test_a_model_from_another_table_is_warned_of_on_its_own_page(make, monkeypatch):
-    monkeypatch.setattr(comparisons, "SIZES", ())
+    monkeypatch.setattr(table_sizes, "SIZES", ())
     reference = Reference(table_of(make(players=3)))
     [entrant] = enter([str(Path(__file__).parents[2] / "fixtures/format_1/q")], reference.table)
     assert "differs from the one it was trained at" in student_page(
-        grade(entrant, reference), reference
+        evaluate_entrant(entrant, reference), reference
     )

@@ -10,7 +10,8 @@ from stable_baselines3 import PPO
 from scc_agents import batched, evaluate
 from scc_env import Move, bots
 from scc_env.checks import InputError
-from scc_training.report import build, comparisons, progress, show
+from scc_training.report import build, progress, table_sizes
+from scc_training.report.summary import show
 from scc_training.report.writing import write_report
 
 RUN = Path(__file__).parents[2] / "fixtures" / "format_1" / "ppo"
@@ -18,7 +19,7 @@ RUN = Path(__file__).parents[2] / "fixtures" / "format_1" / "ppo"
 
 @pytest.fixture
 def write(make, tmp_path, monkeypatch):
-    monkeypatch.setattr(comparisons, "SIZES", (3,))
+    monkeypatch.setattr(table_sizes, "SIZES", (3,))
     monkeypatch.setattr(bots, "CHARACTERS", (bots.bar,))
 
     def run(policies, game="pot", episodes=100, **settings):

@@ -19,7 +19,7 @@ from scc_training.classes.source import CODE
 from scc_training.classes.workspace import lay_out
 from scc_training.report.data import Entry
 from scc_training.report.entrants import Entrant, enter_model
-from scc_training.report.evaluating import broken, grade
+from scc_training.report.evaluating import broken, evaluate_entrant
 from scc_training.report.reference import Reference
 from scc_training.report.roster import student_page
 
@@ -59,7 +59,7 @@ def _grade(
         except OSError as error:
             what = Path(error.filename or path).name
             entrant = Entrant(name, error=f"cannot read {what}: {error.strerror or error}")
-        return grade(entrant, reference), guest.printed() if guest else ""
+        return evaluate_entrant(entrant, reference), guest.printed() if guest else ""
 
 
 def _without_folder(entrant: Entrant, folder: Path) -> Entrant:

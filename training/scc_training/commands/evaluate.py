@@ -26,12 +26,12 @@ from scc_training.classes.finding import GRADES, function_name
 from scc_training.classes.hosting import Host
 from scc_training.classes.job import checked_limits
 from scc_training.classes.named import enter_apart, split_function
-from scc_training.report import publish, show
 from scc_training.report.build import build_report
 from scc_training.report.data import Entry, Report
 from scc_training.report.entrants import FUNCTION, Entrant
-from scc_training.report.faults import unnamed
-from scc_training.report.writing import EPISODES
+from scc_training.report.error_text import unnamed
+from scc_training.report.summary import show
+from scc_training.report.writing import EPISODES, publish
 
 EXAMPLES = """\
   scc-evaluate                                   rank the built-in bots

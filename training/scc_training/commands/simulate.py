@@ -23,7 +23,7 @@ from scc_env.game.money import Stakes
 from scc_env.game.rules import House
 from scc_env.settings import HOUSE_RULES, START, TIES, Setting, one_each
 from scc_training.nights.seating import seat_regular
-from scc_training.nights.summary import Nights, simulate_nights
+from scc_training.nights.summary import NightsSummary, simulate_nights
 from scc_training.report import terminal
 from scc_training.report.blocks import Block, Grid, Paragraph
 from scc_training.runs.files import as_json, writable_folder, write_atomically
@@ -111,8 +111,8 @@ def _simulate(args: argparse.Namespace) -> int:
     else:
         terminal.show(_tables(result, stakes, house, plan))
     if args.plot:
-        from scc_training.nights.figure import nights_figure
-        from scc_training.report.charts import image_bytes
+        from scc_training.nights.plot import nights_figure
+        from scc_training.report.images import image_bytes
 
         write_atomically(
             args.plot, image_bytes(nights_figure(result), args.plot.suffix[1:].lower())
@@ -124,7 +124,9 @@ def _spell_out_estimates(items: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key: value._asdict() if isinstance(value, Estimate) else value for key, value in items}
 
 
-def _tables(result: Nights, stakes: Stakes, house: House, plan: dict[str, int]) -> list[Block]:
+def _tables(
+    result: NightsSummary, stakes: Stakes, house: House, plan: dict[str, int]
+) -> list[Block]:
     def around(figure: Estimate, form: str, scale: int = 1) -> str:
         margin = max(figure.high - figure.value, figure.value - figure.low)
         return f"{scale * figure.value:{form}} ± {scale * margin:{form.lstrip('+')}}"

@@ -32,7 +32,7 @@ class PotSize:
 
 
 @dataclass(frozen=True)
-class Nights:
+class NightsSummary:
     pots_played: int
     players: list[PlayerResult]
     pot_sizes: list[PotSize]
@@ -60,7 +60,7 @@ def simulate_nights(
     pots: int,
     seed: int,
     live: bool = False,
-) -> Nights:
+) -> NightsSummary:
     """Computers on a night's observations choose whether to sit out, and the rest stay in.
 
     `live` is for a table where someone is random or has memory.
@@ -94,4 +94,4 @@ def simulate_nights(
         shares = _rate(counts, played, is_share=True), _rate(larger, played, is_share=True)
         spread.append(PotSize(size, int(counts.sum()), *shares))
         larger -= counts
-    return Nights(int(played.sum()), players, spread)
+    return NightsSummary(int(played.sum()), players, spread)

@@ -7,15 +7,15 @@ from scc_agents import solve
 from scc_env import bots
 from scc_env.table import Table
 from scc_training.report.blocks import MOST_SERIES
-from scc_training.report.comparisons import Rival, head_to_head
 from scc_training.report.data import Entry, HeadToHead, Report
 from scc_training.report.entrants import Entrant
-from scc_training.report.evaluating import grade_and_keep
-from scc_training.report.history import learning_curves, run_warnings
+from scc_training.report.evaluating import evaluate_and_tabulate
+from scc_training.report.head_to_head import Competitor, head_to_head
 from scc_training.report.progress import progress
 from scc_training.report.reference import Reference
 from scc_training.report.roster import page_links
 from scc_training.report.sections.cells import exact_first
+from scc_training.report.training_history import learning_curves, run_warnings
 
 MOST_ON_A_PAGE = MOST_SERIES  # with more policies, each gets a page of its own
 FEW_BOTS, MANY_STATES = 3, 500_000  # past both, fixes for the bots would double a report's time
@@ -33,12 +33,12 @@ def build_report(
     brief = ranks_bots and table.is_exact and len(table.exact_model.states) > MANY_STATES
     with progress("Grading", len(entrants) + len(reference.reference_names)) as advance:
         entries: list[Entry] = []
-        best: list[Rival] = []
+        best: list[Competitor] = []
         for entrant in entrants:
             fixes = not (brief and bots.is_built_in(entrant.policy))
-            rival = _grade_and_check(entrant, reference, fixes)
-            entries.append(rival.entry)
-            best = _best([*best, rival])
+            competitor = _evaluate_and_check(entrant, reference, fixes)
+            entries.append(competitor.entry)
+            best = _best([*best, competitor])
             advance()
         for name in reference.reference_names:
             reference.reference(name)
@@ -61,31 +61,34 @@ def build_report(
     )
 
 
-def _grade_and_check(entrant: Entrant, reference: Reference, fixes: bool) -> Rival:
+def _evaluate_and_check(entrant: Entrant, reference: Reference, fixes: bool) -> Competitor:
     """An exact value is checked with dice."""
-    entry, ready = grade_and_keep(entrant, reference, fixes)
+    entry, ready = evaluate_and_tabulate(entrant, reference, fixes)
     if entry.regret is not None:
         reference.play(entry, ready)
-    return Rival(entry, entrant.policy, ready)
+    return Competitor(entry, entrant.policy, ready)
 
 
-def _best(rivals: list[Rival]) -> list[Rival]:
+def _best(competitors: list[Competitor]) -> list[Competitor]:
     """Only a few meet head to head, so that neither time nor memory grows with their square."""
-    names = {entry.name for entry in exact_first(rival.entry for rival in rivals)[:MOST_ON_A_PAGE]}
-    return [rival for rival in rivals if rival.entry.name in names]
+    names = {
+        entry.name
+        for entry in exact_first(competitor.entry for competitor in competitors)[:MOST_ON_A_PAGE]
+    }
+    return [competitor for competitor in competitors if competitor.entry.name in names]
 
 
-def _head_to_head(best: list[Rival], entries: list[Entry], reference: Reference) -> HeadToHead:
+def _head_to_head(best: list[Competitor], entries: list[Entry], reference: Reference) -> HeadToHead:
     """The named bots join in, unless there are many policies."""
     table, named = reference.table, {entry.name: entry for entry in entries}
-    rivals = {rival.entry.name: rival for rival in best}
+    competitors = {competitor.entry.name: competitor for competitor in best}
     joining = (*bots.CHARACTERS, *[bots.picky] * table.layout.has_high)
     for bot in () if len(entries) > MOST_ON_A_PAGE else joining:
         entry = named.get(bot.name) or reference.reference(bot.name)
-        rivals.setdefault(bot.name, Rival(entry, bot, bot))
+        competitors.setdefault(bot.name, Competitor(entry, bot, bot))
     games = max(reference.games // 5, 20)
-    with progress("Head to head", len(rivals)) as advance:
-        return head_to_head(list(rivals.values()), table, games, reference.seed, advance)
+    with progress("Head to head", len(competitors)) as advance:
+        return head_to_head(list(competitors.values()), table, games, reference.seed, advance)
 
 
 def _sampled(entrants: Sequence[Entrant], reference: Reference) -> list[Entry]:

@@ -1,11 +1,13 @@
 """The figures in a report. These classes, field for field, are report.json in format 1."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from scc_agents import Seat
 from scc_agents.display import html_table
+from scc_agents.evaluation.monte_carlo import estimate
 from scc_agents.policies.archive import FORMAT
+from scc_env.arrays import Floats
 
 NOTEBOOK_ROWS = 20
 Kind = Literal["policy", "sampled", "bot", "optimal"]
@@ -17,6 +19,11 @@ class Figure:
 
     value: float
     interval: tuple[float, float] | None = None
+
+    @classmethod
+    def mean_of(cls, samples: Floats) -> Self:
+        value, low, high = estimate(samples)
+        return cls(value, (low, high))
 
 
 @dataclass(frozen=True)

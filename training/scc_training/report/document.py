@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scc_training.report.blocks import Beside, Block, Bullets, Document, Heading, Paragraph
+from scc_training.report.blocks import Beside, Block, Document, Heading
 from scc_training.report.data import Entry, Kind, Report
-from scc_training.report.sections import choices, elsewhere, learning, method, ranking, verdict
+from scc_training.report.sections import learning, method, other_tables, play, ranking, verdict
 from scc_training.report.sections.cells import ranked
-
-TERMINAL_ROWS = 40
-TERMINAL_MISTAKES = 3
 
 
 def full(report: Report) -> Document:
@@ -54,11 +51,11 @@ def _one(report: Report) -> Iterator[Block]:
     fixes = list(verdict.fixes(entry, report, 2))
     placing: list[Block] = [Heading("Where it stands"), ranking.placing(report)]
     yield from [Beside(fixes, placing)] if fixes else placing
-    yield from choices.mistakes(entry, report, 2)
+    yield from play.mistakes(entry, report, 2)
     yield from learning.learning(report)
-    yield from choices.strategy(entry, 2)
-    yield from choices.seats(entry, report, 2)
-    yield from elsewhere.sizes([entry], report)
+    yield from play.strategy(entry, 2)
+    yield from play.seats(entry, report, 2)
+    yield from other_tables.sizes([entry], report)
     yield from _background(report)
 
 
@@ -73,11 +70,11 @@ def _few(report: Report) -> Iterator[Block]:
     yield from learning.learning(report)
     for entry in working:
         yield Heading(entry.name, 2, anchors[entry.name])
-        yield from _grade(entry, report)
-        yield from choices.mistakes(entry, report, 3)
-        yield from choices.strategy(entry, 3)
-        yield from choices.seats(entry, report, 3)
-    yield from elsewhere.sizes(working, report)
+        yield from verdict.with_fixes(entry, report)
+        yield from play.mistakes(entry, report, 3)
+        yield from play.strategy(entry, 3)
+        yield from play.seats(entry, report, 3)
+    yield from other_tables.sizes(working, report)
     yield from _background(report)
 
 
@@ -90,39 +87,13 @@ def _index(report: Report) -> Iterator[Block]:
     yield from [Beside(ranks, troubles)] if ranks and troubles else ranks + troubles
     yield from verdict.warnings(report)
     yield from learning.learning(report)
-    yield from elsewhere.head_to_head(report)
+    yield from other_tables.head_to_head(report)
     yield from ranking.leaderboard(report)
     yield from method.bots(report)
-
-
-def _grade(entry: Entry, report: Report) -> Iterator[Block]:
-    yield verdict.verdict(entry, report)
-    yield from verdict.caveats(entry)
-    yield from verdict.fixes(entry, report, 3)
 
 
 def _background(report: Report) -> Iterator[Block]:
-    yield from elsewhere.head_to_head(report)
+    yield from other_tables.head_to_head(report)
     yield from method.cross_check(report)
     yield from ranking.leaderboard(report)
     yield from method.bots(report)
-
-
-def summary(report: Report) -> Iterator[Block]:
-    """The head of the report, for the terminal. What matters most comes last, by the prompt."""
-    graded = report.graded
-    yield verdict.table(report)
-    yield verdict.terms(report)
-    if any(entry.page for entry in graded):
-        yield from ranking.ranks(report, TERMINAL_ROWS)
-        yield from ranking.troubles(report, TERMINAL_ROWS)
-        yield ranking.tally(report)
-    else:
-        yield ranking.placing(report)
-        for entry in [*ranked(graded), *(entry for entry in graded if entry.error)]:
-            yield from _grade(entry, report)
-    if len(graded) == 1 and graded[0].mistakes:
-        yield Paragraph("Its costliest mistakes:")
-        yield Bullets(choices.mistake_lines(graded[0], report)[:TERMINAL_MISTAKES])
-    yield from learning.outcomes(report)
-    yield from verdict.warnings(report)

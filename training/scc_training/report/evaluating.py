@@ -13,13 +13,13 @@ from scc_env.policies.protocol import ImpurePolicy, Policy
 from scc_env.policies.tabulated import Tabulated
 from scc_env.table import Table
 from scc_env.words import name_of
-from scc_training.report.comparisons import across_sizes, figure
 from scc_training.report.data import Change, Entry, Figure, SimulatedSeat, Slip
 from scc_training.report.entrants import Entrant
-from scc_training.report.faults import unnamed
-from scc_training.report.history import run_warnings
+from scc_training.report.error_text import unnamed
 from scc_training.report.reference import Reference
-from scc_training.report.strategy import exact_charts, plain_charts
+from scc_training.report.strategy_charts import exact_charts, plain_charts
+from scc_training.report.table_sizes import across_sizes
+from scc_training.report.training_history import run_warnings
 
 LISTED_MISTAKES = 10
 
@@ -29,14 +29,14 @@ def broken(name: str, message: str) -> Entry:
     return Entry(name, "policy", error=message)
 
 
-def grade(entrant: Entrant, reference: Reference) -> Entry:
+def evaluate_entrant(entrant: Entrant, reference: Reference) -> Entry:
     """All that a report says of one policy. Its faults end up in the entry, and never raise."""
-    entry, _ = grade_and_keep(entrant, reference)
+    entry, _ = evaluate_and_tabulate(entrant, reference)
     entry.notes += run_warnings([entrant], reference.table)
     return entry
 
 
-def grade_and_keep(
+def evaluate_and_tabulate(
     entrant: Entrant, reference: Reference, fixes: bool = True
 ) -> tuple[Entry, Policy]:
     """The entry, and the policy in the form that is quickest to ask again at this table."""
@@ -45,7 +45,7 @@ def grade_and_keep(
     if entry.error:
         return entry, entrant.policy
     try:
-        policy = _grade_at_the_table(entry, entrant.policy, reference, fixes)
+        policy = _evaluate_at_the_table(entry, entrant.policy, reference, fixes)
     except PolicyError as error:
         return replace(broken(entry.name, str(error)), sha256=entry.sha256), entrant.policy
     if not entry.reason:  # last, since a policy's time may run out, and that must cost it least
@@ -54,7 +54,9 @@ def grade_and_keep(
     return entry, policy
 
 
-def _grade_at_the_table(entry: Entry, policy: Policy, reference: Reference, fixes: bool) -> Policy:
+def _evaluate_at_the_table(
+    entry: Entry, policy: Policy, reference: Reference, fixes: bool
+) -> Policy:
     table = reference.table
     try:
         if table.is_exact:
@@ -100,7 +102,7 @@ def _seats(record: Record, table: Table) -> list[SimulatedSeat]:
     for seat in table.seats:
         here = record.seats == seat
         if here.sum() > 1:
-            value, chips = figure(record.rewards[here]), figure(record.chips[here])
+            value, chips = Figure.mean_of(record.rewards[here]), Figure.mean_of(record.chips[here])
             win, tie, bust = (_rate(x[here]) for x in (record.wins, record.ties, record.busts))
             won, tied = (win, tie) if table.opponents else (None, None)
             staked = table.variant.chips(table, 0, 1) is not None
@@ -110,4 +112,6 @@ def _seats(record: Record, table: Table) -> list[SimulatedSeat]:
 
 def _rate(samples: Floats) -> Figure:
     """What never came up in n games may still happen 3 times in n."""
-    return figure(samples) if samples.any() else Figure(0.0, (0.0, min(3 / len(samples), 1.0)))
+    return (
+        Figure.mean_of(samples) if samples.any() else Figure(0.0, (0.0, min(3 / len(samples), 1.0)))
+    )

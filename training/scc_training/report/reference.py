@@ -14,8 +14,8 @@ from scc_env.observations.states import hands
 from scc_env.policies.protocol import Policy
 from scc_env.policies.tabulated import probs_of
 from scc_env.table import Table
-from scc_training.report.comparisons import figure, resized
-from scc_training.report.data import Entry, Report
+from scc_training.report.data import Entry, Figure, Report
+from scc_training.report.table_sizes import resized
 from scc_training.runs.record import versions
 
 SIMULATED_TURNS = 40_000  # for each policy, which sets the default number of episodes
@@ -103,8 +103,8 @@ class Reference:
     def play(self, entry: Entry, policy: Policy) -> Record:
         """Fill in what real dice say. That is the entry's value too, unless it has an exact one."""
         record = self._bar if policy is bots.bar else self._played(policy)
-        entry.simulated = figure(record.rewards)
-        entry.over_bar = figure(record.rewards - self._bar.rewards)
+        entry.simulated = Figure.mean_of(record.rewards)
+        entry.over_bar = Figure.mean_of(record.rewards - self._bar.rewards)
         if entry.regret is None:
             entry.value, entry.interval = entry.simulated.value, entry.simulated.interval
         return record

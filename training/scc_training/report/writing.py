@@ -18,6 +18,7 @@ from scc_training.report.build import build_report
 from scc_training.report.data import Report
 from scc_training.report.entrants import Entrant, enter
 from scc_training.report.files import write_files, write_pages
+from scc_training.report.summary import show
 from scc_training.runs.files import numbered_folder, writable_folder
 
 EPISODES = (100, 10_000_000)
@@ -100,3 +101,10 @@ def _unused(name: str, taken: set[str]) -> str:
     """Two lambdas need two names, and a function called `bar` is not the bot."""
     names = chain([name], (f"{name} ({number})" for number in count(2)))
     return next(each for each in names if each not in taken)
+
+
+def publish(report: Report, folder: Path) -> None:
+    """Write a report's files, and print its summary."""
+    write_pages(report, folder)
+    write_files(report, folder)
+    show(report, folder)

@@ -13,7 +13,7 @@ from scc_agents.terminal import one_line
 from scc_env import bots
 from scc_env.checks import InputError
 from scc_env.table import Table
-from scc_training.report import show
+from scc_training.report.summary import show
 from scc_training.report.writing import write_report
 from scc_training.runs.folders import claim
 from scc_training.runs.launch import launch

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from scc_env.variants import VARIANTS
 from scc_training.report.blocks import Block, Bullets, Heading, Paragraph
 from scc_training.report.data import Entry, Figure, Report
-from scc_training.report.faults import unnamed
+from scc_training.report.error_text import unnamed
 from scc_training.report.sections.cells import closed, interval
 
 MOST_INTRODUCED = 3  # opponents; the foot of the page describes every bot
@@ -91,3 +91,9 @@ def fixes(entry: Entry, report: Report, level: int) -> Iterator[Block]:
 def warnings(report: Report) -> Iterator[Block]:
     for warning in report.warnings:
         yield Paragraph(f"Warning: {warning}", "warning")
+
+
+def with_fixes(entry: Entry, report: Report) -> Iterator[Block]:
+    yield verdict(entry, report)
+    yield from caveats(entry)
+    yield from fixes(entry, report, 3)

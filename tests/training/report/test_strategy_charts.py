@@ -6,7 +6,7 @@ import pytest
 from scc_agents import evaluate, solve
 from scc_env import Move
 from scc_env.policies.unwrapping import table_of
-from scc_training.report.strategy import exact_charts, plain_charts
+from scc_training.report.strategy_charts import exact_charts, plain_charts
 
 TABLES = [
     ("pot", {"players": 20}),

@@ -3,11 +3,11 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, MaxNLocator
 
-from scc_training.nights.summary import Nights
-from scc_training.report.charts import COLOURS, plain
+from scc_training.nights.summary import NightsSummary
+from scc_training.report.images import COLOURS, plain
 
 
-def nights_figure(result: Nights) -> Figure:
+def nights_figure(result: NightsSummary) -> Figure:
     players = result.players
     figure = Figure(figsize=(11, max(3.6, 1.2 + 0.24 * len(players))), layout="constrained")
     wins, chips, pots = figure.subplots(1, 3)

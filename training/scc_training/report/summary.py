@@ -1,0 +1,40 @@
+"""The head of a report, on the terminal."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from scc_agents.terminal import one_line
+from scc_training.report import terminal
+from scc_training.report.blocks import Block, Bullets, Paragraph
+from scc_training.report.data import Report
+from scc_training.report.sections import learning, play, ranking, verdict
+from scc_training.report.sections.cells import ranked
+
+TERMINAL_ROWS = 40
+TERMINAL_MISTAKES = 3
+
+
+def show(report: Report, folder: Path) -> None:
+    """Print the summary of a report that was written to `folder`."""
+    terminal.show(summary(report))
+    print(f"Full report: {one_line(folder / 'report.html')}")
+
+
+def summary(report: Report) -> Iterator[Block]:
+    """What matters most comes last, by the prompt."""
+    graded = report.graded
+    yield verdict.table(report)
+    yield verdict.terms(report)
+    if any(entry.page for entry in graded):
+        yield from ranking.ranks(report, TERMINAL_ROWS)
+        yield from ranking.troubles(report, TERMINAL_ROWS)
+        yield ranking.tally(report)
+    else:
+        yield ranking.placing(report)
+        for entry in [*ranked(graded), *(entry for entry in graded if entry.error)]:
+            yield from verdict.with_fixes(entry, report)
+    if len(graded) == 1 and graded[0].mistakes:
+        yield Paragraph("Its costliest mistakes:")
+        yield Bullets(play.mistake_lines(graded[0], report)[:TERMINAL_MISTAKES])
+    yield from learning.outcomes(report)
+    yield from verdict.warnings(report)
