@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from scc_env.policies.unwrapping import table_of
-from scc_training.report import document, table_sizes
+from scc_training.report import table_sizes
 from scc_training.report.blocks import Grid
 from scc_training.report.data import Entry
 from scc_training.report.entrants import enter
@@ -12,6 +12,7 @@ from scc_training.report.evaluating import evaluate_entrant
 from scc_training.report.reference import Reference
 from scc_training.report.roster import page_links, student_page
 from scc_training.report.sections.ranking import ranks
+from scc_training.report.summary import summary
 from scc_training.report.writing import write_report
 
 
@@ -26,7 +27,7 @@ def test_a_page_says_nothing_of_anyone_else(written):
 
 def test_equal_values_share_a_rank_and_a_student_is_not_the_bot_of_that_name(written):
     report = written("class").report
-    grid = next(block for block in document.summary(report) if isinstance(block, Grid))
+    grid = next(block for block in summary(report) if isinstance(block, Grid))
     assert [row[:3] for row in grid.rows][:4] == [
         ["1", "pupil-9", "27.842%"],
         ["1", "steady", "27.842%"],

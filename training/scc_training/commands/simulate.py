@@ -21,7 +21,8 @@ from scc_env.checks import InputError, luck_score, one_of, whole_number
 from scc_env.engine.dealer import Seated
 from scc_env.game.money import Stakes
 from scc_env.game.rules import House
-from scc_env.settings import HOUSE_RULES, START, TIES, Setting, one_each
+from scc_env.settings import HOUSE_RULES, START, TIES, Setting, number, one_each
+from scc_env.variants.night import POTS
 from scc_training.nights.seating import seat_regular
 from scc_training.nights.summary import NightsSummary, simulate_nights
 from scc_training.report import terminal
@@ -36,30 +37,30 @@ EXAMPLES = """\
 USUAL_BOTS = ("bar", "steady", "bold", "sharp")
 PLOT_KINDS = (".png", ".svg", ".pdf")
 LISTED_SIZES = 12
+POTS_A_NIGHT = POTS._replace(default=20, help="in a night", check=number(1, 10**18))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.Parser("scc-simulate", __doc__, EXAMPLES)
     add = parser.add_argument
 
-    def number(flag: str, default: int | None, text: str) -> None:
+    def add_number(flag: str, default: int | None, text: str) -> None:
         add(flag, type=literal, default=default, metavar="N", help=text)
 
     add(
         "bots", nargs="*", metavar="POLICY", help=f"in seat order (default: {' '.join(USUAL_BOTS)})"
     )
-    number("--players", None, f"2 to {MAX_AT_THE_BAR}; seats left over go to --opponents")
+    add_number("--players", None, f"2 to {MAX_AT_THE_BAR}; seats left over go to --opponents")
     add("--opponents", nargs="+", metavar="POLICY", help="these fill the table (default: bar)")
     add("--luck", nargs="+", default=["0"], metavar="X", help="-1 to 1: one for all, or one each")
-    number("--nights", 1000, "default: 1000")
-    number("--pots", 20, "in a night (default: 20)")
-    number("--ante", 1, "default: 1")
-    number("--bankroll", None, "chips at the start of each night (default: 50 antes)")
-    rules: tuple[Setting[Any], ...] = (TIES, START, *HOUSE_RULES)
+    add_number("--nights", 1000, "default: 1000")
+    add_number("--ante", 1, "default: 1")
+    add_number("--bankroll", None, "chips at the start of each night (default: 50 antes)")
+    rules: tuple[Setting[Any], ...] = (POTS_A_NIGHT, TIES, START, *HOUSE_RULES)
     for each in rules:
         text = f"{each.help} (default: {each.default})"
         add(f"--{each.name}", type=literal, default=each.default, help=text)
-    number("--seed", 0, "default: 0")
+    add_number("--seed", 0, "default: 0")
     add("--json", action="store_true", help="print JSON in place of the tables")
     add("--plot", type=Path, metavar="FILE", help=f"also draw it: {', '.join(PLOT_KINDS)}")
     return parser.run(_simulate, argv)
@@ -87,7 +88,7 @@ def _simulate(args: argparse.Namespace) -> int:
     plan = {
         "bankroll": whole_number("--bankroll", bankroll, ante, 10**12),
         "nights": whole_number("--nights", args.nights, 2, 10**6),
-        "pots": whole_number("--pots", args.pots, 1, 10**18),
+        "pots": POTS_A_NIGHT.check("--pots", args.pots),
         "seed": whole_number("--seed", args.seed, 0),
     }
     names = _lineup(args)
