@@ -21,7 +21,7 @@ def python(code, **options):
     [
         ("scc_env, scc_env.vector", "torch matplotlib scc_agents scc_training"),
         (
-            "scc_agents, scc_agents.commands.advise, scc_agents.play.app",
+            "scc_agents, scc_agents.commands.advise, scc_agents.play.screen.app",
             "torch matplotlib scc_training",
         ),
         ("scc_training.commands.train, scc_training.commands.evaluate", "torch matplotlib"),

@@ -1,4 +1,4 @@
-"""The right move in a position, with the exact worth of each. Or a rule card for a table."""
+"""The right move in a position, with the exact value of each. Or a rule card for a table."""
 
 import argparse
 from collections.abc import Sequence

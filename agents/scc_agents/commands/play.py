@@ -10,7 +10,7 @@ from typing import Any
 from scc_agents.commands import cli
 from scc_agents.commands.table_flags import add_setting_flags
 from scc_agents.parsing import listed, literal
-from scc_agents.play.interview import Options
+from scc_agents.play.interview import PlayFlags
 from scc_agents.play.modes import ANTE, BANKROLL, MODES, POTS, SETTINGS
 from scc_agents.play.session import play
 from scc_agents.policies.loading import split_sources
@@ -57,10 +57,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _play(args: argparse.Namespace) -> int:
     seed = None if args.seed is None else whole_number("--seed", args.seed, 0)
-    return play(_options(args), seed, full_screen=not args.plain, animate=not args.no_animation)
+    return play(_flags(args), seed, full_screen=not args.plain, animate=not args.no_animation)
 
 
-def _options(args: argparse.Namespace) -> Options:
+def _flags(args: argparse.Namespace) -> PlayFlags:
     given = {name: value for name, value in vars(args).items() if value is not None}
     who: dict[str, Any] = {
         name: whole_number(f"--{name}", given[name], least, MAX_AT_THE_BAR)
@@ -76,7 +76,7 @@ def _options(args: argparse.Namespace) -> Options:
     opponents = split_sources(args.opponents or ())
     for source in opponents:  # refuse a wrong name now, and not after the questions
         require_source(source)
-    return Options(
+    return PlayFlags(
         **who,
         names=_names(args.names, args.people),
         opponents=opponents,

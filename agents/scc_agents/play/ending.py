@@ -7,7 +7,7 @@ from rich.cells import cell_len, set_cell_size
 
 from scc_agents.play.narrator import Narrator
 from scc_agents.play.players import Player, joined
-from scc_agents.play.style import legible
+from scc_agents.play.screen.style import legible
 from scc_env.game.rules import highest
 from scc_env.words import count
 
@@ -17,7 +17,7 @@ _LEAST_NAME = 6
 class Ending(NamedTuple):
     verdict: list[str]
     players: Sequence[Player]
-    accounts: dict[str, Sequence[int]]  # columns by player. The last decides.
+    results: dict[str, Sequence[int]]  # columns by player. The last decides.
     review: list[str]
 
     def lines(self, width: int = 200) -> list[str]:
@@ -26,7 +26,7 @@ class Ending(NamedTuple):
 
     def _table(self, width: int) -> list[str]:
         """Best first. Where it is too wide it loses the styles, the luck, and then names' ends."""
-        *_, result = self.accounts.values()
+        *_, result = self.results.values()
         ranked = sorted(range(len(self.players)), key=lambda player: -result[player])
         columns = {
             "player": [legible(player.name) for player in self.players],
@@ -34,7 +34,7 @@ class Ending(NamedTuple):
             "luck": [f"{player.luck:+g}" if player.luck else "0" for player in self.players],
             **{
                 title: [f"{n:+}" if n and title == "gain" else str(n) for n in numbers]
-                for title, numbers in self.accounts.items()
+                for title, numbers in self.results.items()
             },
         }
         widths = {title: max(map(cell_len, [title, *cells])) for title, cells in columns.items()}
@@ -55,16 +55,16 @@ class Ending(NamedTuple):
 
 def ending(narrator: Narrator) -> Ending:
     """Close the game wherever it stands."""
-    book, players = narrator.book, narrator.players
-    settled, accounts = book.close(), book.accounts(narrator.round)
-    *_, result = accounts.values()
-    best = highest(book.everyone, tuple(result))
+    scoreboard, players = narrator.scoreboard, narrator.players
+    settled, results = scoreboard.close(), scoreboard.results(narrator.round)
+    *_, result = results.values()
+    best = highest(scoreboard.everyone, tuple(result))
     verbs = ("wins", "share the win") if narrator.finished else ("leads", "share the lead")
     verb = "scores" if len(players) == 1 else f"{verbs[len(best) > 1]} with"
     held = {narrator.tallies[player] for player in best}
     # After a buy-in, the most chips and the largest gain are two things.
-    amount = count(max(result), book.unit)
+    amount = count(max(result), scoreboard.unit)
     plainly = held == {max(narrator.tallies)}
-    amount = count(held.pop(), book.unit) if plainly else f"a gain of {amount}"
+    amount = count(held.pop(), scoreboard.unit) if plainly else f"a gain of {amount}"
     verdict = [*settled, f"{joined(players, best)} {verb} {amount}."]
-    return Ending(verdict, players, accounts, narrator.coach.review())
+    return Ending(verdict, players, results, narrator.coach.review())

@@ -3,6 +3,7 @@
 from scc_agents.play.coach import ASSUMES
 from scc_agents.play.modes import Setup
 from scc_agents.play.players import what_luck_does
+from scc_env.game.rules import House
 from scc_env.words import spelled
 
 TITLE = "Ship, Captain, and Crew"
@@ -16,15 +17,19 @@ PLAIN_KEYS = {"S": "says how the table stands", "Q": "ends the game"}
 
 def rules(setup: Setup) -> list[str]:
     """A paragraph each."""
-    throws, reroll = setup.house
+    luck = f"{what_luck_does()} Start with --even-dice for fair dice all round."
+    return [*turn_rules(setup.house), setup.mode.rules.format(**setup.settings), luck]
+
+
+def turn_rules(house: House) -> list[str]:
+    throws, reroll = house
     again = "both dice, or just the lower," if reroll == "either" else "both dice"
     turn = (
         f"You have {spelled(throws, 'throw')}. With ship, captain and crew aboard, keep the cargo "
         f"or throw {again} again: the new cargo replaces the old. Without them you bust, and "
         "score 0."
     )
-    luck = f"{what_luck_does()} Start with --even-dice for fair dice all round."
-    return [IN_SHORT, turn, setup.mode.rules.format(**setup.settings), luck]
+    return [IN_SHORT, turn]
 
 
 def keys(setup: Setup, own: dict[str, str]) -> dict[str, str]:

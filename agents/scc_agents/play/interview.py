@@ -20,7 +20,7 @@ Interview = Generator[Question, Any, Setup]
 
 
 @dataclass(frozen=True)
-class Options:
+class PlayFlags:
     """The flags. What is None or empty was not given."""
 
     people: int | None = None
@@ -43,21 +43,21 @@ class Options:
         return (yield question)
 
 
-def interview(options: Options, generator: np.random.Generator) -> Interview:
+def interview(flags: PlayFlags, generator: np.random.Generator) -> Interview:
     """Yield each question, take its answer, and return the setup."""
-    ask, mode = options.ask, _flagged_mode(options)
-    if options.even_dice and (options.luck or options.opponent_luck):
+    ask, mode = flags.ask, _flagged_mode(flags)
+    if flags.even_dice and (flags.luck or flags.opponent_luck):
         raise InputError("--even-dice gives everyone a luck of 0, so leave the other lucks out")
-    people, others = yield from _head_count(options)
+    people, others = yield from _head_count(flags)
     names: list[str] = []
-    for given in options.names:
+    for given in flags.names:
         names.append(checked_name(given, names))
     while len(names) < people:
         names.append((yield from ask(None, questions.next_name(names))))
 
-    settled = options.even_dice or options.luck or options.opponent_luck
-    even = yield from ask(options.even_dice if settled else None, questions.EVEN_DICE)
-    lucks = one_each("--luck", one_or_list(options.luck), people, "people") if options.luck else []
+    settled = flags.even_dice or flags.luck or flags.opponent_luck
+    even = yield from ask(flags.even_dice if settled else None, questions.EVEN_DICE)
+    lucks = one_each("--luck", one_or_list(flags.luck), people, "people") if flags.luck else []
     for name in names[len(lucks) :]:
         lucks.append((yield from ask(0.0 if even else None, questions.luck_of(name))))
 
@@ -67,7 +67,7 @@ def interview(options: Options, generator: np.random.Generator) -> Interview:
             f"a {mode.name} takes two players: one alone can play a {' or a '.join(possible)}"
         )
     mode = mode or MODES[(yield from ask(None, questions.which_mode(possible)))]
-    settings = dict(options.settings)
+    settings = dict(flags.settings)
     for setting in mode.settings + HOUSE_RULES:
         if question := questions.about(setting):
             settings[setting.name] = yield from ask(
@@ -76,7 +76,7 @@ def interview(options: Options, generator: np.random.Generator) -> Interview:
 
     setup = Setup(tuple(map(Player, names, lucks)), mode, settings)
     drawn = [0.0] * others if even else generator.choice(LUCKS, others).tolist()
-    return _with_computers(setup, options, drawn)
+    return _with_computers(setup, flags, drawn)
 
 
 def _affordable(question: Question, name: str, settings: Settings) -> Question:
@@ -86,60 +86,60 @@ def _affordable(question: Question, name: str, settings: Settings) -> Question:
     return question._replace(read=limited.read)
 
 
-def _flagged_mode(options: Options) -> Mode | None:
+def _flagged_mode(flags: PlayFlags) -> Mode | None:
     """The way to play, if the flags settle it."""
-    flags = {
+    implied = {
         mode.name: f"--{setting.name}"
         for mode in MODES.values()
         for setting in reversed(mode.settings)
-        if setting.name in options.settings
+        if setting.name in flags.settings
     }
-    if options.mode:
-        flags.setdefault(options.mode, f"--mode {options.mode}")
-    if len(flags) > 1:
-        (one, flag), (other, other_flag), *_ = flags.items()
+    if flags.mode:
+        implied.setdefault(flags.mode, f"--mode {flags.mode}")
+    if len(implied) > 1:
+        (one, flag), (other, other_flag), *_ = implied.items()
         raise InputError(f"{flag} is for a {one} and {other_flag} for a {other}: choose one")
-    return next((MODES[name] for name in flags), None)
+    return next((MODES[name] for name in implied), None)
 
 
-def _head_count(options: Options) -> Generator[Question, Any, tuple[int, int]]:
+def _head_count(flags: PlayFlags) -> Generator[Question, Any, tuple[int, int]]:
     """How many people, and how many computers."""
-    seats, others = options.players or MAX_AT_THE_BAR, options.computers
-    if others is None and len(options.opponents) > 1:
-        others = len(options.opponents)
+    seats, others = flags.players or MAX_AT_THE_BAR, flags.computers
+    if others is None and len(flags.opponents) > 1:
+        others = len(flags.opponents)
     if (others or 0) > seats:
         raise InputError(f"--players is {seats}, but {others} computers play")
-    given = options.people if options.people is not None else len(options.names) or None
-    if given is None and options.players and others is not None:
+    given = flags.people if flags.people is not None else len(flags.names) or None
+    if given is None and flags.players and others is not None:
         given = seats - others
     most = seats - (others or 0)
     question = questions.how_many("How many people want to play?", min(1, most), min(1, most), most)
-    people = yield from options.ask(given, question)
+    people = yield from flags.ask(given, question)
 
     free = max(seats - people, 0)
-    if others is None and options.players:
+    if others is None and flags.players:
         others = free
-    usual = len(options.opponents) or (3 if people < 2 else 0)
+    usual = len(flags.opponents) or (3 if people < 2 else 0)
     question = questions.how_many("How many computer players?", min(usual, free), 0, free)
-    others = yield from options.ask(others, question)
+    others = yield from flags.ask(others, question)
     total = whole_number("the number of players", people + others, 1, MAX_AT_THE_BAR)
-    if options.players not in (None, total):
+    if flags.players not in (None, total):
         raise InputError(f"--players is {seats}, but {people} people and {others} computers play")
-    if len(options.names) > people:
-        raise InputError(f"--names lists {len(options.names)}, but --people is {people}")
-    if len(options.opponents) > others:
-        raise InputError(f"--opponents lists {len(options.opponents)}, but {others} computers play")
+    if len(flags.names) > people:
+        raise InputError(f"--names lists {len(flags.names)}, but --people is {people}")
+    if len(flags.opponents) > others:
+        raise InputError(f"--opponents lists {len(flags.opponents)}, but {others} computers play")
     return people, others
 
 
-def _with_computers(setup: Setup, options: Options, lucks: list[float]) -> Setup:
-    if options.opponent_luck:
-        given = one_or_list(options.opponent_luck)
+def _with_computers(setup: Setup, flags: PlayFlags, lucks: list[float]) -> Setup:
+    if flags.opponent_luck:
+        given = one_or_list(flags.opponent_luck)
         lucks = one_each("--opponent-luck", given, len(lucks), "computer players")
 
     def seat(style: str) -> Policy:
         players = len(setup.players) + len(lucks)
         return seat_policy(style, players, setup.mode.variant, **setup.table_settings)
 
-    styles, names = options.opponents or usual_styles(setup.house), [p.name for p in setup.players]
+    styles, names = flags.opponents or usual_styles(setup.house), [p.name for p in setup.players]
     return replace(setup, players=(*setup.players, *computers(lucks, styles, names, seat)))

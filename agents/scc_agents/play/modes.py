@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from scc_agents.play.books import Book, ChipsBook, PointsBook
 from scc_agents.play.players import Player
+from scc_agents.play.scoreboard import ChipsScoreboard, PointsScoreboard, Scoreboard
 from scc_env.game.money import Stakes
 from scc_env.game.rules import House, ring
 from scc_env.observations.layout import Layout
@@ -35,26 +35,26 @@ class Mode:
     name: str
     settings: tuple[Setting[Any], ...]  # in the order in which they are asked for
     variant: Variant  # whose observations its players get, and whose table the coach solves
-    book: Callable[[Sequence[Player], Settings], Book]
+    scoreboard: Callable[[Sequence[Player], Settings], Scoreboard]
     rules: str  # with a place for any of its settings
     least_players: int = 1
     is_one_round: Callable[[Settings], bool] = lambda settings: False
 
 
-def _night(players: Sequence[Player], given: Settings) -> Book:
+def _night(players: Sequence[Player], given: Settings) -> Scoreboard:
     stakes = Stakes(given["ante"], given["ties"], given["start"])
     bankroll = given["bankroll"] or USUAL_ANTES * stakes.ante
-    return ChipsBook(players, stakes, given["pots"], bankroll)
+    return ChipsScoreboard(players, stakes, given["pots"], bankroll)
 
 
-def _match(players: Sequence[Player], given: Settings) -> Book:
+def _match(players: Sequence[Player], given: Settings) -> Scoreboard:
     match = new_match(ring(len(players), 0), given["rounds"])
-    return PointsBook(players, match, "best total wins", f" of {given['rounds']}")
+    return PointsScoreboard(players, match, "best total wins", f" of {given['rounds']}")
 
 
-def _race(players: Sequence[Player], given: Settings) -> Book:
+def _race(players: Sequence[Player], given: Settings) -> Scoreboard:
     race = new_race(ring(len(players), 0), given["target"])
-    return PointsBook(players, race, f"race to {given['target']}")
+    return PointsScoreboard(players, race, f"race to {given['target']}")
 
 
 MODES = {
@@ -120,5 +120,5 @@ class Setup:
         """How the players see the game. The table is unchecked, since it may seat 1 or 100."""
         return self.mode.variant.layout({**self.table_settings, "players": len(self.players)})
 
-    def new_book(self) -> Book:
-        return self.mode.book(self.players, self.settings)
+    def new_scoreboard(self) -> Scoreboard:
+        return self.mode.scoreboard(self.players, self.settings)

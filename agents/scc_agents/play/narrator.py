@@ -1,11 +1,11 @@
 """The dealer's game told as a stream of moments. A screen shows each, and sends back answers."""
 
 from scc_agents.play import moments as keys
-from scc_agents.play.books import ChipsBook
-from scc_agents.play.coach import Choice, Coach
+from scc_agents.play.coach import Coach, Decision
 from scc_agents.play.modes import Setup
 from scc_agents.play.moments import Key, Kind, Moment, Moments, news, pause
 from scc_agents.play.players import joined
+from scc_agents.play.scoreboard import ChipsScoreboard, RecordedNight
 from scc_env.engine.computer import Computer
 from scc_env.engine.dealer import Dealer, Seated
 from scc_env.engine.dice import Dice
@@ -25,28 +25,31 @@ class Narrator:
 
     def __init__(self, setup: Setup, dice: Dice, scripted: bool = False) -> None:
         self.setup, self.players, self.scripted = setup, setup.players, scripted
-        self.book, self.coach, self.layout = setup.new_book(), Coach(setup), setup.layout
+        self.scoreboard, self.layout = setup.new_scoreboard(), setup.layout
+        self.coach = Coach(setup)
         seats = [
             Seated(None if p.policy is None else Computer(p.policy, self.layout), p.luck)
             for p in self.players
         ]
-        game = new_game(setup.house, self.book.contest)
+        game = new_game(setup.house, self.scoreboard.contest)
         self.dealer = Dealer(stage_of(game), seats, dice)
         self.round, self.turn = game.round, game.turn
         self.active: int | None = None  # whose dice or question it is
         self.held = 0  # how many dice stayed on the table during the latest throw
-        self.choice: Choice | None = None  # that a person faces
+        self.decision: Decision | None = None  # that a person faces
         self.finished = False
 
     @property
     def tallies(self) -> tuple[int, ...]:
         """Each player's chips or points."""
-        return self.book.tallies(self.round)
+        return self.scoreboard.tallies(self.round)
 
     @property
     def people_play_on(self) -> bool:
         """Whether any person is still in the game, if they buy no more chips."""
-        return any(p.is_person and not self.book.is_broke(i) for i, p in enumerate(self.players))
+        return any(
+            p.is_person and not self.scoreboard.is_broke(i) for i, p in enumerate(self.players)
+        )
 
     def standing(self) -> str:
         if not self.round.leaders:
@@ -54,9 +57,8 @@ class Narrator:
         return f"Point {self.round.standing[0]}, held by {joined(self.players, self.round.leaders)}"
 
     def advice(self) -> str:
-        return (
-            f"Coach: {self.coach.on(self.choice) if self.choice else 'There is no choice to make.'}"
-        )
+        said = self.coach.on(self.decision) if self.decision else "There is no choice to make."
+        return f"Coach: {said}"
 
     def play(self) -> Moments:
         """Have the dealer take one step at a time, and tell of each."""
@@ -68,7 +70,7 @@ class Narrator:
             fresh = game.turn == Turn(game.house.throws)
             if fresh and not game.round.scores:
                 self.round, self.active, self.turn = game.round, None, game.turn
-                yield news(self.book.open_round(game.contest))
+                yield news(self.scoreboard.open_round(game.contest))
             if fresh:
                 self.active, self.turn = player, game.turn
             if self.players[player].is_person and (fresh or game.moves):
@@ -85,7 +87,9 @@ class Narrator:
         name, (row, moves, _) = self.players[player].name, self.dealer.view(player)
         move = Move.ROLL
         if Move.KEEP in moves:
-            self.choice = Choice(player, self.book.stage, self.round.order, self.layout.named(row))
+            self.decision = Decision(
+                player, self.scoreboard.stage, self.round.order, self.layout.named(row)
+            )
             move = yield self._choosing(name, moves)
             self._chose(move)
         elif self.scripted or not moves:
@@ -102,13 +106,13 @@ class Narrator:
             legal |= {Move.ROLL: keys.ROLL._replace(label="roll both"), Move.ROLL_LOW: low}
             text = f"{name}: keep {cargo}, roll both, or {low.label}?"
             obvious.pop(Move.ROLL, None)  # which dice to throw is still a choice
-        move = self.book.obvious_move(self.round, cargo)
+        move = self.scoreboard.obvious_move(self.round, cargo)
         return Moment(Kind.CHOOSE, text, tuple(legal.values()), obvious.get(move))
 
     def _chose(self, move: Move) -> None:
-        assert self.choice
-        self.coach.note(self.choice, move)
-        self.choice = None
+        assert self.decision
+        self.coach.note(self.decision, move)
+        self.decision = None
 
     def _tell_throw(self, player: int, before: Turn) -> Moment:
         self.held, self.turn = len(before.faces), self.dealer.game.turn
@@ -122,39 +126,43 @@ class Narrator:
         waits = self.scripted and self.players[player].is_person and not self.round.over
         yield (pause if waits else news)(f"{self.players[player].name} {describe_turn(turn)}.")
         if self.round.over:
-            for moment in self.book.close_round(self.round):
+            for moment in self.scoreboard.close_round(self.round, self.dealer.game.contest):
                 yield self._unless_asking(moment)
             yield from self._offer_chips()
 
     def _ask_to_stay(self, player: int) -> Moments:
-        book, name = self.book, self.players[player].name
-        assert isinstance(book, ChipsBook)  # no other game asks
+        scoreboard, name = self.scoreboard, self.players[player].name
+        assert isinstance(scoreboard, ChipsScoreboard)  # no other game asks
         self.active, self.turn = player, self.dealer.game.turn
-        self.choice = Choice(player, book.stage, book.staying(), chips=book.night.chips)
-        text = f"{name}: pay {count(book.night.stakes.ante, 'chip')} to stay in?"
+        self.decision = Decision(
+            player, scoreboard.stage, scoreboard.staying(), chips=scoreboard.night.chips
+        )
+        text = f"{name}: pay {count(scoreboard.night.stakes.ante, 'chip')} to stay in?"
         move = yield Moment(Kind.STAY, text, (keys.STAY_IN, keys.SIT_OUT), keys.STAY_IN)
         self._chose(move)
         self.dealer.act(move)
         if move == Move.SIT_OUT:
             yield news(f"{name} sits out.")
-        for moment in book.note_answer(stays=move != Move.SIT_OUT):
+        following = self.dealer.game.contest
+        assert isinstance(following, RecordedNight)
+        for moment in scoreboard.note_answer(following):
             yield self._unless_asking(moment)
         yield from self._offer_chips()
 
     def _unless_asking(self, moment: Moment) -> Moment:
         """A result needs no pause of its own if a question is about to wait."""
-        asks = self.dealer.stage.is_question or self.book.may_buy_in()
+        asks = self.dealer.stage.is_question or self.scoreboard.may_buy_in()
         return news(moment.text) if asks and not self.scripted else moment
 
     def _offer_chips(self) -> Moments:
-        book = self.book
-        for player in () if self.scripted else book.may_buy_in():
-            assert isinstance(book, ChipsBook)
+        scoreboard = self.scoreboard
+        for player in () if self.scripted else scoreboard.may_buy_in():
+            assert isinstance(scoreboard, ChipsScoreboard)
             self.active, self.turn = player, Turn(self.layout.house.throws)
-            name, chips = self.players[player].name, count(book.bankroll, "chip")
+            name, chips = self.players[player].name, count(scoreboard.bankroll, "chip")
             offer = f"{name}: buy {chips} more, and play on?"
             move = yield Moment(Kind.BUY, offer, (keys.BUY_IN, keys.SIT_OUT), keys.BUY_IN)
             if move != Move.SIT_OUT:
-                book.buy_in(player)
-                self.dealer.stage = stage_of(new_game(self.layout.house, book.contest))
+                scoreboard.buy_in(player)
+                self.dealer.stage = stage_of(new_game(self.layout.house, scoreboard.contest))
                 yield news(f"{name} buys {chips}.")

@@ -27,7 +27,7 @@ def play(questions: Interview, dice: Dice) -> None:
     print(f"At the table: {', '.join(map(str, setup.players))}.", *help.luck_notice(setup))
     print("Type a letter, then Enter. H gives the rules and the keys, and Q quits.")
     with suppress(EOFError):
-        while _Game(Narrator(setup, dice, scripted)).play() and not scripted:
+        while _PlainGame(Narrator(setup, dice, scripted)).play() and not scripted:
             if _read("R plays again, Enter leaves.").lower() not in ("r", "y", "yes"):
                 break
 
@@ -60,7 +60,7 @@ def _ask(question: Question) -> object:
             print(f"Sorry, {one_line(error)}.")
 
 
-class _Game:
+class _PlainGame:
     def __init__(self, narrator: Narrator) -> None:
         self.narrator = narrator
         self.hurrying = not narrator.people_play_on
@@ -97,12 +97,14 @@ class _Game:
 
     def _keys(self, moment: Moment) -> str:
         said = [
-            f"{key.letter}{' or Enter' * (key == moment.obvious)} to {key.label}"
+            f"{key.letter}{' or Enter' if key == moment.obvious else ''} to {key.label}"
             for key in moment.keys
         ]
         said = ["Enter to continue"] if moment.kind is Kind.PAUSE else said
-        said += ["C for the coach"] * bool(self.narrator.choice)
-        said += ["F to finish at once"] * (not self.narrator.people_play_on)
+        if self.narrator.decision:
+            said.append("C for the coach")
+        if not self.narrator.people_play_on:
+            said.append("F to finish at once")
         return f"{', '.join(said)}."
 
     def _aside(self, typed: str) -> None:
@@ -118,8 +120,9 @@ class _Game:
             print(*help.rules(setup), *(f"{key}: {does}" for key, does in keys), sep="\n")
 
     def _status(self) -> str:
-        narrator, book = self.narrator, self.narrator.book
+        narrator, scoreboard = self.narrator, self.narrator.scoreboard
         each = zip(narrator.players, narrator.tallies, strict=True)
         tallies = ", ".join(f"{player.name} {n}" for player, n in each)
-        stakes = book.stakes.replace(" ·", ",")
-        return f"{book.stage}, {stakes}. {narrator.standing()}. {book.unit.title()}s: {tallies}."
+        stakes = scoreboard.stakes.replace(" ·", ",")
+        units = f"{scoreboard.unit.title()}s"
+        return f"{scoreboard.stage}, {stakes}. {narrator.standing()}. {units}: {tallies}."

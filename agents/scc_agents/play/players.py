@@ -51,7 +51,7 @@ def usual_name(taken: Sequence[str]) -> str:
 
 
 def usual_styles(house: House) -> tuple[str, ...]:
-    return ("picky",) * (house.reroll == "either") + STYLES
+    return ("picky", *STYLES) if house.reroll == "either" else STYLES
 
 
 def computers(

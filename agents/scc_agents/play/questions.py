@@ -63,7 +63,9 @@ def which_mode(allowed: Sequence[str]) -> Question:
     note = "A night is played for chips, pot by pot. In a match or a race, cargoes add up."
     text = f"What kind of game: {', '.join(allowed[:-1])} or {allowed[-1]}?"
     whole = len(allowed) == len(MODES)
-    return Question(text, allowed[0], partial(_choice, allowed), note * whole, for_scripts=whole)
+    return Question(
+        text, allowed[0], partial(_choice, allowed), note if whole else "", for_scripts=whole
+    )
 
 
 class _Wording(NamedTuple):

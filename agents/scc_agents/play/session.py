@@ -7,16 +7,16 @@ import sys
 import numpy as np
 
 from scc_agents.play import plain
-from scc_agents.play.interview import Options, interview
+from scc_agents.play.interview import PlayFlags, interview
 from scc_env.engine.dice import Dice
 
 
 def play(
-    options: Options, seed: int | None = None, *, full_screen: bool = True, animate: bool = True
+    flags: PlayFlags, seed: int | None = None, *, full_screen: bool = True, animate: bool = True
 ) -> int:
     """Play, print the result, and return the exit code. With no terminal it goes line by line."""
     for_dice, for_seating = np.random.default_rng(seed).spawn(2)
-    questions = interview(options, for_seating)
+    questions = interview(flags, for_seating)
     dice = Dice(for_dice, sort=False)  # people watch these land
     if not full_screen or not _has_screen():
         if isinstance(sys.stdin, io.TextIOWrapper):
@@ -27,7 +27,7 @@ def play(
             print()
             raise
         return 0
-    from scc_agents.play.app import PlayApp  # Textual is slow to import
+    from scc_agents.play.screen.app import PlayApp  # Textual is slow to import
 
     app = PlayApp(questions, dice, animate)
     app.run()

@@ -19,7 +19,7 @@ LEAD_BANDS = (-16, -12, -10, -8, -6, 0, 8)  # where each starts, but the first
 _RARE = 1e-12  # the weight of a position that perfect play never meets
 
 
-class Cell(NamedTuple):
+class KeepCase(NamedTuple):
     """The positions that share one number for keeping."""
 
     phase: str  # of a game whose scores add up
@@ -40,10 +40,10 @@ class Card:
     """
 
     adds_up: bool  # whether scores add up, so that the lead matters and the point does not
-    keep: dict[Cell, int]
+    keep: dict[KeepCase, int]
     hold: dict[tuple[int, int], int]  # by point and rolls left
     stay: dict[int, int | None]  # the least ties to stay in after, by players to come, or never
-    grade: Evaluation
+    evaluation: Evaluation
 
 
 def make_card(table: Table) -> Card:
@@ -51,7 +51,7 @@ def make_card(table: Table) -> Card:
     best, variant = solve(table), table.variant
     states, has_high = best.policy.states, table.layout.has_high
     weights = Evaluation(table, best.policy.array).visits + _RARE
-    worth = weights[:, None] * -best.losses  # (states, moves), level where only rounding differs
+    advantages = weights[:, None] * -best.losses  # (states, moves)
     rows, moves = states.rows(), np.full(len(states), Move.ROLL)
     _, rolls_left, cargo, point, _, _, after = rows.T[:7].astype(np.int64)
     situation = np.arange(len(states)) // len(states.turns) * (cargo > 0)
@@ -71,21 +71,21 @@ def make_card(table: Table) -> Card:
     hold: dict[Any, int] = {}
     if has_high:
         rolled = np.where(best.policy.array[:, Move.KEEP], _RARE, 1)
-        gains = rolled * (worth[:, Move.ROLL_LOW] - worth[:, Move.ROLL])
+        gains = rolled * (advantages[:, Move.ROLL_LOW] - advantages[:, Move.ROLL])
         hold, holds = _thresholds([point, rolls_left], rows[:, -1], gains, cargo > 0)
         moves[holds] = Move.ROLL_LOW
 
-    gains = worth[:, Move.KEEP] - worth[np.arange(len(states)), moves]
-    cells = [phase[situation], band[situation], after, cargo == point, rolls_left]
-    least, keeps = _thresholds(cells, cargo, gains, (cargo > 0) & ~wins & ~loses)
-    keep = {Cell(phases[p], b, a, bool(x), r): n for (p, b, a, x, r), n in least.items()}
+    gains = advantages[:, Move.KEEP] - advantages[np.arange(len(states)), moves]
+    cases = [phase[situation], band[situation], after, cargo == point, rolls_left]
+    least, keeps = _thresholds(cases, cargo, gains, (cargo > 0) & ~wins & ~loses)
+    keep = {KeepCase(phases[p], b, a, bool(x), r): n for (p, b, a, x, r), n in least.items()}
     moves[keeps | (wins & (cargo > 0))] = Move.KEEP
 
     stay = {}
     if len(states.questions):
         asked = np.arange(len(states)) >= states.in_turns
         rides = rows[:, table.layout.kind._fields.index("rides")]
-        gains = worth[:, Move.ROLL] - worth[:, Move.SIT_OUT]
+        gains = advantages[:, Move.ROLL] - advantages[:, Move.SIT_OUT]
         least, stays = _thresholds([after], rides, gains, asked)
         stay = {to_come: n if n <= rides.max() else None for (to_come,), n in least.items()}
         moves[asked & ~stays] = Move.SIT_OUT
@@ -109,20 +109,20 @@ def _sure_ends(table: Table) -> tuple[Bools, Bools]:
 
 
 def _thresholds(
-    cells: Sequence[Any], measure: Ints, gains: Floats, applies: Bools
+    cases: Sequence[Any], measure: Ints, gains: Floats, applies: Bools
 ) -> tuple[dict[Any, int], Bools]:
-    """For each cell, the least `measure` from which a move gains most. And where that makes it.
+    """For each case, the least `measure` from which a move gains most. And where that makes it.
 
-    All are (states,), and `cells` is a list of such. One past the greatest measure means never.
+    All are (states,), and `cases` is a list of such. One past the greatest measure means never.
     """
-    keys, measures = np.stack([c[applies] for c in cells]).astype(np.int64), measure[applies]
+    keys, measures = np.stack([c[applies] for c in cases]).astype(np.int64), measure[applies]
     sizes, lowest = keys.max(axis=1) + 1, measures.min()
-    found, cell = np.unique(np.ravel_multi_index(tuple(keys), sizes), return_inverse=True)
+    found, case = np.unique(np.ravel_multi_index(tuple(keys), sizes), return_inverse=True)
     by_measure = np.zeros((len(found), measures.max() + 2))
-    np.add.at(by_measure, (cell, measures), gains[applies])
+    np.add.at(by_measure, (case, measures), gains[applies])
     from_here_up = by_measure[:, ::-1].cumsum(axis=1)[:, ::-1]
     least = lowest + from_here_up[:, lowest:].argmax(axis=1)
     made = np.zeros_like(applies)
-    made[applies] = measures >= least[cell]
+    made[applies] = measures >= least[case]
     names = map(tuple, np.transpose(np.unravel_index(found, sizes)).tolist())
     return dict(zip(names, least.tolist(), strict=True)), made

@@ -165,9 +165,10 @@ def _situation(
     """The first in the game of the `possible`, (situations, fields), that fits what was said."""
     start = FIELDS - TURN_FIELDS
     possible = possible[(possible[:, :start] == round_).all(axis=1)]
-    said = [f"--point {round_[0]}"] * bool(round_[0]) + [f"--before {round_[2]}"]
+    said = [f"--point {round_[0]}"] if round_[0] else []
+    said.append(f"--before {round_[2]}")
     missing = [name for name in own_fields(table.variant) if name not in own]
-    if own and missing and table.variant.judged_whole:  # a guess would decide the answer
+    if own and missing and table.variant.judged_whole:  # a default would decide the answer
         raise InputError(f"give {flag(missing[0])} as well as {flag(next(iter(own)))}")
     # Exact tables have at most one opponent in any list, so each field is one column.
     for column, name in enumerate(own_fields(table.variant), start):

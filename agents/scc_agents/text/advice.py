@@ -9,18 +9,18 @@ from scc_env.table import Table
 
 
 def advice_text(table: Table, obs: AnyObservation) -> str:
-    """Three lines: each move's exact worth with the best first, the position, and the table."""
+    """Three lines: each move's exact value with the best first, the position, and the table."""
     best, variant = solve(table), table.variant
-    states, worth = best.policy.states, best.q(obs)
+    states, values = best.policy.states, best.q(obs)
     [state] = best.policy.numbers(table.layout.rows(obs)[None])
     chosen = best.policy.array[state].argmax()
-    legal = [move for move in map(Move, range(len(worth))) if states.legal()[state, move]]
-    moves = sorted(legal, key=lambda move: (move != chosen, -worth[move]))
+    legal = [move for move in map(Move, range(len(values))) if states.legal()[state, move]]
+    moves = sorted(legal, key=lambda move: (move != chosen, -values[move]))
     asked = Move.SIT_OUT in moves
 
     # Close calls get more decimals, so that the figures show why one move comes first.
     for decimals in range(2, 7):
-        figures = [f"{variant.units.scale * worth[move]:z.{decimals}f}" for move in moves]
+        figures = [f"{variant.units.scale * values[move]:z.{decimals}f}" for move in moves]
         if len(set(figures[:2])) == len(moves[:2]) or not best.losses[state, moves[1]]:
             break
     verb, _, of_what = variant.achievement.partition("{}")

@@ -43,11 +43,11 @@ def test_chips_are_conserved_wherever_the_game_is_left(seed, ties):
         if not (moment := advance(moments, answer)):
             break
         answer = moment.keys[generator.integers(len(moment.keys))].move if moment.keys else None
-        assert sum(game.tallies) + game.book.night.chips == sum(game.book.bought)
+        assert sum(game.tallies) + game.scoreboard.night.chips == sum(game.scoreboard.bought)
         if moment.kind is Kind.CHOOSE:
             assert game.tallies == game.dealer.game.contest.bankrolls
     game.coach.made.clear()
-    assert sum(ending(game).accounts["gain"]) == 0
+    assert sum(ending(game).results["gain"]) == 0
 
 
 def test_one_key_plays_the_forced_throws():

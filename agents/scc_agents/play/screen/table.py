@@ -3,7 +3,6 @@
 import random
 from collections import deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual import events
@@ -13,15 +12,14 @@ from textual.timer import Timer
 from textual.widgets import Static
 
 from scc_agents.play import help
-from scc_agents.play.dice import dice
 from scc_agents.play.moments import Kind, advance, news
 from scc_agents.play.narrator import Narrator
-from scc_agents.play.roster import roster
-from scc_agents.play.style import DIM, GOLD, key_rows, legible, spread
+from scc_agents.play.screen.base import BaseApp, is_too_soon, now
+from scc_agents.play.screen.dice import dice
+from scc_agents.play.screen.pages import HelpScreen
+from scc_agents.play.screen.roster import roster
+from scc_agents.play.screen.style import DIM, GOLD, key_rows, legible, spread
 from scc_env.game.rules import DICE, FACES, Move
-
-if TYPE_CHECKING:
-    from scc_agents.play.app import PlayApp
 
 FRAMES, FRAME_SECONDS = 7, 0.06
 READING_SECONDS = 0.7  # how long a throw or a score stays on screen
@@ -32,8 +30,9 @@ _WEIGHTY = (Kind.CHOOSE, Kind.STAY, Kind.BUY)
 
 
 class TableScreen(Screen[None]):
-    def __init__(self, host: "PlayApp", narrator: Narrator) -> None:
+    def __init__(self, host: BaseApp, narrator: Narrator, end: Callable[[Narrator], None]) -> None:
         super().__init__()
+        self.end = end
         self.host, self.narrator, self.moments = host, narrator, narrator.play()
         self.moment = news("")
         self.news: deque[str] = deque(maxlen=_MOST_NEWS)
@@ -64,7 +63,7 @@ class TableScreen(Screen[None]):
             self._timer.pause()
 
     def on_screen_resume(self) -> None:
-        self._asked_at = self.host.now()
+        self._asked_at = now()
         if self._timer:
             self._timer.resume()
         self._draw()
@@ -78,7 +77,7 @@ class TableScreen(Screen[None]):
             self._finish()
         elif key == "H":
             event.stop()  # or it would go on to close the help again
-            self.host.show_help()
+            self.host.push_screen(HelpScreen(self.host, self.narrator.setup))
         elif key == "A":
             self.host.animated = not self.host.animated
             self.aside = f"Animation is {'on' if self.host.animated else 'off'}."
@@ -102,7 +101,7 @@ class TableScreen(Screen[None]):
             return
         # Only Z and Enter come in runs, so only they can be meant for the moment before.
         if moment.kind in _WEIGHTY and pressed in ("Z", "Enter"):
-            too_soon, self._asked_at = self.host.too_soon(self._asked_at, when), when
+            too_soon, self._asked_at = is_too_soon(self._asked_at, when), when
             if too_soon:
                 self.aside = "Look first, then press again."
                 return
@@ -153,7 +152,7 @@ class TableScreen(Screen[None]):
             self.news.append(moment.text)
         self.finishing &= not narrator.people_play_on
         if moment.keys and not self.finishing:
-            self.skipping, self._asked_at = False, self.host.now()
+            self.skipping, self._asked_at = False, now()
             return True
         # A question about these dice, or their score, comes next and shows them for longer.
         own = narrator.active is not None and narrator.players[narrator.active].is_person
@@ -180,12 +179,12 @@ class TableScreen(Screen[None]):
 
     def _finish(self) -> None:
         self._later()
-        self.host.attempt(lambda: self.host.end(self.narrator))
+        self.host.attempt(lambda: self.end(self.narrator))
 
     def _draw(self) -> None:
-        narrator, book = self.narrator, self.narrator.book
+        narrator, scoreboard = self.narrator, self.narrator.scoreboard
         width, height = max(self.host.size.width - 2, 10), self.host.size.height
-        stakes = f"{book.stage} · {book.stakes}"
+        stakes = f"{scoreboard.stage} · {scoreboard.stakes}"
         header = spread(Text(help.TITLE, "bold"), Text(stakes), width)
         if len(help.TITLE) + len(stakes) >= width:
             header = Text(stakes if len(stakes) <= width else stakes.rpartition(" · ")[0])
@@ -214,7 +213,7 @@ class TableScreen(Screen[None]):
         active = None if narrator.active is None else narrator.players[narrator.active]
         thrower = f"{active.name} · " if active and len(active.name) < width - 50 else ""
         throwing = self.moment.kind not in (Kind.STAY, Kind.BUY, Kind.PAUSE)
-        rolls = Text(f"{thrower}rolls left: {turn.rolls_left}" * throwing, "bold")
+        rolls = Text(f"{thrower}rolls left: {turn.rolls_left}" if throwing else "", "bold")
         standing = spread(Text(narrator.standing(), f"bold {GOLD}"), rolls, width)
         return [*dice(faces, captured, caption, width, height), standing]
 
@@ -234,8 +233,12 @@ class TableScreen(Screen[None]):
 
     def _keys(self) -> list[tuple[str, str]]:
         moment = self.moment
-        keys = [(f"{k.letter}{'/Enter' * (k == moment.obvious)}", k.label) for k in moment.keys]
+        keys = [
+            (f"{k.letter}{'/Enter' if k == moment.obvious else ''}", k.label) for k in moment.keys
+        ]
         keys = [("Enter", "continue")] if moment.kind is Kind.PAUSE else keys or [("Enter", "skip")]
-        keys += [("C", "coach")] * bool(self.narrator.choice and moment.keys)
-        keys += [("F", "finish")] * (not self.narrator.people_play_on)
+        if self.narrator.decision and moment.keys:
+            keys.append(("C", "coach"))
+        if not self.narrator.people_play_on:
+            keys.append(("F", "finish"))
         return [*keys, ("H", "help"), ("Q", "quit")]

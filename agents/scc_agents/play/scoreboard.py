@@ -1,13 +1,9 @@
-"""Keeping the score, in chips or in points.
-
-The dealer goes from the end of one round straight to the start of the next. A book goes through
-what lies between by the same rules, so that each step can be told.
-"""
+"""The score of a game as its players see it, in chips or in points, and the news of each round."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from scc_agents.play.moments import Moment, news, pause
 from scc_agents.play.players import Player, joined
@@ -16,7 +12,22 @@ from scc_env.game.rules import BEST_SCORE, Contest, Move, Players, Round, Tally,
 from scc_env.words import count
 
 
-class Book(ABC):
+@dataclass(frozen=True, kw_only=True)
+class RecordedNight(Night):
+    """The dealer goes from the end of one round straight to the start of the next. This night keeps
+    the two states that its rules passed through on the way, so that they can be shown.
+    """
+
+    # Once the round or the answer is in, and once a riding pot has been anted again or paid.
+    passed: tuple[Self, ...] = ()
+
+    def resumed(self) -> Self:
+        settled = replace(self, passed=())
+        ridden = settled.ridden()
+        return replace(Night.resumed(ridden), passed=(settled, ridden))
+
+
+class Scoreboard(ABC):
     unit: str
     column: str  # the title of `tallies`
     stakes: str  # what is played for
@@ -35,10 +46,11 @@ class Book(ABC):
         """Take the dealer's contest, and announce the round."""
 
     @abstractmethod
-    def close_round(self, round_: Round) -> Iterator[Moment]: ...
+    def close_round(self, round_: Round, following: Any) -> Iterator[Moment]:
+        """Tell how a round came out. `following` is the dealer's contest after it."""
 
     @abstractmethod
-    def accounts(self, round_: Round) -> dict[str, Sequence[int]]:
+    def results(self, round_: Round) -> dict[str, Sequence[int]]:
         """The columns of the closing table. The last decides who wins."""
 
     def close(self) -> list[str]:
@@ -57,7 +69,7 @@ class Book(ABC):
         return Move.KEEP if cargo == BEST_SCORE else None
 
 
-class PointsBook(Book):
+class PointsScoreboard(Scoreboard):
     """For a match or a race."""
 
     unit, column = "point", "total"
@@ -77,26 +89,26 @@ class PointsBook(Book):
         self.stage = f"Round {self._rounds}{self._of}"
         return f"{self.stage}."
 
-    def close_round(self, round_: Round) -> Iterator[Moment]:
+    def close_round(self, round_: Round, following: Tally) -> Iterator[Moment]:
         totals = zip(self.players, self.tallies(round_), strict=True)
         yield pause(f"Totals: {', '.join(f'{player.name} {n}' for player, n in totals)}.")
 
-    def accounts(self, round_: Round) -> dict[str, Sequence[int]]:
+    def results(self, round_: Round) -> dict[str, Sequence[int]]:
         return {"total": self.tallies(round_)}
 
 
-class ChipsBook(Book):
+class ChipsScoreboard(Scoreboard):
     """For a night."""
 
     unit, column = "chip", "chips"
-    contest: Night
+    contest: RecordedNight
 
     def __init__(self, players: Sequence[Player], stakes: Stakes, pots: int, bankroll: int) -> None:
         super().__init__(players)
         self.pots, self.bankroll = pots, bankroll
         self.bought, self.won = [bankroll] * len(players), [0] * len(players)
         people = tuple(index for index in self.everyone if players[index].is_person)
-        self.night = Night(
+        self.night = RecordedNight(
             (), stakes=stakes, bankrolls=tuple(self.bought), pots_left=pots, choosers=people
         )
         self.contest = self.night.resumed()
@@ -110,14 +122,14 @@ class ChipsBook(Book):
     def tallies(self, round_: Round) -> tuple[int, ...]:
         return self.night.bankrolls
 
-    def open_round(self, contest: Night) -> str:
+    def open_round(self, contest: RecordedNight) -> str:
         self._in_the_pot = self._in_the_pot if self.night.order else contest.order
         self.night, self.stage = contest, f"Pot {self.pots - contest.pots_left} of {self.pots}"
         starter = self.players[contest.order[0]].name
         return f"{self.stage} holds {count(contest.chips, 'chip')}. {starter} starts."
 
-    def close_round(self, round_: Round) -> Iterator[Moment]:
-        self.night = night = self.night.settled(round_.scores)
+    def close_round(self, round_: Round, following: RecordedNight) -> Iterator[Moment]:
+        self.night = night = following.passed[0]
         if night.order:
             point, tied = round_.standing[0], round_.leaders
             tie = f"{joined(self.players, tied)} tie on {point}." if point else "Everyone busts."
@@ -125,12 +137,12 @@ class ChipsBook(Book):
         for player in night.order if night.tied else ():
             if not night.can_pay(player):
                 yield news(f"{self.players[player].name} cannot pay, and sits out.")
-        yield from self._tell_if_paid()
+        yield from self._tell_if_paid(following)
 
-    def note_answer(self, stays: bool) -> Iterator[Moment]:
-        """Of the next person who is asked whether they stay in."""
-        self.night = self.night.answered(stays)
-        yield from self._tell_if_paid()
+    def note_answer(self, following: RecordedNight) -> Iterator[Moment]:
+        """`following` is the dealer's contest once a person has said whether they stay in."""
+        self.night = following.passed[0]
+        yield from self._tell_if_paid(following)
 
     def staying(self) -> Players:
         """Those who are in the pot that rides, unless they go on to say no."""
@@ -150,7 +162,7 @@ class ChipsBook(Book):
         self.night = replace(self.night, bankrolls=tuple(chips))
         self.contest = self.night.resumed()
 
-    def accounts(self, round_: Round) -> dict[str, Sequence[int]]:
+    def results(self, round_: Round) -> dict[str, Sequence[int]]:
         chips = self.night.bankrolls
         gains = [end - paid for end, paid in zip(chips, self.bought, strict=True)]
         return {"pots": self.won, "bought": self.bought, "chips": chips, "gain": gains}
@@ -173,8 +185,8 @@ class ChipsBook(Book):
     def _broken(self) -> Players:
         return tuple(filter(self.is_broke, self._in_the_pot))
 
-    def _tell_if_paid(self) -> Iterator[Moment]:
-        if (night := self.night.ridden()).order:
+    def _tell_if_paid(self, following: RecordedNight) -> Iterator[Moment]:
+        if (night := following.passed[1]).order:
             return
         self.night = night
         text = self._note_payout()

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from scc_agents.play.narrator import Narrator
-from scc_agents.play.style import DIM, GOLD, fitted, legible
+from scc_agents.play.screen.style import DIM, GOLD, fitted, legible
 
 _COLUMN = 38  # the least width of one of several
 _WIDEST_COLUMN = 78
@@ -51,14 +51,14 @@ def _column(narrator: Narrator, players: Sequence[int], width: int, title: str) 
         left = fitted(name, room - style_width) + fitted(style, style_width)
         return f"{mark} {left}{luck:>6} {tally!s:>{digits}}{score:>7}"
 
-    lines = [Text(line(" ", title, "style", "luck", narrator.book.column, "score"), DIM)]
+    lines = [Text(line(" ", title, "style", "luck", narrator.scoreboard.column, "score"), DIM)]
     scores = dict(zip(*narrator.round, strict=False))
     for index in players:
         player, playing = narrator.players[index], index in narrator.round.order
         if index in scores:
-            score = f"{'★' * (index in leaders)}{scores[index] or 'bust'}"
+            score = f"{'★' if index in leaders else ''}{scores[index] or 'bust'}"
         else:
-            score = "" if playing else "broke" if narrator.book.is_broke(index) else "out"
+            score = "" if playing else "broke" if narrator.scoreboard.is_broke(index) else "out"
         colour = GOLD if index in leaders else "" if playing else DIM
         mark, weight = ("▶", "bold") if index == narrator.active else (" ", "")
         luck = f"{round(player.luck, 2):+g}" if player.luck else "0"

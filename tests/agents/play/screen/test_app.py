@@ -8,18 +8,18 @@ import numpy as np
 import pytest
 from textual import events
 
-from scc_agents.play import table_screen
-from scc_agents.play.app import PlayApp
-from scc_agents.play.interview import Options, interview
+from scc_agents.play.interview import PlayFlags, interview
 from scc_agents.play.moments import Kind
-from scc_agents.play.screens import ResultScreen
-from scc_agents.play.style import legible
+from scc_agents.play.screen import table
+from scc_agents.play.screen.app import PlayApp
+from scc_agents.play.screen.pages import ResultScreen
+from scc_agents.play.screen.style import legible
 from scc_env.engine.dice import Dice
 
 
 @pytest.fixture(autouse=True)
 def quick_eyes(monkeypatch):
-    monkeypatch.setattr("scc_agents.play.app.GLANCE_SECONDS", -1000)
+    monkeypatch.setattr("scc_agents.play.screen.base.GLANCE_SECONDS", -1000)
     monkeypatch.setattr("textual.pilot.wait_for_idle", lambda *_: asyncio.sleep(0))
 
 
@@ -28,8 +28,8 @@ def crews(*cargoes):
 
 
 def drive(script, dice=(), animate=False, size=(80, 24), **options):
-    who = {name: options.pop(name) for name in Options.__annotations__ if name in options}
-    questions = interview(Options(**who, settings=options), np.random.default_rng(0))
+    who = {name: options.pop(name) for name in PlayFlags.__annotations__ if name in options}
+    questions = interview(PlayFlags(**who, settings=options), np.random.default_rng(0))
     app = PlayApp(questions, Dice(np.random.default_rng(0), dice), animate)
 
     async def run():
@@ -83,7 +83,7 @@ def test_a_ride_a_buy_in_a_quick_finish_and_a_rematch():
         await sees(pilot, "r", "Pot 1 of 5", "Ann to roll")
 
     app = drive(script, crews(9, 9, 4, 3, 10, 12, 5), names=["Ann", "Bo", "Cy"], bankroll=2)
-    assert app.result.accounts["gain"] == [-2, 4, -2]
+    assert app.result.results["gain"] == [-2, 4, -2]
 
 
 def test_a_broke_player_finishes_at_once():
@@ -117,11 +117,11 @@ def test_one_die_is_thrown_in_a_race_and_the_help_says_how():
 
 def test_a_double_press_throws_no_unseen_cargo_away(monkeypatch):
     async def script(pilot):
-        monkeypatch.setattr("scc_agents.play.app.GLANCE_SECONDS", 1000)
+        monkeypatch.setattr("scc_agents.play.screen.base.GLANCE_SECONDS", 1000)
         await sees(pilot, "z z z enter", "Ann: keep 7, or roll again?", "rolls left: 2")
         await sees(pilot, "x x x", "Bo to roll.", "rolls left: 3")
         await sees(pilot, "enter enter", "Bo: keep 5", "rolls left: 2")
-        monkeypatch.setattr("scc_agents.play.app.GLANCE_SECONDS", -1000)
+        monkeypatch.setattr("scc_agents.play.screen.base.GLANCE_SECONDS", -1000)
         await sees(pilot, "enter", "rolls left: 1")
 
     drive(script, crews(7, 5), names=["Ann", "Bo"])
@@ -129,7 +129,7 @@ def test_a_double_press_throws_no_unseen_cargo_away(monkeypatch):
 
 def test_the_animation_changes_no_die(monkeypatch):
     for name, value in ("FRAME_SECONDS", 0.001), ("READING_SECONDS", 0.001), ("FRAMES", 2):
-        monkeypatch.setattr(table_screen, name, value)
+        monkeypatch.setattr(table, name, value)
 
     async def script(pilot):
         while not isinstance(pilot.app.screen, ResultScreen):
@@ -145,7 +145,7 @@ def test_the_animation_changes_no_die(monkeypatch):
 
 
 def test_dice_tumble_until_enter_skips_to_the_next_choice(monkeypatch):
-    monkeypatch.setattr(table_screen, "FRAME_SECONDS", 1000)
+    monkeypatch.setattr(table, "FRAME_SECONDS", 1000)
 
     async def script(pilot):
         await sees(pilot, "z z x")

@@ -1,7 +1,7 @@
 """The full screens around the table: the questions, the help and the result."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from rich.table import Table
 from rich.text import Text
@@ -13,15 +13,14 @@ from textual.screen import Screen
 from textual.widgets import Input, Static
 
 from scc_agents.play import help
-from scc_agents.play.dice import dice
 from scc_agents.play.ending import Ending
+from scc_agents.play.interview import Interview
 from scc_agents.play.modes import Setup
-from scc_agents.play.style import GOLD, key_rows, legible
+from scc_agents.play.screen.base import BaseApp, is_too_soon, now
+from scc_agents.play.screen.dice import dice
+from scc_agents.play.screen.style import GOLD, key_rows, legible
 from scc_agents.terminal import one_line
 from scc_env.checks import InputError
-
-if TYPE_CHECKING:
-    from scc_agents.play.app import PlayApp
 
 _ROOM_FOR_RULES = 16  # lines
 
@@ -31,7 +30,7 @@ class _Page(Screen[None]):
 
     KEYS: ClassVar[list[tuple[str, str]]]
 
-    def __init__(self, host: "PlayApp") -> None:
+    def __init__(self, host: BaseApp) -> None:
         super().__init__()
         self.host = host
 
@@ -57,7 +56,7 @@ class _Page(Screen[None]):
             widget.update(content)
 
 
-class _Field(Input):
+class _AnswerInput(Input):
     """Takes Enter and Tab in their turn among the letters, which bindings would let overtake."""
 
     def __init__(self, answer: Callable[[str, bool], None]) -> None:
@@ -74,15 +73,19 @@ class _Field(Input):
 class QuestionScreen(_Page):
     KEYS: ClassVar = [("Enter", "take this answer"), ("Tab", "start now"), ("Ctrl-C", "quit")]
 
+    def __init__(self, host: BaseApp, questions: Interview, begin: Callable[[Setup], None]) -> None:
+        super().__init__(host)
+        self.questions, self.begin = questions, begin
+
     def body(self) -> ComposeResult:
         for name in "dice", "rules", "question":
             yield Static(id=name)
-        yield _Field(self._answer)
+        yield _AnswerInput(self._answer)
         yield Static(id="note")
 
     def draw(self, width: int, height: int) -> None:
         self.show("dice", Text("\n").join(dice((6, 5, 4, 5, 3), 3, "cargo 8", width, height)))
-        self.show("rules", help.IN_SHORT * (height >= _ROOM_FOR_RULES))
+        self.show("rules", help.IN_SHORT if height >= _ROOM_FOR_RULES else "")
 
     def on_mount(self) -> None:
         self.host.attempt(lambda: self._next(None))
@@ -93,7 +96,8 @@ class QuestionScreen(_Page):
 
     def _take(self, typed: str) -> bool:
         """Whether it was a good answer."""
-        if self.host.setup or self.host.error:  # keys typed ahead can outlast the last question
+        # Keys that were typed ahead can outlast the last question.
+        if self.host.screen is not self or self.host.error:
             return False
         try:
             answer = self.question.answer(typed)
@@ -105,9 +109,9 @@ class QuestionScreen(_Page):
 
     def _next(self, answer: Any) -> None:
         try:
-            self.question = self.host.questions.send(answer)
+            self.question = self.questions.send(answer)
         except StopIteration as end:
-            self.host.begin(end.value)
+            self.begin(end.value)
             return
         self.show("question", Text(legible(self.question.text), "bold"))
         self.show("note", Text(self.question.note))
@@ -120,7 +124,7 @@ class HelpScreen(_Page):
         Binding("enter,space,escape,h,H,q,Q,question_mark,f1", "app.pop_screen")
     ]
 
-    def __init__(self, host: "PlayApp", setup: Setup) -> None:
+    def __init__(self, host: BaseApp, setup: Setup) -> None:
         super().__init__(host)
         self.setup = setup
 
@@ -137,9 +141,9 @@ class HelpScreen(_Page):
 class ResultScreen(_Page):
     KEYS: ClassVar = [("R", "play again"), ("Enter", "leave"), ("Arrows", "scroll")]
 
-    def __init__(self, host: "PlayApp", result: Ending) -> None:
+    def __init__(self, host: BaseApp, result: Ending, again: Callable[[], None]) -> None:
         super().__init__(host)
-        self.result, self._shown_at = result, host.now()
+        self.result, self.again, self._shown_at = result, again, now()
 
     def draw(self, width: int, height: int) -> None:
         lines = [Text(legible(line)) for line in self.result.lines(width - 1)]  # less a scroll bar
@@ -150,9 +154,9 @@ class ResultScreen(_Page):
     def on_key(self, event: events.Key) -> None:
         key = event.key.lower()
         if key in ("enter", "space"):  # which may have been meant to hurry the last turn along
-            too_soon, self._shown_at = self.host.too_soon(self._shown_at, event.time), event.time
+            too_soon, self._shown_at = is_too_soon(self._shown_at, event.time), event.time
             key = "" if too_soon else "q"
         if key in ("q", "escape"):
             self.host.action_leave(0)
-        elif key == "r" and self.host.setup and self.host.screen is self:
-            self.host.begin(self.host.setup)
+        elif key == "r" and self.host.screen is self:
+            self.again()

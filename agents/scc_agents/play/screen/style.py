@@ -51,5 +51,5 @@ def key_rows(keys: Sequence[tuple[str, str]], width: int, live: bool = True) -> 
         )
         if rows[-1] and len(rows[-1]) + len(gap) + len(part) > width:
             rows.append(Text())
-        rows[-1] += Text(gap * bool(rows[-1])) + part
+        rows[-1] += Text(gap if rows[-1] else "") + part
     return rows

@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from scc_agents.play.style import DIM, GOLD, INK, IVORY, is_ascii
+from scc_agents.play.screen.style import DIM, GOLD, INK, IVORY, is_ascii
 from scc_env.game.rules import FULL_CREW, Faces
 from scc_env.render.scene import PIPS, ROLES
 
@@ -21,7 +21,7 @@ def dice(faces: Faces, captured: int, caption: str, width: int, height: int) -> 
     loose = [_die(face, IVORY) for face in faces[captured:]]
     for i, die in enumerate(aside):
         die.append(Text(ROLES[i].center(len(die[0])), f"bold {GOLD}" if i < captured else DIM))
-    gap, space = Text(_GAP * bool(aside)), Text(" ")
+    gap, space = Text(_GAP if aside else ""), Text(" ")
     under = Text(caption.center(len(loose) * (DIE_WIDTH + 1) - 1), "bold")
     rights = [*(space.join(die[row] for die in loose) for row in range(5)), under]
     return [space.join(die[row] for die in aside) + gap + right for row, right in enumerate(rights)]
