@@ -9,7 +9,7 @@ from gymnasium.spaces import Discrete
 from scc_agents.policies.loading import policy_for
 from scc_agents.solving.chain import Chain, action_values
 from scc_agents.solving.solver import solve
-from scc_env.arrays import Floats
+from scc_env.arrays import Bools, Floats
 from scc_env.checks import real_number
 from scc_env.policies.adapting import Agent
 from scc_env.policies.protocol import Policy
@@ -26,8 +26,15 @@ class Values:
 
     observations: Any  # one batch, as the env gives them
     v: Floats  # (observations,)
-    q: Floats  # (observations, actions). An action that is not on offer is worth what ROLL is.
+    q: Floats  # (observations, actions). An illegal action has the value of ROLL.
     visits: Floats  # (observations,): how often the policy acts there in one of the env's episodes
+    # (observations,): whether more than one action is legal. It is None if 1.1.0 pickled these.
+    is_choice: Bools = None  # type: ignore[assignment]
+
+    @property
+    def advantages(self) -> Floats:
+        """(observations, actions): A(s, a) = Q(s, a) - V(s). They are 0 at a forced throw."""
+        return self.q - self.v[:, None]
 
 
 def values(policy: Agent | str, env: AnyEnv, gamma: float = 1.0) -> Values:
@@ -54,6 +61,7 @@ def values(policy: Agent | str, env: AnyEnv, gamma: float = 1.0) -> Values:
         v=np.where(live, (q * probs).sum(axis=1)[states], 0),
         q=np.where(live[:, None], q[states], 0),
         visits=np.where(live, visits[states], 0),
+        is_choice=live & (model.states.legal()[states].sum(axis=1) > 1),
     )
 
 

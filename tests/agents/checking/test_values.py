@@ -29,3 +29,11 @@ def test_visits_are_those_of_real_episodes(env, play):
     episodes = (steps.terminated | steps.truncated).sum()
     counted = np.bincount(steps.observations.ravel(), minlength=70) / episodes
     assert values(lambda seen: 0.5, env, gamma=0.8).visits == pytest.approx(counted, abs=0.01)
+
+
+def test_advantages_differ_from_zero_only_at_real_choices(env):
+    exact = values(lambda obs: 0.25, env, gamma=0.8)
+    shown = [env.unwrapped.decode(state) for state in exact.observations]
+    assert exact.is_choice.tolist() == [obs.cargo > 0 and obs.rolls_left > 0 for obs in shown]
+    assert exact.advantages @ [0.75, 0.25] == pytest.approx(0)
+    assert (abs(exact.advantages).max(axis=1) > 1e-9).tolist() == exact.is_choice.tolist()
