@@ -4,11 +4,16 @@ import unicodedata
 
 from scc_env.render.scene import ROLES, Scene
 
+# Unicode's Bidi_Control characters, which change the order in which the text after them is shown
+_REORDERING = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+
 
 def printable(text: str) -> str:
     """Text that cannot move the cursor or change the terminal: control codes are spelled out."""
     hidden = ("Cc", "Cs", "Zl", "Zp")
-    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in hidden else c for c in text)
+    return "".join(
+        ascii(c)[1:-1] if unicodedata.category(c) in hidden or c in _REORDERING else c for c in text
+    )
 
 
 def as_text(scene: Scene) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from scc_agents.output import numbered_folder, write_atomically
 from scc_training import train
 from scc_training.commands import evaluate
 from scc_training.commands.train import main
@@ -37,9 +38,9 @@ def files_in(folder):
 
 def test_a_failed_write_names_the_file_and_leaves_the_old_one(tmp_path, monkeypatch):
     fill_disk(monkeypatch, after=1)
-    files.write_atomically(tmp_path / "file", "old")
+    write_atomically(tmp_path / "file", "old")
     with pytest.raises(OSError, match=r"file \(No space left on device\): make room") as failure:
-        files.write_atomically(tmp_path / "file", "new")
+        write_atomically(tmp_path / "file", "new")
     assert failure.value.errno == errno.ENOSPC
     assert files_in(tmp_path) == {tmp_path / "file": b"old"}
 
@@ -85,5 +86,5 @@ def test_runs_started_together_never_share_a_folder(tmp_path):
         return True
 
     with ThreadPoolExecutor(16) as pool:
-        assert len(set(pool.map(lambda _: files.numbered_folder(tmp_path, "x"), range(64)))) == 64
+        assert len(set(pool.map(lambda _: numbered_folder(tmp_path, "x"), range(64)))) == 64
         assert sum(pool.map(claim, range(64))) == 1

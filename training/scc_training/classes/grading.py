@@ -9,6 +9,7 @@ from pathlib import Path
 
 from joblib import cpu_count
 
+from scc_agents.output import numbered_folder, writable_folder, write_atomically
 from scc_env.checks import InputError, whole_number
 from scc_env.policies.unwrapping import AnyEnv, table_of, view_of
 from scc_training.classes.finding import GRADES, find_entries, function_name, listed
@@ -89,22 +90,22 @@ def grade_class(
         ):
             for entry, page, text in results:
                 graded[entry.name], printed[entry.name] = entry, text
-                files.write_atomically(Path(draft, Path(links[entry.name]).name), page)
+                write_atomically(Path(draft, Path(links[entry.name]).name), page)
                 advance()
-        pages = files.writable_folder(target / PAGES)
+        pages = writable_folder(target / PAGES)
         for file in Path(draft).iterdir():
             file.replace(pages / file.name)
     ordered = [graded[name] for name in entries]
     write_printed(printed, target)
-    files.write_atomically(target / GRADES, as_csv(ordered))
+    write_atomically(target / GRADES, as_csv(ordered))
     return GradedClass(write_class(ordered, links, reference, target), target)
 
 
 def report_folder(out: Path | None, env_id: str) -> Path:
     if out is None:
-        return files.numbered_folder(Path("reports"), env_id)
+        return numbered_folder(Path("reports"), env_id)
     files.refuse_run_folder(out)
-    return files.writable_folder(out)
+    return writable_folder(out)
 
 
 def write_printed(printed: dict[str, str], folder: Path) -> None:
@@ -112,7 +113,7 @@ def write_printed(printed: dict[str, str], folder: Path) -> None:
     for name, link in page_links(printed).items():
         file = folder / PRINTED / f"{Path(link).stem}.txt"
         if printed[name]:
-            files.writable_folder(file.parent)
-            files.write_atomically(file, printed[name])
+            writable_folder(file.parent)
+            write_atomically(file, printed[name])
         elif file.is_file():
             file.unlink()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from glob import glob
 from pathlib import Path
 
+from scc_agents.output import sha256_of
 from scc_agents.policies.loading import MODEL, RUN_RECORD
 from scc_env import PolicyError
 from scc_env.checks import InputError
@@ -14,7 +15,7 @@ from scc_training.classes.finding import is_litter, policy_file
 from scc_training.classes.hosting import Guest, Host
 from scc_training.classes.source import CODE
 from scc_training.classes.standins import stand_in
-from scc_training.report.entrants import Entrant, enter, is_built_in, sha256_of
+from scc_training.report.entrants import Entrant, enter, is_built_in
 from scc_training.report.progress import progress
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from scc_agents import Estimate
 from scc_agents.commands import cli
+from scc_agents.output import writable_folder, write_atomically
 from scc_agents.parsing import listed, literal, one_or_list
 from scc_agents.policies.archive import FORMAT
 from scc_agents.policies.loading import split_sources
@@ -27,7 +28,7 @@ from scc_training.nights.seating import seat_regular
 from scc_training.nights.summary import NightsSummary, simulate_nights
 from scc_training.report import terminal
 from scc_training.report.blocks import Block, Grid, Paragraph
-from scc_training.runs.files import as_json, writable_folder, write_atomically
+from scc_training.runs.files import as_json
 
 EXAMPLES = """\
   scc-simulate bar steady bold sharp

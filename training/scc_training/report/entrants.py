@@ -1,12 +1,12 @@
 """Loading the policies that a report is about. One that is broken does not stop the others."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from scc_agents import load
+from scc_agents.output import sha256_of
 from scc_agents.policies.loading import RUN_RECORD, SOLVED, model_path
 from scc_env import bots
 from scc_env.checks import InputError
@@ -41,11 +41,6 @@ def enter(sources: Sequence[str], env: AnyEnv) -> list[Entrant]:
 
 def is_built_in(source: str) -> bool:
     return source.strip().lower() in (*bots.NAMES, *SOLVED)
-
-
-def sha256_of(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _members(source: str) -> list[str]:

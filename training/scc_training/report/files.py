@@ -6,11 +6,11 @@ from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
+from scc_agents.output import writable_folder, write_atomically
 from scc_training.report import document
 from scc_training.report.data import Report
 from scc_training.report.markdown import as_markdown
 from scc_training.report.page.html import as_html
-from scc_training.runs.files import writable_folder, write_atomically
 
 PAGES = "students"  # the folder of the policies' own pages
 

@@ -8,6 +8,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from scc_agents.output import numbered_folder, writable_folder
 from scc_agents.policies.loading import SOLVED
 from scc_env import bots
 from scc_env.checks import InputError, whole_number
@@ -19,7 +20,6 @@ from scc_training.report.data import Report
 from scc_training.report.entrants import Entrant, enter
 from scc_training.report.files import write_files, write_pages
 from scc_training.report.summary import show
-from scc_training.runs.files import numbered_folder, writable_folder
 
 EPISODES = (100, 10_000_000)
 

@@ -3,6 +3,7 @@
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from scc_agents.output import numbered_folder, writable_folder, write_atomically
 from scc_agents.policies.loading import MODEL, RUN_RECORD
 from scc_training.runs import files
 from scc_training.runs.plans import Plan
@@ -16,9 +17,9 @@ def claim(request: Request, plan: Plan) -> tuple[Path, list[Job]]:
     first = plan.runs[0]
     names = [f"seed_{run.seed}" for run in plan.runs] if len(plan.runs) > 1 else [""]
     if request.tensorboard_log:
-        files.writable_folder(request.tensorboard_log)
+        writable_folder(request.tensorboard_log)
     logs = request.log_folder or Path("logs")
-    folder = request.out or files.numbered_folder(logs / first.algo, first.env)
+    folder = request.out or numbered_folder(logs / first.algo, first.env)
     with ExitStack() as undo:
         if len(names) > 1:
             _claim(folder, group_record(names), undo)
@@ -27,7 +28,7 @@ def claim(request: Request, plan: Plan) -> tuple[Path, list[Job]]:
             if run.resumed_from:
                 _copy_models(Path(run.resumed_from), folder / name, undo)
         board = request.tensorboard_log
-        board = board and files.numbered_folder(board / first.env, first.algo.upper())
+        board = board and numbered_folder(board / first.env, first.algo.upper())
         undo.pop_all()
     pairs = zip(names, plan.runs, strict=True)
     return folder, [Job(run, plan.tables, folder / n, board and board / n) for n, run in pairs]
@@ -41,7 +42,7 @@ def _claim(folder: Path, record: object, undo: ExitStack) -> None:
 def _copy_models(source: Path, folder: Path, undo: ExitStack) -> None:
     for name in (MODEL, BEST_MODEL):
         if (source / name).exists():
-            files.write_atomically(folder / name, (source / name).read_bytes())
+            write_atomically(folder / name, (source / name).read_bytes())
             undo.callback(_remove, folder / name)
 
 

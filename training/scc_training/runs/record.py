@@ -9,6 +9,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, Literal
 
+from scc_agents.output import write_atomically
 from scc_agents.policies.archive import FORMAT
 from scc_agents.policies.loading import MODEL, RUN_RECORD, load_table, read_run_record
 from scc_env.checks import InputError, one_of, whole_number
@@ -16,7 +17,7 @@ from scc_env.settings import HOUSE_RULES
 from scc_env.table import Table
 from scc_env.variants import Variant, variant_named
 from scc_training.learners.hyperparams import ALGORITHMS
-from scc_training.runs.files import as_json, write_atomically
+from scc_training.runs.files import as_json
 from scc_training.runs.typed import from_json
 
 BEST_MODEL = "best_model.zip"

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from scc_agents import evaluate, simulate
+from scc_agents.output import write_atomically
 from scc_agents.policies.archive import read_members
 from scc_agents.policies.loading import MODEL
 from scc_agents.solving.nash import best_response_gain
@@ -20,7 +21,6 @@ from scc_env.table import Table
 from scc_training.learners import make_learner
 from scc_training.learners.arena import Arena
 from scc_training.learners.hyperparams import checked
-from scc_training.runs.files import write_atomically
 from scc_training.runs.record import BEST_MODEL, Point, Run
 
 GRADINGS = 40  # and a few more at first, when much changes

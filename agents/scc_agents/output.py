@@ -1,0 +1,232 @@
+"""Writing files safely: whole or not at all, and never over a file that we did not write."""
+
+import errno
+import hashlib
+import json
+import os
+import re
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from scc_env.checks import InputError
+
+MARK = "Written by scc-env"  # in a file that stands alone, such as a picture or a page
+MANIFEST = ".scc-env.json"  # in a folder of results: their kind, and the SHA-256 of each file
+_DRAFTS = ".scc-env-drafts"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Replace the file whole, or leave it as it was and raise an `OSError` that names it."""
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    try:
+        with _naming(path):
+            _write(draft, _as_bytes(content))
+            draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def check_marked_file(path: Path) -> None:
+    """Before the work: make the file's folder, and refuse to replace a file that lacks `MARK`."""
+    with writing_to(path):
+        if os.path.lexists(path) and not (_is_file(path) and MARK.encode() in path.read_bytes()):
+            raise InputError(f"{path} is not a file that scc-env wrote: move it, or name another")
+    writable_folder(path.parent)
+
+
+def write_marked_file(path: Path, content: bytes | str) -> None:
+    """Write a file whose content includes `MARK`, in place of nothing but another such file."""
+    assert MARK.encode() in _as_bytes(content)
+    check_marked_file(path)
+    write_atomically(path, content)
+
+
+@dataclass(frozen=True)
+class ResultsFolder:
+    """A folder whose results are replaced all together. Its other files are left alone.
+
+    :param kind: such as "a report". Results of one kind never replace those of another.
+    :param unlisted: files to take as ours if there is no manifest, as before release 1.2.0
+    """
+
+    path: Path
+    kind: str
+    unlisted: tuple[str, ...] = ()
+
+    def check(self, names: Iterable[str]) -> None:
+        """Before the work: make the folder, and refuse if writing `names` would lose anything."""
+        self._ours(names)
+        writable_folder(self.path)
+
+    def write(self, files: Mapping[str, bytes | str]) -> None:
+        """Replace the earlier results by these, which are named by their relative paths."""
+        contents = {name: _as_bytes(content) for name, content in files.items()}
+        new = [(name, hashlib.sha256(data).hexdigest()) for name, data in contents.items()]
+        drafts = writable_folder(self.path) / _DRAFTS
+        with _locked(self.path), _signals_deferred(), ExitStack() as stack:
+            old = self._ours(contents)
+            shutil.rmtree(drafts, ignore_errors=True)
+            stack.callback(shutil.rmtree, drafts, ignore_errors=True)
+            # The manifest lists both sets during the swap, so a rerun can mend a power cut.
+            steps = [
+                (MANIFEST, self._manifest([*old.items(), *new])),
+                *contents.items(),
+                (MANIFEST, self._manifest(new)),
+            ]
+            for number, (name, data) in enumerate(steps):
+                with _naming(self.path / name):
+                    drafts.mkdir(exist_ok=True)
+                    _write(drafts / str(number), data)
+            folders = {(self.path / name).parent for name in (*old, *contents)} - {self.path}
+            for folder in folders:
+                writable_folder(folder)
+            for name in old.keys() - contents.keys():
+                (self.path / name).unlink()
+            for number, (name, _) in enumerate(steps):
+                with _naming(self.path / name):
+                    (drafts / str(number)).replace(self.path / name)
+            for folder in folders:
+                with suppress(OSError):  # unless it is empty
+                    folder.rmdir()
+
+    def _manifest(self, files: list[tuple[str, str]]) -> bytes:
+        return json.dumps({"kind": self.kind, "files": files}).encode()
+
+    def _ours(self, wanted: Iterable[str]) -> dict[str, str]:
+        """The hash of each file that is still as we wrote it. Raises if a wanted one is not."""
+        with writing_to(self.path):
+            listed = self._listed()
+            hashes = {digest for _, digest in listed}
+            inside = (n for n, _ in listed if not Path(n).anchor and ".." not in Path(n).parts)
+            found = {name: _hash(self.path / name) for name in inside}
+            for name in wanted:
+                file = self.path / name
+                if os.path.lexists(file) and (found.get(name) or _hash(file)) not in hashes:
+                    why = "has been changed since scc-env wrote it"
+                    why = why if name in found else "is not a file that scc-env wrote"
+                    raise InputError(f"{file} {why}: move it, or name another folder")
+        return {name: digest for name, digest in found.items() if digest in hashes}
+
+    def _listed(self) -> list[tuple[str, str]]:
+        try:
+            manifest = json.loads((self.path / MANIFEST).read_bytes())
+            kind, listed = manifest["kind"], [(str(a), str(b)) for a, b in manifest["files"]]
+        except FileNotFoundError:
+            return [(name, digest) for name in self.unlisted if (digest := _hash(self.path / name))]
+        except (ValueError, LookupError, TypeError):  # damaged, so nothing is known to be ours
+            return []
+        if kind != self.kind and any((self.path / name).exists() for name, _ in listed):
+            raise InputError(f"{self.path} holds {kind}: name another folder, or delete it")
+        return listed
+
+
+def writable_folder(folder: Path) -> Path:
+    """Make the folder if need be, and prove that it takes a file."""
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    return folder
+
+
+def numbered_folder(parent: Path, stem: str) -> Path:
+    """Make `stem_1`, or the next after those there. Making it is the claim, so none is shared."""
+    names = (
+        re.fullmatch(rf"{re.escape(stem)}_(\d+)", p.name) for p in writable_folder(parent).iterdir()
+    )
+    for number in count(max((int(name[1]) for name in names if name), default=0) + 1):
+        folder = parent / f"{stem}_{number}"
+        with writing_to(folder), suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Before any work is done, a place that cannot be written to is bad input."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(_cannot_write(path, error)) from error
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        failure = type(error)(_cannot_write(path, error))
+        failure.errno = error.errno
+        raise failure from error
+
+
+def _cannot_write(path: Path, error: OSError) -> str:
+    blocked = isinstance(error, FileExistsError | NotADirectoryError)
+    cause = "a file is in the way" if blocked else error.strerror or error
+    cure = "make room on the disk" if error.errno in _NO_ROOM else "choose a writable folder"
+    return f"cannot write to {path} ({cause}): {cure}"
+
+
+def _as_bytes(content: bytes | str) -> bytes:
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content
+
+
+def _write(path: Path, data: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _is_file(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink()
+
+
+def sha256_of(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _hash(path: Path) -> str:
+    return sha256_of(path) if _is_file(path) else ""
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Two commands that write to one folder take turns, where the file system allows it."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):
+                stack.callback(os.close, handle := os.open(folder, os.O_RDONLY))
+                fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """Ctrl-C, `kill` and a closed terminal take effect at the end."""
+    heard: list[int] = []
+    names = ("SIGINT", "SIGTERM", "SIGHUP")
+    in_main = threading.current_thread() is threading.main_thread()  # no other may set a handler
+    numbers = [getattr(signal, name) for name in names if in_main and hasattr(signal, name)]
+    before = {n: signal.signal(n, lambda number, _: heard.append(number)) for n in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, signal.SIG_DFL if handler is None else handler)
+        for number in heard:
+            signal.raise_signal(number)
