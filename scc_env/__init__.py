@@ -4,7 +4,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 import gymnasium
 
-from scc_env import bots
+from scc_env import bots, old_pickles  # noqa: F401 (it installs its finder)
 from scc_env.checks import PolicyError
 from scc_env.exact.model import NoExactModel
 from scc_env.game.rules import Move
