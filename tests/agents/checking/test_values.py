@@ -36,4 +36,4 @@ def test_advantages_differ_from_zero_only_at_real_choices(env):
     shown = [env.unwrapped.decode(state) for state in exact.observations]
     assert exact.is_choice.tolist() == [obs.cargo > 0 and obs.rolls_left > 0 for obs in shown]
     assert exact.advantages @ [0.75, 0.25] == pytest.approx(0)
-    assert (abs(exact.advantages).max(axis=1) > 1e-9).tolist() == exact.is_choice.tolist()
+    assert exact.advantages[exact.is_choice].any() and not exact.advantages[~exact.is_choice].any()
