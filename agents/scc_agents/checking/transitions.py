@@ -1,16 +1,15 @@
 """Finding stored steps that the game cannot have produced, and what is likely to have."""
 
-import textwrap
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from scc_agents.checking.base import CheckResult, Wording
 from scc_agents.checking.inputs import numbers_in
-from scc_agents.checking.looks import Looks
 from scc_agents.checking.mdp import BLOCK
-from scc_agents.checking.verdicts import CAUSES, WIDTH
+from scc_agents.checking.stored_observations import ObservationIds
 from scc_env.arrays import Bools, Ints
 from scc_env.checks import InputError
 from scc_env.exact.toy_text import Dynamics, Transitions
@@ -22,17 +21,31 @@ MOST = 0.6  # the share of the impossible rows that a cause must account for
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TransitionCheck:
+class TransitionCheck(CheckResult):
+    """Which stored steps the game cannot have produced, and their likely cause."""
+
+    WORDINGS: ClassVar = {
+        "sound": Wording("the stored steps are the game's"),
+        "unexplained": Wording(
+            "some stored steps are not the game's, and no one known fault accounts for them",
+            "whether each row's action, reward and flag come from one call of step()",
+        ),
+    }
+
     impossible: Bools = field(repr=False)  # shaped like `terminated`
     cause: str | None  # None if every row is possible
 
-    def __repr__(self) -> str:
+    @property
+    def verdict(self) -> str:  # type: ignore[override]
+        return self.cause or "sound"
+
+    @property
+    def evidence(self) -> tuple[str, ...]:
         count, rows = self.impossible.sum(), self.impossible.size
         if self.cause is None:
-            return f"The game can produce all {rows:,} rows."
+            return (f"The game can produce all {rows:,} rows.",)
         first = ", ".join(map(str, np.argwhere(self.impossible)[0]))
-        text = f"{count:,} of {rows:,} rows are impossible, the first at [{first}].\n"
-        return text + textwrap.fill(f"{self.cause}: {CAUSES[self.cause]}.", WIDTH)
+        return (f"{count:,} of {rows:,} rows are impossible, the first at [{first}].",)
 
 
 def check_transitions(
@@ -56,23 +69,25 @@ def check_transitions(
     ends = _column("terminated", flags, flags.size, 2, "true or false") > 0
     move = _column("actions", actions, flags.size, moves, spell_moves(moves))
     reward = _column("rewards", rewards, flags.size)
-    looks = Looks(view)
-    state = looks.read("observations", observations, flags.size)
-    after = looks.read("next_observations", next_observations, flags.size)
+    ids = ObservationIds(view)
+    state = ids.read("observations", observations, flags.size)
+    after = ids.read("next_observations", next_observations, flags.size)
 
     stored = Transitions(state, move, np.ones(flags.size), after, reward, ends)
-    whole, but_flag, but_next, but_reward = _matches(stored, dynamics, looks)
-    impossible, truncates = ~whole, view.table.variant.truncation > 0
+    whole, but_flag, but_next, but_reward = _matches(stored, dynamics, ids)
+    truncates = view.table.variant.truncation > 0
     final, restarts = (
-        looks.may_be(state, ~dynamics.index.live),
-        looks.may_be(after, dynamics.start() > 0),
+        ids.may_be(state, ~dynamics.index.live),
+        ids.may_be(after, dynamics.start() > 0),
     )
+    # A termination masks the next observation, so the reset one may stand there.
+    impossible = ~whole & ~(but_next & ends & restarts)
     unflagged, overflagged = but_flag & ~ends, but_flag & ends
     suspects = {
         "aliased-array": (state == after) | _repeats(state, after),
         "autoreset-filler": (final | truncates) & (reward == 0) & ~ends & restarts,
-        "reset-as-next": but_next & restarts & (ends | truncates),
-        "truncation-as-end": overflagged & truncates,
+        "reset-as-next": but_next & restarts & truncates,
+        "truncation-as-end": (overflagged | ends & restarts) & truncates,
         "bootstraps-past-end": unflagged & ~ends.any(),
         "done-shifted": but_flag
         & (unflagged & impossible).any()
@@ -100,13 +115,13 @@ def _repeats(*columns: Ints) -> bool:
     return any(len(column) >= 20 and np.ptp(column) == 0 for column in columns)
 
 
-def _matches(stored: Transitions, dynamics: Dynamics, looks: Looks) -> Bools:
+def _matches(stored: Transitions, dynamics: Dynamics, ids: ObservationIds) -> Bools:
     """(4, rows): whether each is possible as it is, and with another flag, next or reward."""
     found = np.zeros((4, len(stored.state)), dtype=bool)
-    states = np.flatnonzero(dynamics.index.live & np.isin(looks.of, stored.state))
+    states = np.flatnonzero(dynamics.index.live & np.isin(ids.of, stored.state))
     for first in range(0, len(states), BLOCK):
         block = states[first : first + BLOCK]
-        steps, rows = dynamics.steps(block), np.isin(stored.state, looks.of[block])
+        steps, rows = dynamics.steps(block), np.isin(stored.state, ids.of[block])
         state, move, _, after, reward, ends = (column[rows] for column in stored)
         paid, kinds = np.unique(steps.reward.round(9), return_inverse=True)
         nearest = ((paid[1:] + paid[:-1]) / 2).searchsorted(reward)
@@ -115,10 +130,10 @@ def _matches(stored: Transitions, dynamics: Dynamics, looks: Looks) -> Bools:
         given = np.stack([state, move, ends, after + 1, kind + 1])
         real = np.stack(
             [
-                looks.of[steps.state],
+                ids.of[steps.state],
                 steps.move,
                 steps.terminated,
-                looks.of[steps.next] + 1,
+                ids.of[steps.next] + 1,
                 kinds + 1,
             ]
         )

@@ -30,7 +30,7 @@ def test_real_steps_are_possible(play, env_id, settings):
     steps = play(env_id, length=10, **settings)
     result = check(gymnasium.make(env_id, **settings), steps, rewards=steps.rewards.astype("f2"))
     assert result.cause is None and not result.impossible.any()
-    assert str(result) == "The game can produce all 2,560 rows."
+    assert result.verdict == "sound" and "The game can produce all 2,560 rows." in str(result)
 
 
 @pytest.mark.parametrize(("env_id", "settings"), TABLES)
@@ -45,7 +45,6 @@ def test_exactly_the_filler_is_found(play, env_id, settings):
 @pytest.mark.parametrize(
     ("cause", "plant"),
     [
-        ("reset-as-next", lambda s: {"following": s.returned}),
         ("done-shifted", lambda s: {"terminated": np.roll(s.terminated, 1, axis=0)}),
         ("done-shifted", lambda s: {"terminated": np.roll(s.terminated, -1, axis=0)}),
         ("aliased-array", lambda s: {"observations": s.following}),
@@ -58,6 +57,30 @@ def test_exactly_the_filler_is_found(play, env_id, settings):
 def test_a_planted_fault_is_named(play, env_id, settings, cause, plant):
     steps = play(env_id, length=10, **settings)
     assert check(gymnasium.make(env_id, **settings), steps, **plant(steps)).cause == cause
+
+
+@pytest.mark.parametrize(("env_id", "settings"), TABLES)
+def test_the_reset_observation_may_follow_a_termination(play, env_id, settings):
+    steps = play(env_id, length=10, **settings)
+    following = steps.following.copy()
+    following[steps.terminated] = steps.returned[steps.terminated]
+    assert check(gymnasium.make(env_id, **settings), steps, following=following).cause is None
+
+
+@pytest.mark.parametrize(("env_id", "settings"), TABLES[:2])
+def test_the_reset_observation_may_not_follow_a_truncation(play, env_id, settings):
+    steps = play(env_id, length=10, **settings)
+    result = check(gymnasium.make(env_id, **settings), steps, following=steps.returned)
+    assert result.faults == ("reset-as-next",) and not result.impossible[~steps.truncated].any()
+    with pytest.raises(AssertionError, match="final_obs"):
+        result.raise_on_fault()
+
+
+def test_faults_that_hide_behind_a_masked_observation_are_found(env, play):
+    steps = play(CHECKUP, length=10, observation="index")
+    done = steps.terminated | steps.truncated
+    result = check(env, steps, following=steps.returned, terminated=done)
+    assert result.cause == "truncation-as-end"
 
 
 def test_truncations_stored_as_ends_are_found(env, play):

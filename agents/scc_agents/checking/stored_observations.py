@@ -12,15 +12,15 @@ from scc_env.policies.unwrapping import View
 MAX_COMPARED = 300_000  # observations that are written out as features, or through wrappers
 
 
-class Looks:
-    """A *look* is what the env shows, numbered as the last observation in the index that has it.
+class ObservationIds:
+    """Numbers what the env shows. Observations that it encodes alike share an id, the last's index.
 
     Features, for one, show a finished turn as they do its last throw.
     """
 
     def __init__(self, view: View) -> None:
         self._view, self._index = view, view.table.index
-        self.of: Ints = np.arange(len(self._index))  # each observation's look
+        self.of: Ints = np.arange(len(self._index))  # each observation's id
         if view.space.shape is None:
             raise InputError(f"stored observations must be arrays, and this env gives {view.space}")
         self._shape = view.space.shape
@@ -35,28 +35,28 @@ class Looks:
             self.of = np.array([self._known[key] for key in keys])
 
     def read(self, name: str, given: Any, count: int) -> Ints:
-        """The look of each stored observation, or -1 for one that the env never gives."""
+        """The id of each stored observation, or -1 for one that the env never gives."""
         array, shape = numbers_in(name, given), self._shape
         if array.size != count * np.prod(shape) or array.shape[array.ndim - len(shape) :] != shape:
             raise InputError(
                 f"{name} has shape {array.shape}, and needs {(count, *shape)} in this env"
             )
         if self._view.maps:
-            looks = np.array([self._known.get(key, -1) for key in _keys(array, count)])
+            ids = np.array([self._known.get(key, -1) for key in _keys(array, count)])
         else:
             fields = array.reshape(count, -1)
             found = self._index.find(fields.astype(np.int64) + self._index.layout.lows)
-            looks = np.where((fields % 1).any(axis=1), -1, found)
-        if (looks < 0).mean() > 0.5:
+            ids = np.where((fields % 1).any(axis=1), -1, found)
+        if (ids < 0).mean() > 0.5:
             raise InputError(
                 f"this env never gives most of the {name}: pass the env that they came from, "
                 "and store them before any wrapper that keeps running statistics"
             )
-        return looks
+        return ids
 
-    def may_be(self, looks: Ints, which: Bools) -> Bools:
-        """Whether each look is that of one of these observations."""
-        return np.isin(looks, self.of[which])
+    def may_be(self, ids: Ints, which: Bools) -> Bools:
+        """Whether each id is that of one of these observations."""
+        return np.isin(ids, self.of[which])
 
 
 def _keys(observations: Any, count: int) -> list[bytes]:
