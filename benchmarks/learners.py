@@ -14,7 +14,7 @@ from benchmarks.measuring import is_quick, show, spread
 from scc_env import bots
 from scc_training import train
 from scc_training.runs.record import Run, run_folders, tables_for
-from scc_training.runs.training import grade
+from scc_training.runs.trainer import curve_point
 
 # The flags of scc-train, and the same as arguments of `train`.
 RUNS: dict[str, dict[str, Any]] = {
@@ -44,7 +44,10 @@ def measure(flags: str, arguments: dict[str, Any]) -> None:
         runs = [Run.open(folder) for folder in run_folders(Path(scratch))]
     tables = tables_for(runs[0].env, runs[0].env_kwargs)
     units = tables[0].variant.units
-    points = [grade(bots.steady, tables, 0, runs[0].self_play), *(run.curve[-1] for run in runs)]
+    points = [
+        curve_point(bots.steady, tables, 0, runs[0].self_play),
+        *(run.curve[-1] for run in runs),
+    ]
     steady, *regrets = (units.scale * point.regret for point in points if point.regret is not None)
     seconds = spread([run.seconds for run in runs], ".0f")
     figures = f"{spread(regrets, '.4f')} {units.of_gap} in {seconds} s, steady {steady:.4f}"

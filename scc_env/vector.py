@@ -20,7 +20,7 @@ from scc_env.game.rules import DICE
 from scc_env.observations.actions import spell_moves
 from scc_env.observations.encodings import encoding_named
 from scc_env.sampling.factory import can_sample, sampler_for
-from scc_env.sampling.memory import require_room
+from scc_env.sampling.memory import bytes_each, require_memory
 from scc_env.specs import PlainSpec
 from scc_env.table import Table
 
@@ -249,7 +249,8 @@ def vector_env(
         modes = [str(mode.value) for mode in AutoresetMode]
         autoreset_mode = AutoresetMode(one_of("autoreset_mode", autoreset_mode, modes))
     native = render_mode is None and can_sample(table)
-    require_room(num_envs, table, encoding_named(observation, table).space(), native)
+    each = bytes_each(table, encoding_named(observation, table).space(), native)
+    require_memory(f"{num_envs:,} envs of {each:,} bytes each", {"num_envs": num_envs * each})
     if native:
         return NativeVectorEnv(table, num_envs, autoreset_mode, observation, max_episode_steps)
     return SteppedVectorEnv(

@@ -1,8 +1,9 @@
-"""How many games fit in memory, so that a vector env of more is refused before it is built."""
+"""Refusing a vector env or a training run that cannot fit in memory, before it is built."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
-from math import prod
+from math import inf, prod
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,9 @@ CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.l
 def bytes_each(table: Table, space: Space[Any], native: bool) -> int:
     """The most that one more game takes. Its observations and their space are the bulk of it."""
     observation = prod(space.shape or ()) * np.dtype(space.dtype).itemsize
-    shown = 7 * max(observation, 8 * len(table.layout.sizes))  # any form is made from the fields
+    shown = 7 * max(
+        observation, 8 * len(table.layout.sizes)
+    )  # any encoding is made from the fields
     if not native:
         return shown + SINGLE_ENV_BYTES
     return shown + (100 if table.is_exact else 100 + 40 * table.players)
@@ -38,10 +41,16 @@ def machine_memory() -> int:
     return min(sizes)
 
 
-def require_room(num_envs: int, table: Table, space: Space[Any], native: bool) -> None:
-    each, memory = bytes_each(table, space, native), machine_memory()
-    if num_envs > memory // each:
+def require_memory(what: str, needs: Mapping[str, float], free: float = inf) -> None:
+    """`needs` are in bytes, by the setting that each grows with. `free` is a lower limit."""
+    needed, limit = sum(needs.values()), min(free, machine_memory())
+    if needed > limit:
+        largest = max(needs, key=needs.__getitem__)
         raise InputError(
-            f"num_envs is {num_envs:,}, and the limit is {memory // each:,}: each of these envs "
-            f"takes up to {each:,} bytes, and this machine has {memory / 1e9:,.1f} GB"
+            f"{what} may need {gigabytes(needed)} of memory, and {gigabytes(limit)} is available: "
+            f"lower {largest}"
         )
+
+
+def gigabytes(size: float) -> str:
+    return f"{size / 2**30:,.1f} GiB"

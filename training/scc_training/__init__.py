@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from scc_training.classes.grading import grade_class
-    from scc_training.learners.callback import RegretCallback
     from scc_training.learners.sb3_env import make_sb3_vec_env
     from scc_training.report.writing import write_report
-    from scc_training.runs.api import train
+    from scc_training.runs.callback import RegretCallback
     from scc_training.runs.result import TrainedRun
+    from scc_training.training import train
 
 __all__ = [
     "RegretCallback",
@@ -22,9 +22,9 @@ __all__ = [
 
 _HOMES = {
     "grade_class": "classes.grading",
-    "RegretCallback": "learners.callback",
+    "RegretCallback": "runs.callback",
     "make_sb3_vec_env": "learners.sb3_env",
-    "train": "runs.api",
+    "train": "training",
     "TrainedRun": "runs.result",
     "write_report": "report.writing",
 }

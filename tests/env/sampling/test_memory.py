@@ -8,7 +8,7 @@ from scc_env.sampling import memory as room
 
 @pytest.mark.parametrize("settings", [{}, {"game": "match", "players": 4}, {"render_mode": "ansi"}])
 def test_a_number_that_cannot_fit_is_refused_with_the_limit(make_vec, settings):
-    with pytest.raises(ValueError, match=r"1,000,000,000,000, and the limit is [\d,]+: .* GB"):
+    with pytest.raises(ValueError, match=r"1,000,000,000,000 envs of .* GiB is available: lower"):
         make_vec(10**12, **settings)
 
 
@@ -18,7 +18,7 @@ def test_the_limit_itself_is_allowed(make_vec, monkeypatch, tmp_path):
     envs = make_vec(1)
     most = 10**6 // room.bytes_each(envs.table, envs.single_observation_space, native=True)
     assert make_vec(most).num_envs == most
-    with pytest.raises(ValueError, match=f"the limit is {most:,}"):
+    with pytest.raises(ValueError, match="lower num_envs"):
         make_vec(most + 1)
 
 

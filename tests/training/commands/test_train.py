@@ -10,8 +10,9 @@ from stable_baselines3 import PPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from scc_agents import evaluate, exploitability, load
+from scc_training import training
 from scc_training.commands.train import main
-from scc_training.runs import api, training
+from scc_training.runs import trainer
 from scc_training.runs.record import Run
 
 FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format_1"
@@ -25,7 +26,7 @@ def read(path):
 
 @pytest.fixture
 def no_report(monkeypatch):
-    monkeypatch.setattr(api, "_report", lambda *_: None)
+    monkeypatch.setattr(training, "_report", lambda *_: None)
 
 
 def test_a_short_run_learns_and_fills_its_folder(command, make):
@@ -49,7 +50,7 @@ def test_a_short_run_learns_and_fills_its_folder(command, make):
 
 
 def test_self_play_grows_less_exploitable(command, monkeypatch):
-    monkeypatch.setattr(training, "GRADINGS", 12)  # each one seats a new snapshot
+    monkeypatch.setattr(trainer, "EVALUATIONS", 12)  # each one seats a new snapshot
     assert command(main, "--self-play", "--algo", "q", "-n", "2e6", "--out", "run").code == 0
     curve = read("run/run.json")["curve"]
     assert curve[-1]["exploitability"] == exploitability(load("run")) < 0.002

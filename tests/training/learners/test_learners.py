@@ -13,11 +13,12 @@ import torch
 from scc_agents import evaluate, solve
 from scc_env.checks import InputError
 from scc_env.game.rules import Move
-from scc_training.learners import make_learner
-from scc_training.learners.arena import Arena
-from scc_training.learners.choices import Lessons
+from scc_training.learners import sb3_private
+from scc_training.learners.decisions import TransitionBatch
+from scc_training.learners.defaults import planned
+from scc_training.learners.env_group import EnvGroup
+from scc_training.learners.factory import make_learner
 from scc_training.learners.hyperparams import ALGORITHMS
-from scc_training.learners.planning import planned
 
 QUICK = {"net_arch": [32], "learning_rate": 0.03}
 
@@ -25,7 +26,7 @@ QUICK = {"net_arch": [32], "learning_rate": 0.03}
 def learner_at(algo, *envs, seed=0, **given):
     tables = [env.unwrapped.table for env in envs]
     settings = planned(algo, given, tables)
-    return make_learner(settings, Arena(tables, settings.n_envs), seed, "cpu")
+    return make_learner(settings, EnvGroup.at(tables, settings.n_envs), seed, "cpu")
 
 
 def trained(algo, *envs, **given):
@@ -54,7 +55,7 @@ def weights(learner):
         ("q", {}),
     ],
 )
-def test_each_learner_finds_the_worth_of_throwing_one_die(make, algo, given):
+def test_each_learner_finds_the_value_of_throwing_one_die(make, algo, given):
     """Alone, `steady` is the best that can be done without it."""
     env = make("solo", reroll="either")
     policy = trained(algo, env, n_timesteps=200_000, **given).policy()
@@ -75,11 +76,11 @@ def test_each_learner_finds_that_bad_dice_should_sit_out(make, algo):
 
 def test_dqn_learns_the_mean_of_a_reward_that_is_seldom_large(make):
     learner = learner_at("dqn", make("solo"), n_timesteps=100, **QUICK)
-    seen, zeros = np.tile([3, 1, 7, 0, 0, 0, 0], (10, 1)), np.zeros(10, dtype=int)
-    learner.replay.add(Lessons(zeros, seen, zeros, np.array([9.0] + [-1] * 9), zeros, seen))
-    learner.model._current_progress_remaining = 0.2
+    obs, zeros = np.tile([3, 1, 7, 0, 0, 0, 0], (10, 1)), np.zeros(10, dtype=int)
+    learner.replay.add(TransitionBatch(zeros, obs, zeros, np.array([9.0] + [-1] * 9), zeros, obs))
+    sb3_private.set_progress(learner.model, 0.2, 100)
     learner.model.train(gradient_steps=60, batch_size=4096)
-    assert learner.model.policy.q_net(seen)[0, 0].item() == pytest.approx(0, abs=0.2)  # not -0.9
+    assert learner.model.policy.q_net(obs)[0, 0].item() == pytest.approx(0, abs=0.2)  # not -0.9
 
 
 def test_a_gamma_below_1_discounts_forced_throws_too(make):
@@ -88,7 +89,7 @@ def test_a_gamma_below_1_discounts_forced_throws_too(make):
     table = env.unwrapped.table
     exact = solve(env, gamma=0.7).action_values
     rows = learner.look_up(table.layout.encode(table.exact_model.states.rows()))
-    often = learner.lessons[rows] > 200
+    often = learner.visits[rows] > 200
     assert often.sum() > 100 and abs(learner.values[rows] - exact)[often].mean() < 0.015
 
 
@@ -100,7 +101,7 @@ def test_one_model_for_a_range_of_tables(make):
 
 @contextmanager
 def calls_to_the_solver():
-    """Note each function that runs in solving/ or grading/, by whatever name it was imported."""
+    """Note each function that runs in solving/ or evaluation/, by whatever name it was imported."""
     calls = set()
 
     def watch(frame, event, _):
@@ -130,8 +131,8 @@ def test_learners_never_consult_the_solver(make, algo):
 
 @pytest.mark.parametrize("algo", ALGORITHMS)
 def test_steps_count_every_throw_and_a_seed_repeats_them(make, algo, monkeypatch):
-    made, step = [], Arena.step
-    monkeypatch.setattr(Arena, "step", lambda self, x: made.append(len(x)) or step(self, x))
+    made, step = [], EnvGroup.step
+    monkeypatch.setattr(EnvGroup, "step", lambda self, x: made.append(len(x)) or step(self, x))
     env = make(players=2)
     a, b, c = (trained(algo, env, n_timesteps=1000, n_envs=128, seed=seed) for seed in (1, 1, 2))
     assert a.steps == sum(made) / 3 == 1024

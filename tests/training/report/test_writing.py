@@ -10,7 +10,8 @@ from stable_baselines3 import PPO
 from scc_agents import batched, evaluate
 from scc_env import Move, bots
 from scc_env.checks import InputError
-from scc_training.report import build, progress, table_sizes
+from scc_training import progress
+from scc_training.report import build, table_sizes
 from scc_training.report.summary import show
 from scc_training.report.writing import write_report
 

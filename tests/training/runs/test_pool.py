@@ -10,11 +10,11 @@ from pathlib import Path
 import joblib
 import pytest
 
-from scc_training import train
+from scc_training import train, training
 from scc_training.commands.train import main
-from scc_training.runs import api, pool
+from scc_training.runs import pool
 from scc_training.runs.record import Point, Run, run_folders, tables_for
-from scc_training.runs.training import Job
+from scc_training.runs.trainer import TrainingJob
 
 SOLO = ["--algo", "q", "--env", "solo", "--out", "group"]
 
@@ -64,19 +64,19 @@ def test_a_killed_worker_spares_the_others_and_the_group_resumes(command, monkey
 
 
 def test_ctrl_c_saves_the_seed_in_hand_and_starts_no_other(command, monkeypatch, workers):
-    def interrupt(job, point):
-        if not point.steps:
+    def interrupt(label, steps, note):
+        if not steps:
             return
         if not sent:
             os.kill(os.getpid(), signal.SIGINT)
-        sent.append(point)
+        sent.append(steps)
 
     sent = []
-    monkeypatch.setattr(api, "display", lambda jobs: nullcontext(interrupt))
+    monkeypatch.setattr(training, "progress_of", lambda jobs: nullcontext(interrupt))
     monkeypatch.setattr(joblib, "cpu_count", lambda: 1)
     assert command(main, *SOLO, "-n", "1e11", "--seeds", 3).code == 130
     first, *queued = runs("group")
-    assert (first.status, first.curve[-1]) == ("interrupted", sent[-1])
+    assert (first.status, first.curve[-1].steps) == ("interrupted", sent[-1])
     assert [(run.status, run.curve) for run in queued] == [("interrupted", [])] * 2
     assert [worker.returncode for worker in workers] == [0]
 
@@ -93,7 +93,7 @@ def test_a_worker_saves_and_leaves_when_its_parent_dies(tmp_path):
     run.tables = [tables[0].settings()]
     worker = pool.Worker()
     with pytest.raises(SystemExit):
-        worker._follow(Job(run, tables, tmp_path), lambda: False, die)
+        worker._follow(TrainingJob(run, tables, tmp_path), lambda: False, die)
     assert worker.process.wait() == 0
     assert Run.open(tmp_path).status == "interrupted"
 
@@ -102,4 +102,4 @@ def test_an_opponent_that_cannot_be_sent_is_named_as_the_cause():
     lock = threading.Lock()
     too_large_to_tabulate = {"players": 3, "opponents": lambda seen: lock.locked()}
     with pytest.raises(ValueError, match="an opponent cannot be sent"):
-        pool._packed(Job(None, tables_for("match", too_large_to_tabulate), None))
+        pool._packed(TrainingJob(None, tables_for("match", too_large_to_tabulate), None))

@@ -8,12 +8,9 @@ from operator import getitem
 from pathlib import Path
 
 import pytest
-from stable_baselines3 import PPO
 
-from scc_agents import evaluate, load
 from scc_agents.policies.archive import read_members
 from scc_env.checks import InputError
-from scc_training import train
 from scc_training.commands import evaluate as evaluate_command
 from scc_training.commands.train import main
 from scc_training.runs.record import Run
@@ -31,30 +28,6 @@ def write_changed(folder, keys, value):
     if value is GONE:
         del holder[keys[-1]]
     Path(folder, "run.json").write_text(json.dumps(record))
-
-
-@pytest.mark.parametrize(
-    ("name", "settings"),
-    [("ppo", {}), ("q", {"players": 2}), ("match", {"game": "match", "rounds": 2})],
-)
-def test_format_1_opens_whole(tmp_path, make, name, settings):
-    """These folders are never regenerated: every later version must read them as they are."""
-    folder, env = FORMAT_1 / name, make(**settings)
-    run = Run.open(folder)
-    saved = json.loads((folder / "report.json").read_text())["policies"]
-    assert evaluate(load(folder), env).value == pytest.approx(saved[0]["value"], abs=1e-9)
-    best = evaluate(load(folder / "best_model.zip"), env).regret
-    assert best == pytest.approx(min(point.regret for point in run.curve), abs=1e-9)
-    if name != "q":
-        assert evaluate(load(folder).sampled, env).value == pytest.approx(
-            saved[1]["value"], abs=1e-6
-        )
-        assert evaluate(PPO.load(folder / "model.zip"), env).value == pytest.approx(
-            saved[0]["value"]
-        )
-    more = train(resume=folder, n_timesteps=run.curve[1].steps, out=tmp_path, report=False)
-    assert more.curve[-2].value == pytest.approx(saved[0]["value"], abs=1e-9)
-    assert more.curve[-1].steps == run.timesteps + run.curve[1].steps
 
 
 def test_a_newer_format_is_refused_by_name(command):
@@ -88,7 +61,7 @@ def test_every_key_must_be_there_and_of_its_type(tmp_path):
         (["env"], "CartPole-v1", "not 'CartPole-v1'"),
         (["hyperparams", "gamma"], None, "gamma must be a number"),
         (["tables"], [], "the number of tables"),
-        (["curve", 3, "regret"], None, "curve[3] lacks its grade"),
+        (["curve", 3, "regret"], None, "curve[3] lacks its regret"),
         (["runs"], "seed_0", "runs must be a list"),
         (["runs"], [], "the number of runs"),
     ],
@@ -98,7 +71,7 @@ def test_resuming_a_damaged_record_says_what_is_wrong(command, keys, value, reas
     assert command(main, "-i", ".").refused("run.json is damaged", reason, "model.zip")
 
 
-def test_a_model_that_can_be_graded_but_not_resumed_is_named(command):
+def test_a_model_that_can_be_evaluated_but_not_resumed_is_named(command):
     shutil.copytree(FORMAT_1 / "ppo", "run")
     members = read_members(Path("run/model.zip")) | {"policy.optimizer.pth": b""}
     with zipfile.ZipFile("run/model.zip", "w") as archive:

@@ -6,30 +6,30 @@ from pathlib import Path
 import pytest
 
 from scc_agents import evaluate, load
-from scc_training import train
+from scc_training import train, training
 from scc_training.commands.train import main
-from scc_training.runs import api, training
+from scc_training.runs import trainer
 from scc_training.runs.record import Run
 
 LONG = ["--env", "solo", "-n", "1e8", "--hyperparams", "n_envs:64", "--out", "my run"]
 pytestmark = pytest.mark.usefixtures("light_runs")
 
 
-def signal_at_second_grading(monkeypatch, *numbers):
-    grade, calls = training.grade, []
+def signal_at_second_evaluation(monkeypatch, *numbers):
+    curve_point, calls = trainer.curve_point, []
 
     def signalling(*arguments):
         calls.append(arguments)
         for number in numbers * (len(calls) == 2):
             signal.raise_signal(number)
-        return grade(*arguments)
+        return curve_point(*arguments)
 
-    monkeypatch.setattr(training, "grade", signalling)
+    monkeypatch.setattr(trainer, "curve_point", signalling)
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn", "q"])
 def test_ctrl_c_saves_a_run_that_loads_and_resumes(command, make, monkeypatch, algo):
-    signal_at_second_grading(monkeypatch, signal.SIGINT)
+    signal_at_second_evaluation(monkeypatch, signal.SIGINT)
     handler = signal.getsignal(signal.SIGINT)
     code, out, _ = command(main, "--algo", algo, *LONG)
     assert code == 130 and out.endswith("Stopped and saved. To go on: scc-train -i 'my run'\n")
@@ -45,7 +45,7 @@ def test_ctrl_c_saves_a_run_that_loads_and_resumes(command, make, monkeypatch, a
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_other_signals_save_and_then_end_the_program(tmp_path, monkeypatch, capsys, number):
-    signal_at_second_grading(monkeypatch, number)
+    signal_at_second_evaluation(monkeypatch, number)
     before = signal.signal(number, signal.SIG_DFL)  # the tests may be run under nohup
     with pytest.raises(SystemExit) as stop:
         train("q", "solo", out=tmp_path)
@@ -55,7 +55,7 @@ def test_other_signals_save_and_then_end_the_program(tmp_path, monkeypatch, caps
 
 
 def test_a_second_ctrl_c_does_not_wait(command, monkeypatch):
-    signal_at_second_grading(monkeypatch, signal.SIGINT, signal.SIGINT)
+    signal_at_second_evaluation(monkeypatch, signal.SIGINT, signal.SIGINT)
     code, out, _ = command(main, "--algo", "q", *LONG)
     run = Run.open(Path("my run"))
     assert (code, run.status, run.timesteps) == (130, "interrupted", 0)
@@ -64,7 +64,7 @@ def test_a_second_ctrl_c_does_not_wait(command, monkeypatch):
 
 def test_a_report_that_was_interrupted_can_be_written_later(command, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(api, "write_report", lambda *_, **__: signal.raise_signal(signal.SIGINT))
+        patch.setattr(training, "write_report", lambda *_, **__: signal.raise_signal(signal.SIGINT))
         code, out, _ = command(main, "--algo", "q", "--env", "solo", "-n", 8, "--out", "run")
     assert code == 130 and "To write its report: scc-train -i run" in out
     saved = {path: path.read_bytes() for path in Path("run").iterdir()}

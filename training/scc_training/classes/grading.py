@@ -16,10 +16,10 @@ from scc_training.classes.finding import GRADES, find_entries, function_name, li
 from scc_training.classes.job import checked_limits
 from scc_training.classes.pool import mark_all
 from scc_training.classes.sheet import as_csv
+from scc_training.progress import progress
 from scc_training.report.data import Report
 from scc_training.report.entrants import FUNCTION
 from scc_training.report.files import PAGES
-from scc_training.report.progress import progress
 from scc_training.report.reference import Reference
 from scc_training.report.roster import page_links, write_class
 from scc_training.report.writing import EPISODES

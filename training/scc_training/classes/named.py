@@ -15,8 +15,8 @@ from scc_training.classes.finding import is_litter, policy_file
 from scc_training.classes.hosting import Guest, Host
 from scc_training.classes.source import CODE
 from scc_training.classes.standins import stand_in
+from scc_training.progress import progress
 from scc_training.report.entrants import Entrant, enter, is_built_in
-from scc_training.report.progress import progress
 
 
 def enter_code(name: str, guest: Guest) -> Entrant:

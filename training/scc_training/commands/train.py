@@ -9,7 +9,7 @@ from scc_agents.commands import cli
 from scc_agents.commands.table_flags import add_table_flags, table_settings
 from scc_agents.parsing import literal
 from scc_training.learners import hyperparams
-from scc_training.runs.api import train
+from scc_training.training import train
 
 EXAMPLES = """\
   scc-train                             PPO at a table of four
@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None, algo: str = "ppo") -> int:
     add("-i", "--trained-agent", metavar="RUN", help="resume this run, in a new folder")
     add("-f", "--log-folder", metavar="DIR", help="default: logs")
     add("--out", metavar="DIR", help="the run folder itself")
-    add("-tb", "--tensorboard-log", metavar="DIR", help="log each grading there")
+    add("-tb", "--tensorboard-log", metavar="DIR", help="log each evaluation there")
     add("--device", help="for torch (default: cpu, the fastest for these networks)")
     add_table_flags(parser)
     parser.set_defaults(usual_algo=algo, command=shlex.join(["scc-train", *words]))

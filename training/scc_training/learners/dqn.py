@@ -1,16 +1,19 @@
-"""Gathering choices for Stable-Baselines3's DQN."""
+"""DQN (Mnih et al., 2015). Acting and the replay buffer are here, and the update is `DQN.train`."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import torch
 from stable_baselines3.common.type_aliases import ReplayBufferSamples
 
-from scc_training.learners.arena import Arena
-from scc_training.learners.choices import Choices, Lessons
-from scc_training.learners.deep import DeepLearner
+from scc_env.arrays import Ints
+from scc_training.learners import sb3_private
+from scc_training.learners.decisions import DecisionEnv, TransitionBatch
+from scc_training.learners.env_group import EnvGroup
 from scc_training.learners.hyperparams import DQN
 from scc_training.learners.networks import QNetworks
+from scc_training.learners.sb3_learner import SB3Learner
 
 # The library's Huber loss clips errors beyond 1, so where rewards are larger it would learn what
 # usually happens rather than the mean: to leave a large pot, since most players lose it. `train` is
@@ -33,7 +36,7 @@ class _InUnits(torch.nn.Module):
 
 
 class Replay:
-    """What `train` reads of a `ReplayBuffer`: the latest lessons, each with its own discount."""
+    """What `train` reads of a `ReplayBuffer`: the latest transitions, each with its discount."""
 
     def __init__(self, size: int, generator: np.random.Generator, device: torch.device) -> None:
         self.added = 0
@@ -41,17 +44,17 @@ class Replay:
         self._generator = generator
         self._device = device
 
-    def add(self, lessons: Lessons) -> None:
+    def add(self, batch: TransitionBatch) -> None:
         if not self.added:
-            self._kept = [np.empty((self._size, *each.shape[1:]), each.dtype) for each in lessons]
-        rows = (self.added + np.arange(len(lessons.games))) % self._size
-        for kept, new in zip(self._kept, lessons, strict=True):
+            self._kept = [np.empty((self._size, *each.shape[1:]), each.dtype) for each in batch]
+        rows = (self.added + np.arange(len(batch.actions))) % self._size
+        for kept, new in zip(self._kept, batch, strict=True):
             kept[rows] = new
         self.added += len(rows)
 
     def sample(self, batch_size: int, env: object = None) -> ReplayBufferSamples:
         rows = self._generator.integers(min(self.added, self._size), size=batch_size)
-        batch = Lessons._make(kept.take(rows, axis=0) for kept in self._kept)
+        batch = TransitionBatch._make(kept.take(rows, axis=0) for kept in self._kept)
         tensor = partial(torch.as_tensor, device=self._device)
         discounts = tensor(batch.discounts[:, None], dtype=torch.float32)
         return ReplayBufferSamples(
@@ -64,25 +67,32 @@ class Replay:
         )
 
 
-class DQNLearner(DeepLearner):
+class DQNLearner(SB3Learner):
     settings: DQN
 
-    def __init__(self, settings: DQN, arena: Arena, seed: int, device: str) -> None:
-        super().__init__(settings, arena, seed, device, QNetworks)
+    def __init__(self, settings: DQN, envs: EnvGroup, seed: int, device: str) -> None:
+        super().__init__(settings, envs, seed, device, QNetworks)
         self.replay = Replay(settings.buffer_size, self.generator, self.model.device)
         self.model.replay_buffer = self.replay
         self.model.q_net = _InUnits(self.model.q_net)
         self.model.q_net_target = _InUnits(self.model.q_net_target)
 
-    def _rollout(self, choices: Choices, remaining: float) -> None:
-        started = self.steps > self.settings.learning_starts
-        epsilon = self.model.exploration_schedule(remaining) if started else 1.0
-        for _ in range(self.settings.train_freq):
-            with torch.no_grad():
-                greedy = self.model.q_net(choices.asked.observations).cpu().numpy().argmax(axis=1)
-            exploring = self.generator.random(len(greedy)) < epsilon
-            any_move = self.generator.integers(self.arena.moves, size=len(greedy))
-            self.replay.add(choices.play(np.where(exploring, any_move, greedy)))
-            self.model._on_step()  # it updates the target network when that is due
-        if started and self.replay.added:
-            self.model.train(self.settings.gradient_steps, self.settings.batch_size)
+    def learn(self, until: int, keep_going: Callable[[], bool]) -> None:
+        settings = self.settings
+        env = DecisionEnv(self.envs, settings.gamma, int(self.generator.integers(2**63)))
+        for progress_remaining in self.iterations(until, keep_going):
+            started = self.steps > settings.learning_starts
+            epsilon = self.model.exploration_schedule(progress_remaining) if started else 1.0
+            for _ in range(settings.train_freq):
+                self.replay.add(env.step(self.act(env.pending.observations, epsilon)))
+                sb3_private.update_target_if_due(self.model)
+            if started and self.replay.added:
+                self.model.train(settings.gradient_steps, settings.batch_size)
+
+    @torch.no_grad()
+    def act(self, observations: Ints, epsilon: float) -> Ints:
+        """Epsilon-greedy actions."""
+        greedy = self.model.q_net(observations).cpu().numpy().argmax(axis=1)
+        exploring = self.generator.random(len(greedy)) < epsilon
+        uniform = self.generator.integers(self.envs.n_actions, size=len(greedy))
+        return np.where(exploring, uniform, greedy)

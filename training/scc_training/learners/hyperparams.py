@@ -1,6 +1,6 @@
 """Each learner's settings, with the range that makes sense for each.
 
-The defaults are tuned for a pot. `planning.py` fits them to other tables and lengths of run.
+The defaults are tuned for a pot. `defaults.py` fits them to other tables and lengths of run.
 """
 
 from dataclasses import dataclass, field, fields
@@ -21,7 +21,7 @@ def within(default: float, low: float, high: float) -> Any:
 class Hyperparams:
     """Names are Stable-Baselines3's wherever it has the setting.
 
-    Steps are the env's, forced throws included. Batches and buffers hold choices alone.
+    Steps are the env's, forced throws included. Batches and buffers hold decisions alone.
     """
 
     n_timesteps: int = within(0, 1, 10**12)
@@ -37,12 +37,12 @@ class Hyperparams:
 @dataclass(frozen=True)
 class QLearning(Hyperparams):
     n_timesteps: int = within(200_000_000, 1, 10**12)
-    epsilon: float = within(0.5, 0, 1)  # the chance of a random move
-    step_size_power: float = within(0.9, 0.5, 1)  # the nth lesson has weight 1 / n ** power
+    epsilon: float = within(0.5, 0, 1)  # the probability of a random move
+    step_size_power: float = within(0.9, 0.5, 1)  # the nth update has weight 1 / n ** power
 
 
 @dataclass(frozen=True)
-class Deep(Hyperparams):
+class NetworkHyperparams(Hyperparams):
     learning_rate: float = within(3e-3, 1e-9, 1)  # it falls in a line to the final rate
     final_learning_rate: float = within(0.0, 0, 1)
     max_grad_norm: float = within(0.5, 1e-9, MANY)
@@ -51,7 +51,7 @@ class Deep(Hyperparams):
 
 
 @dataclass(frozen=True)
-class ActorCritic(Deep):
+class ActorCritic(NetworkHyperparams):
     n_steps: int = within(8, 1, MANY)
     gae_lambda: float = within(0.0, 0, 1)
     # High at first, so that close choices are both still tried. It falls in a line to the final
@@ -78,14 +78,14 @@ class PPO(ActorCritic):
 @dataclass(frozen=True)
 class A2C(ActorCritic):
     n_timesteps: int = within(24_000_000, 1, 10**12)
-    # Few envs, rather than few steps. A choice's outcome can take several steps to come, and A2C
+    # Few envs, rather than few steps. A decision's outcome can take several steps to come, and A2C
     # does not allow for updates made meanwhile: with 2 steps in a rollout it collapses at a night.
     n_envs: int = within(2048, 1, MANY)
     learning_rate: float = within(8e-3, 1e-9, 1)
 
 
 @dataclass(frozen=True)
-class DQN(Deep):
+class DQN(NetworkHyperparams):
     n_timesteps: int = within(24_000_000, 1, 10**12)
     max_grad_norm: float = within(10.0, 1e-9, MANY)
     batch_size: int = within(4096, 1, LARGEST_ROLLOUT)

@@ -1,7 +1,7 @@
 """Stable-Baselines3's networks, run once for each distinct observation of a batch.
 
-A pot has about a thousand choices, so a large batch is mostly repeats. These classes give the
-stock ones' outputs and gradients and have their weights, so a model is saved as a stock one.
+A pot has about a thousand states with a choice, so a large batch is mostly repeats. These classes
+give the stock ones' outputs and gradients and have their weights, so a model is saved as stock.
 """
 
 import math
@@ -32,7 +32,7 @@ def distinct_features(network: BaseModel, observations: Any) -> tuple[Tensor, Te
 
 class ActorCriticNetworks(ActorCriticPolicy):
     def log_probs(self, obs: Any) -> Tensor:
-        """By move and observation."""
+        """(actions, observations)."""
         features, rows = distinct_features(self, obs)
         logs = self._log_probs(features)
         return logs.gather(1, rows.expand(len(logs), -1))
@@ -52,7 +52,7 @@ class ActorCriticNetworks(ActorCriticPolicy):
         )
 
     def _log_probs(self, features: Tensor) -> Tensor:
-        """By move and then observation: torch is slow along a short last axis."""
+        """(actions, observations), since torch is slow along a short last axis."""
         logits: Tensor = self.action_net(self.mlp_extractor.forward_actor(features))
         return logits.T.contiguous().log_softmax(dim=0)
 
@@ -70,5 +70,7 @@ class _QNetwork(QNetwork):
 
 class QNetworks(DQNPolicy):
     def make_q_net(self) -> QNetwork:
-        options = self._update_features_extractor(self.net_args, features_extractor=None)
-        return _QNetwork(**options).to(self.device)
+        extractor = self.make_features_extractor()
+        return _QNetwork(
+            **self.net_args, features_extractor=extractor, features_dim=extractor.features_dim
+        ).to(self.device)

@@ -6,12 +6,12 @@ from dataclasses import replace
 from scc_agents import solve
 from scc_env import bots
 from scc_env.table import Table
+from scc_training.progress import progress
 from scc_training.report.blocks import MOST_SERIES
 from scc_training.report.data import Entry, HeadToHead, Report
 from scc_training.report.entrants import Entrant
 from scc_training.report.evaluating import evaluate_and_tabulate
 from scc_training.report.head_to_head import Competitor, head_to_head
-from scc_training.report.progress import progress
 from scc_training.report.reference import Reference
 from scc_training.report.roster import page_links
 from scc_training.report.sections.cells import exact_first

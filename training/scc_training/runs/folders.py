@@ -9,10 +9,10 @@ from scc_training.runs import files
 from scc_training.runs.plans import Plan
 from scc_training.runs.record import BEST_MODEL, group_record
 from scc_training.runs.request import Request
-from scc_training.runs.training import Job
+from scc_training.runs.trainer import TrainingJob
 
 
-def claim(request: Request, plan: Plan) -> tuple[Path, list[Job]]:
+def claim(request: Request, plan: Plan) -> tuple[Path, list[TrainingJob]]:
     """Write every seed's record and the models that it resumes, so that each can be resumed."""
     first = plan.runs[0]
     names = [f"seed_{run.seed}" for run in plan.runs] if len(plan.runs) > 1 else [""]
@@ -31,7 +31,9 @@ def claim(request: Request, plan: Plan) -> tuple[Path, list[Job]]:
         board = board and numbered_folder(board / first.env, first.algo.upper())
         undo.pop_all()
     pairs = zip(names, plan.runs, strict=True)
-    return folder, [Job(run, plan.tables, folder / n, board and board / n) for n, run in pairs]
+    return folder, [
+        TrainingJob(run, plan.tables, folder / n, board and board / n) for n, run in pairs
+    ]
 
 
 def _claim(folder: Path, record: object, undo: ExitStack) -> None:

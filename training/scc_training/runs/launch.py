@@ -9,13 +9,12 @@ import numpy as np
 
 from scc_env.checks import InputError
 from scc_training.runs.pool import in_workers
-from scc_training.runs.progress import Show
 from scc_training.runs.record import Run
 from scc_training.runs.signals import in_main_thread
-from scc_training.runs.training import Job, do_job
+from scc_training.runs.trainer import Show, TrainingJob, do_job
 
 
-def launch(jobs: list[Job], stopping: Callable[[], bool], show: Show) -> None:
+def launch(jobs: list[TrainingJob], stopping: Callable[[], bool], show: Show) -> None:
     """Train to the end, or until `stopping`. However it ends, no record is left as `running`."""
     try:
         # Stable-Baselines3 draws from global generators, which two threads would share.

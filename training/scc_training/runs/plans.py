@@ -15,7 +15,7 @@ from scc_env.settings import HOUSE_RULES
 from scc_env.table import Table
 from scc_env.variants import variant_named
 from scc_training.learners import hyperparams
-from scc_training.learners.planning import planned
+from scc_training.learners.defaults import planned
 from scc_training.runs.record import Run, reading, run_folders, tables_for
 from scc_training.runs.request import OBJECT, Request, as_data
 
@@ -40,13 +40,13 @@ def plan_for(request: Request) -> Plan:
         flag = request.name("tensorboard_log")
         raise InputError(f"{flag} needs TensorBoard: pip install tensorboard")
     if (device := plan.runs[0].device) != "cpu":
-        from scc_training.learners.deep import require_device
+        from scc_training.learners.sb3_learner import require_device
 
         require_device(device)
     return plan
 
 
-def surprises(request: Request, plan: Plan) -> Iterator[str]:
+def warnings_for(request: Request, plan: Plan) -> Iterator[str]:
     """Each way in which the plan is not quite what was asked for."""
     run, unused = plan.runs[0], {}
     if request.out:

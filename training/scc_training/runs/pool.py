@@ -18,18 +18,17 @@ from queue import Empty, SimpleQueue
 import cloudpickle
 
 from scc_env.checks import InputError
-from scc_training.runs.progress import Show
 from scc_training.runs.record import Point
-from scc_training.runs.training import Job
+from scc_training.runs.trainer import Show, TrainingJob
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def in_workers(jobs: list[Job], stopping: Callable[[], bool], show: Show) -> None:
+def in_workers(jobs: list[TrainingJob], stopping: Callable[[], bool], show: Show) -> None:
     """A job that fails leaves the others to finish, and its error is raised after them."""
     import joblib  # slow to import; it counts the cores that a container is really given
 
-    waiting: SimpleQueue[Job] = SimpleQueue()
+    waiting: SimpleQueue[TrainingJob] = SimpleQueue()
     for job in jobs:
         waiting.put(job)
     size = min(len(jobs), joblib.cpu_count())
@@ -57,7 +56,9 @@ class Worker:
         assert self.process.stdin and self.process.stdout
         self.orders, self.answers = self.process.stdin, self.process.stdout
 
-    def serve(self, waiting: SimpleQueue[Job], stopping: Callable[[], bool], show: Show) -> None:
+    def serve(
+        self, waiting: SimpleQueue[TrainingJob], stopping: Callable[[], bool], show: Show
+    ) -> None:
         """Hand over one job after another."""
         try:
             with suppress(Empty):
@@ -72,7 +73,7 @@ class Worker:
         with suppress(OSError):
             self.orders.close()
 
-    def _follow(self, job: Job, stopping: Callable[[], bool], show: Show) -> None:
+    def _follow(self, job: TrainingJob, stopping: Callable[[], bool], show: Show) -> None:
         order = _packed(job)
         with suppress(OSError, ValueError):  # it has died or been dismissed, as its answer shows
             pickle.dump(order, self.orders)
@@ -84,7 +85,7 @@ class Worker:
         if answer is not None:
             raise answer
 
-    def _answer(self, job: Job) -> Point | Exception | None:
+    def _answer(self, job: TrainingJob) -> Point | Exception | None:
         try:
             answer: Point | Exception | None = pickle.load(self.answers)
         except (EOFError, pickle.UnpicklingError):
@@ -95,7 +96,7 @@ class Worker:
         return answer
 
 
-def _packed(job: Job) -> bytes:
+def _packed(job: TrainingJob) -> bytes:
     try:
         return bytes(cloudpickle.dumps(job))  # an opponent may be a function from a notebook
     except (pickle.PicklingError, TypeError) as error:

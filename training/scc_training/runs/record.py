@@ -16,6 +16,7 @@ from scc_env.checks import InputError, one_of, whole_number
 from scc_env.settings import HOUSE_RULES
 from scc_env.table import Table
 from scc_env.variants import Variant, variant_named
+from scc_env.words import Units
 from scc_training.learners.hyperparams import ALGORITHMS
 from scc_training.runs.files import as_json
 from scc_training.runs.typed import from_json
@@ -52,7 +53,7 @@ def tables_for(env: str, settings: dict[str, Any]) -> list[Table]:
 
 @dataclass(frozen=True)
 class Point:
-    """One grading of the greedy policy, averaged over the run's tables."""
+    """One evaluation of the greedy policy, averaged over the run's tables."""
 
     steps: int
     value: float
@@ -63,6 +64,16 @@ class Point:
     @property
     def merit(self) -> float:
         return self.value if self.regret is None else -self.regret
+
+    def describe(self, units: Units) -> str:
+        """Such as "4,096 steps, regret 0.012 pp"."""
+        if self.regret is None:
+            low, high = self.interval or (self.value, self.value)
+            figure = f"simulated {units.value(low)} to {units.value(high)} (95%)"
+        else:
+            name = "regret" if self.exploitability is None else "exploitability"
+            figure = f"{name} {units.gap(self.regret)}"
+        return f"{self.steps:,} steps, {figure}"
 
 
 @dataclass
@@ -108,7 +119,7 @@ def reading(folder: Path) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(
-            f"{folder / RUN_RECORD} is damaged ({error}): mend it. A {MODEL} is graded without it"
+            f"{folder / RUN_RECORD} is damaged ({error}): mend it. A {MODEL} loads without it"
         ) from error
 
 
@@ -125,7 +136,7 @@ def _require_sound(run: Run) -> None:
         exact = run.curve[0].regret is not None
         figure = point.exploitability if run.self_play else point.regret
         if figure is None if exact or run.self_play else len(point.interval or ()) != 2:
-            raise InputError(f"curve[{index}] lacks its grade")
+            raise InputError(f"curve[{index}] lacks its regret or its interval")
 
 
 def _require_table(variant: Variant, settings: dict[str, Any]) -> None:

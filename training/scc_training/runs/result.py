@@ -8,16 +8,15 @@ from scc_agents import Evaluation, evaluate, load
 from scc_env.checks import InputError
 from scc_env.policies.protocol import Policy
 from scc_env.table import Table
-from scc_training.runs.progress import grade_text
 from scc_training.runs.record import Point, Run, run_folders
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TrainedRun:
-    """A finished run. With several seeds, ask each of `seeds` for its policy and its grade.
+    """A finished run. With several seeds, ask each of `seeds` for its policy and its evaluation.
 
     :param folder: the run folder, with the models, the record and the report
-    :param table: where it is graded. It serves wherever grading takes an env.
+    :param table: where it is evaluated. It serves wherever an evaluation takes an env.
     """
 
     folder: Path
@@ -36,12 +35,12 @@ class TrainedRun:
 
     @cached_property
     def evaluation(self) -> Evaluation:
-        """The exact grade of `policy`. Raises `NoExactModel` at a table that has none."""
+        """The exact evaluation of `policy`. Raises `NoExactModel` at a table that has none."""
         return evaluate(self.policy, self.table)
 
     @property
     def curve(self) -> list[Point]:
-        """Each grading during training: its `steps`, `value` and `regret`."""
+        """Each evaluation during training: its `steps`, `value` and `regret`."""
         return Run.open(self._own_folder()).curve
 
     def _own_folder(self) -> Path:
@@ -53,7 +52,6 @@ class TrainedRun:
         if len(self.seeds) > 1:
             return f"<TrainedRun {str(self.folder)!r}: {len(self.seeds)} seeds>"
         run = Run.open(self.folder)
-        grade = grade_text(run.curve[-1], self.table.variant.units)
+        last = run.curve[-1].describe(self.table.variant.units)
         sizes = f" over {len(run.tables)} tables" if len(run.tables) > 1 else ""
-        steps = f"{run.timesteps:,} steps"
-        return f"<TrainedRun {str(self.folder)!r}: {run.algo}, {steps}, {grade}{sizes}>"
+        return f"<TrainedRun {str(self.folder)!r}: {run.algo}, {last}{sizes}>"

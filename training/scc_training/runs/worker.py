@@ -32,7 +32,7 @@ def main() -> None:
 
     threading.Thread(target=read, daemon=True).start()
     from scc_env.checks import InputError
-    from scc_training.runs.training import do_job
+    from scc_training.runs.trainer import do_job
 
     while (job := jobs.get()) and not dismissed.is_set():
         try:

@@ -1,4 +1,4 @@
-"""One run from start to end: learning, with a grading and a checkpoint now and then."""
+"""One run from start to end: learning, with an evaluation and a checkpoint now and then."""
 
 import time
 from collections.abc import Callable
@@ -18,20 +18,22 @@ from scc_env.checks import InputError
 from scc_env.engine.seating import full_of
 from scc_env.policies.protocol import Policy
 from scc_env.table import Table
-from scc_training.learners import make_learner
-from scc_training.learners.arena import Arena
+from scc_training.learners.env_group import EnvGroup
+from scc_training.learners.factory import make_learner
 from scc_training.learners.hyperparams import checked
 from scc_training.runs.record import BEST_MODEL, Point, Run
 
-GRADINGS = 40  # and a few more at first, when much changes
-FEWEST_GRADINGS = 8
-STEPS_PER_STATE = 20  # between gradings, whose cost grows with the states: about a tenth of a run
+EVALUATIONS = 40  # and a few more at first, when much changes
+FEWEST_EVALUATIONS = 8
+STEPS_PER_STATE = (
+    20  # between evaluations, whose cost grows with the states: about a tenth of a run
+)
 SIMULATED_EPISODES = 2000
-CHECKPOINT_SECONDS = 30.0  # the longest gap between checkpoints; each grading makes one too
+CHECKPOINT_SECONDS = 30.0  # the longest gap between checkpoints; each evaluation makes one too
 
 
-def grade(policy: Policy, tables: list[Table], steps: int, self_play: bool) -> Point:
-    """A point of the learning curve: exact where it can be, and otherwise by dice."""
+def curve_point(policy: Policy, tables: list[Table], steps: int, self_play: bool) -> Point:
+    """A point of the learning curve: exact where it can be, and otherwise by Monte Carlo."""
     if self_play:
         gain = fmean(best_response_gain(full_of(table, policy)) for table in tables)
         return Point(steps, fmean(1 / table.players for table in tables), gain, gain)
@@ -43,7 +45,7 @@ def grade(policy: Policy, tables: list[Table], steps: int, self_play: bool) -> P
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainingJob:
     """One seed to train. A model that is already in its folder is trained further."""
 
     run: Run
@@ -51,62 +53,71 @@ class Job:
     folder: Path
     tensorboard: Path | None = None
 
+    @property
+    def label(self) -> str:
+        return f"{self.run.algo} seed {self.run.seed}"
 
-def do_job(job: Job, stopping: Callable[[], bool], on_grade: Callable[[Point], object]) -> None:
+
+Show = Callable[[TrainingJob, Point], None]  # it may be called from several threads
+
+
+def do_job(
+    job: TrainingJob, stopping: Callable[[], bool], on_evaluation: Callable[[Point], object]
+) -> None:
     """Train to the end of the plan, or until `stopping` says so between two updates."""
     if job.tensorboard is None:
-        Training(job).go(stopping, on_grade)
+        Trainer(job).go(stopping, on_evaluation)
         return
     from torch.utils.tensorboard import SummaryWriter
 
     def log(point: Point) -> None:
-        on_grade(point)
+        on_evaluation(point)
         for name in ("value", "regret", "exploitability"):
             if (figure := getattr(point, name)) is not None:
                 writer.add_scalar(f"eval/{name}", figure, point.steps)
 
     writer: Any
     with SummaryWriter(job.tensorboard) as writer:
-        Training(job).go(stopping, log)
+        Trainer(job).go(stopping, log)
 
 
-def _grading_gaps(job: Job, steps: int) -> tuple[float, float]:
-    """The fewest and most steps between gradings. Not in seconds, or no run would repeat."""
-    if job.run.self_play:  # each grading seats a new snapshot
-        return 1, steps / GRADINGS
-    fewest = steps / FEWEST_GRADINGS
+def _evaluation_gaps(job: TrainingJob, steps: int) -> tuple[float, float]:
+    """The fewest and most steps between evaluations. Not in seconds, or no run would repeat."""
+    if job.run.self_play:  # each evaluation seats a new snapshot
+        return 1, steps / EVALUATIONS
+    fewest = steps / FEWEST_EVALUATIONS
     if all(table.is_exact for table in job.tables):
         states = sum(len(table.exact_model.states) for table in job.tables)
         fewest = min(fewest, STEPS_PER_STATE * states)
-    return fewest, max(fewest, steps / GRADINGS)
+    return fewest, max(fewest, steps / EVALUATIONS)
 
 
-class Training:
+class Trainer:
     """A learner, with the folder that its progress is saved to."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: TrainingJob) -> None:
         self.run = run = job.run
         self.folder = job.folder
         self.tables = job.tables
         self.settings = checked(run.algo, run.hyperparams)
-        self.arena = Arena(self.tables, self.settings.n_envs)
+        self.envs = EnvGroup.at(self.tables, self.settings.n_envs)
         # A resumed run must not meet the same dice again.
         seed = int(np.random.SeedSequence([run.seed, run.timesteps]).generate_state(1)[0])
-        self.learner = make_learner(self.settings, self.arena, seed, run.device)
+        self.learner = make_learner(self.settings, self.envs, seed, run.device)
         if (self.folder / MODEL).exists():
             try:
                 self.learner.restore(read_members(self.folder / MODEL))
             except InputError as error:
                 raise InputError(f"cannot resume {run.resumed_from}: {error}") from error
             run.curve = [point for point in run.curve if point.steps <= self.learner.steps]
-        self._gaps = _grading_gaps(job, self.settings.n_timesteps - self.learner.steps)
+        self._gaps = _evaluation_gaps(job, self.settings.n_timesteps - self.learner.steps)
         self._due = 0.0
         self._saved_at = time.monotonic()
 
-    def go(self, stopping: Callable[[], bool], on_grade: Callable[[Point], object]) -> None:
+    def go(self, stopping: Callable[[], bool], on_evaluation: Callable[[Point], object]) -> None:
         def keep_going() -> bool:
             if self.learner.steps >= self._due:
-                on_grade(self._grade())
+                on_evaluation(self._evaluate())
             elif time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
                 self._checkpoint(self.learner.save())
             return not stopping()
@@ -115,18 +126,18 @@ class Training:
             self.learner.learn(self.settings.n_timesteps, keep_going)
         finished = self.learner.steps >= self.settings.n_timesteps
         self.run.status = "finished" if finished else "interrupted"
-        on_grade(self._grade())
+        on_evaluation(self._evaluate())
 
-    def _grade(self) -> Point:
+    def _evaluate(self) -> Point:
         steps, policy, curve = self.learner.steps, self.learner.policy(), self.run.curve
-        point = grade(policy, self.tables, steps, self.run.self_play)
+        point = curve_point(policy, self.tables, steps, self.run.self_play)
         model = self.learner.save()
         if all(point.merit >= other.merit for other in curve):
             write_atomically(self.folder / BEST_MODEL, model)
         self.run.curve = [*(other for other in curve if other.steps < steps), point]
         self._checkpoint(model)
         if self.run.self_play:
-            self.arena.move_to([full_of(table, policy) for table in self.tables])
+            self.envs.move_to([full_of(table, policy) for table in self.tables])
         self._due = steps + float(np.clip(steps, *self._gaps))
         return point
 

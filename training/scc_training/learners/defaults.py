@@ -6,19 +6,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import psutil
+
+from scc_agents.policies.archive import MAX_BYTES
 from scc_env.checks import InputError, whole_number
 from scc_env.sampling.factory import can_sample
+from scc_env.sampling.memory import gigabytes, require_memory
 from scc_env.table import Table
+from scc_training.learners.footprint import needed_bytes, saved_bytes
 from scc_training.learners.hyperparams import (
     ALGORITHMS,
     DQN,
     LARGEST_ROLLOUT,
     PPO,
     Hyperparams,
+    NetworkHyperparams,
     QLearning,
     checked,
 )
-from scc_training.learners.memory import require_room
 
 FEWEST_ROLLOUTS = 50
 SMALLEST_BATCH = 64
@@ -35,7 +40,7 @@ def planned(
     Raises `InputError` if they cannot work, or if so many seeds would not fit in memory.
     """
     if tables[0].variant.truncation:
-        # They learn no values for forced throws, and so have none to go on from at a cut.
+        # They learn no values for forced throws, and so cannot bootstrap a truncation.
         raise InputError(
             f"{tables[0].variant.env_id} cuts episodes short, which these learners do not take: "
             "it is for checking a learner of your own"
@@ -51,7 +56,7 @@ def planned(
         scaled = chosen.target_update_interval * chosen.n_envs // usual.n_envs
         chosen = replace(chosen, target_update_interval=scaled)
     _require_consistent(chosen, tables)
-    require_room(chosen, tables[-1], together=min(seeds, os.cpu_count() or 1))
+    _require_room(chosen, tables[-1], together=min(seeds, os.cpu_count() or 1))
     return chosen
 
 
@@ -83,3 +88,16 @@ def _require_consistent(chosen: Hyperparams, tables: Sequence[Table]) -> None:
         whole_number("learning_starts (before n_timesteps)", chosen.learning_starts, 0, last)
     if isinstance(chosen, QLearning) and math.prod(tables[0].layout.sizes) >= 2**63:
         raise InputError("this table has too many observations for a Q table: use ppo, a2c or dqn")
+
+
+def _require_room(chosen: Hyperparams, table: Table, together: int) -> None:
+    """`together` is the number of such runs that train at once."""
+    size = saved_bytes(chosen, table.layout) if isinstance(chosen, NetworkHyperparams) else 0
+    if size > MAX_BYTES:
+        raise InputError(
+            f"this net_arch makes a model of {gigabytes(size)}, and the limit for one is "
+            f"{gigabytes(MAX_BYTES)}: use fewer or narrower layers"
+        )
+    needs = {name: together * each for name, each in needed_bytes(chosen, table).items()}
+    what = f"{together} such runs at once" if together > 1 else "this run"
+    require_memory(what, needs, free=psutil.virtual_memory().available)

@@ -14,7 +14,7 @@ from scc_env import bots
 from scc_training import train
 from scc_training.runs.record import Run
 
-FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format_1"
+FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format_1"
 BARE = {"report": False, "verbose": False}
 TINY = {"n_timesteps": 8, **BARE}
 pytestmark = pytest.mark.usefixtures("light_runs")
@@ -25,7 +25,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_a_run_gives_its_policy_its_grade_and_its_folder(make, capsys):
+def test_a_run_gives_its_policy_its_evaluation_and_its_folder(make, capsys):
     run = train("q", env_kwargs={"players": np.int64(3)}, seed=np.int64(4), out="run", **TINY)
     expected = evaluate(load("run"), make(players=3))
     assert run.folder == Path("run") and run.seeds == (run,)
@@ -39,7 +39,7 @@ def test_a_run_gives_its_policy_its_grade_and_its_folder(make, capsys):
 
 
 def test_a_thread_trains_the_same_model():
-    settings = {"env_kwargs": {"players": 2, "opponents": lambda seen: seen.cargo > 8}, **TINY}
+    settings = {"env_kwargs": {"players": 2, "opponents": lambda obs: obs.cargo > 8}, **TINY}
     with ThreadPoolExecutor(1) as thread:
         apart = thread.submit(train, "q", **settings).result()
     here = train("q", **settings)
@@ -61,8 +61,8 @@ def test_the_callers_generators_and_threads_are_left_as_they_were():
 
 
 def test_an_opponent_that_is_an_object_must_be_given_again():
-    def bar(seen):  # it must not come back as the bot of that name
-        return seen.cargo > 10
+    def bar(obs):  # it must not come back as the bot of that name
+        return obs.cargo > 10
 
     table = {"opponents": [bar, bots.steady]}
     first = train("q", env_kwargs=table, **TINY)
@@ -73,7 +73,7 @@ def test_an_opponent_that_is_an_object_must_be_given_again():
     assert more.curve[: len(first.curve)] == first.curve and more.curve[-1].steps == 16
 
 
-def test_a_simulated_grade_is_not_passed_off_as_exact():
+def test_a_simulated_value_is_not_passed_off_as_exact():
     run = train("q", "match", env_kwargs={"players": 3, "rounds": 1}, **TINY)
     assert "simulated" in repr(run)
     with pytest.raises(NoExactModel):

@@ -14,12 +14,12 @@ from scc_training.runs.record import BEST_MODEL, Point
 
 
 class RegretCallback(BaseCallback):
-    """Grade the greedy policy every `eval_freq` timesteps, and at the start and the end.
+    """Evaluate the greedy policy every `eval_freq` timesteps, and at the start and the end.
 
     It logs `eval/value` and `eval/regret`, which reach TensorBoard like any other figure, and
     keeps them in `history`. Unlike `EvalCallback`'s, the period counts timesteps and not calls.
 
-    :param env: where to grade; by default the env that the model trains on
+    :param env: where to evaluate; by default the env that the model trains on
     :param best_model_save_path: a folder for `best_model.zip`, chosen by exact value
     """
 
@@ -38,19 +38,19 @@ class RegretCallback(BaseCallback):
 
     def _on_training_start(self) -> None:
         # The env and not its table, so that the model is shown what its wrappers would show it.
-        self._graded_at = self.training_env if self._env is None else self._env
-        self._grade()
+        self._eval_env = self.training_env if self._env is None else self._env
+        self._evaluate()
 
     def _on_step(self) -> bool:
         if self.num_timesteps // self.eval_freq > self.history[-1].steps // self.eval_freq:
-            self._grade()
+            self._evaluate()
         return True
 
     def _on_training_end(self) -> None:
-        self._grade()
+        self._evaluate()
 
-    def _grade(self) -> None:
-        result = evaluate(self.model, self._graded_at)
+    def _evaluate(self) -> None:
+        result = evaluate(self.model, self._eval_env)
         steps = self.model.num_timesteps
         if self._folder and all(result.value > point.value for point in self.history):
             zipped = io.BytesIO()

@@ -1,15 +1,14 @@
 """What Stable-Baselines3's PPO, A2C and DQN have in common here.
 
-The networks, the update (`train`) and the saved file are the library's. We gather the lessons,
-since its own loop wants a move in every game at every step, and most throws are forced.
+The networks, the update (`train`) and the saved file are the library's. We collect transitions,
+since its own loop wants an action in every env at every step, and most throws are forced.
 """
 
 import io
 import json
 import math
 import pickle
-from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -23,19 +22,25 @@ from stable_baselines3.common.utils import LinearSchedule
 from scc_agents.features import ThermometerExtractor
 from scc_agents.policies.network import Network, network_from
 from scc_env.checks import InputError
-from scc_training.learners.arena import Arena
-from scc_training.learners.choices import Choices
-from scc_training.learners.hyperparams import Deep
+from scc_training.learners import sb3_private
+from scc_training.learners.env_group import EnvGroup
+from scc_training.learners.hyperparams import NetworkHyperparams
 
 
-class DeepLearner(ABC):
+class SB3Learner:
     def __init__(
-        self, settings: Deep, arena: Arena, seed: int, device: str, networks: type, **extras: Any
+        self,
+        settings: NetworkHyperparams,
+        envs: EnvGroup,
+        seed: int,
+        device: str,
+        networks: type,
+        **extras: Any,
     ) -> None:
         """`networks` stands in for the library's `MlpPolicy`. `extras` go to its algorithm."""
         torch.set_num_threads(1)  # for a network this small more are slower, and less repeatable
         self.settings = settings
-        self.arena = arena
+        self.envs = envs
         self.generator = np.random.default_rng(seed)
         options: dict[str, Any] = asdict(settings) | extras
         for ours in ("n_timesteps", "n_envs", "final_ent_coef"):
@@ -48,45 +53,40 @@ class DeepLearner(ABC):
             # A run makes about a thousand updates, too few for Adam's usual memory.
             "optimizer_kwargs": {"betas": (0.9, 0.99), "eps": 1e-5},
         }
-        self.model = model = getattr(sb3, type(settings).__name__)(
+        self.model = model = sb3_private.model_without_env(
+            getattr(sb3, type(settings).__name__),
             networks,
-            env=None,
+            envs.observation_space,
+            Discrete(envs.n_actions),
+            envs.num_envs,
             # Not a lambda, which would be pickled along with the path of this file.
             learning_rate=LinearSchedule(*rates, end_fraction=1.0),
             policy_kwargs=network,
             seed=seed,
             device=device,
-            _init_setup_model=False,
             **options,
         )
-        model.observation_space, model.action_space = arena.space, Discrete(arena.moves)
-        model.n_envs = arena.size
-        model._setup_model()
         model.policy_class = model.policy_aliases["MlpPolicy"]  # what the saved file names
         model.set_logger(Logger(None, []))
-
-    @abstractmethod
-    def _rollout(self, choices: Choices, remaining: float) -> None:
-        """Play one rollout and learn from it. `remaining` falls from 1 towards 0 over the run."""
 
     @property
     def steps(self) -> int:
         return int(self.model.num_timesteps)
 
-    def learn(self, until: int, keep_going: Callable[[], bool]) -> None:
-        choices = Choices(self.arena, self.settings.gamma, int(self.generator.integers(2**63)))
+    def iterations(self, until: int, keep_going: Callable[[], bool]) -> Iterator[float]:
+        """Count off the rollouts up to step `until`. Each yields the share of the run to come."""
         rollout = self.settings.rollout
         end = self.steps + math.ceil((until - self.steps) / rollout) * rollout
-        self.model._total_timesteps = end
         while self.steps < end and keep_going():
-            # Taken before the rollout, so that the last one still has a rate above 0.
-            self.model._current_progress_remaining = remaining = 1 - self.steps / end
+            # Taken before the rollout, so that the last one still has a learning rate above 0.
+            progress_remaining = 1 - self.steps / end
+            sb3_private.set_progress(self.model, progress_remaining, end)
             self.model.num_timesteps += rollout
-            self._rollout(choices, remaining)
+            yield progress_remaining
 
     def policy(self) -> Network:
-        weights = self.model.policy.state_dict()
-        return network_from(weights, "network", self.arena.space, self.settings.activation_fn, True)
+        weights, space = self.model.policy.state_dict(), self.envs.observation_space
+        return network_from(weights, "network", space, self.settings.activation_fn, True)
 
     def save(self) -> bytes:
         zipped = io.BytesIO()

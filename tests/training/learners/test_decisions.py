@@ -3,27 +3,27 @@
 import numpy as np
 import pytest
 
-from scc_training.learners.actor_critic import drawn, generalised
-from scc_training.learners.arena import Arena
-from scc_training.learners.choices import Choices, Lessons
+from scc_training.learners.decisions import DecisionEnv, TransitionBatch
+from scc_training.learners.env_group import EnvGroup
+from scc_training.learners.ppo import gae, sample_actions
 
 
-class Recorded(Arena):
+class Recorded(EnvGroup):
     """It notes every step, and pays in mid-episode too."""
 
     def reset(self, seed):
-        self.seen, self.log = super().reset(seed), []
-        return self.seen
+        self.last, self.log = super().reset(seed), []
+        return self.last
 
     def step(self, actions):
         steps = super().step(actions)
         steps = steps._replace(rewards=steps.rewards + steps.observations[:, 0] - 1)
-        self.log.append((*self.seen, actions, steps.rewards, steps.over, steps.observations))
-        self.seen = steps[:2]
+        self.log.append((*self.last, actions, steps.rewards, steps.dones, steps.observations))
+        self.last = steps[:2]
         return steps
 
 
-def lessons_by_hand(log, game, gamma):
+def transitions_by_hand(log, game, gamma):
     steps = [[each[game] for each in step] for step in log]
     offers = [mask.sum() > 1 for _, mask, *_ in steps]
     for start in np.flatnonzero(offers):
@@ -39,30 +39,32 @@ def lessons_by_hand(log, game, gamma):
 
 @pytest.mark.parametrize("gamma", [1, 0.8, 0])
 @pytest.mark.parametrize("settings", [{"game": "match", "rounds": 2}, {"reroll": "either"}])
-def test_a_lesson_sums_up_the_steps_from_one_choice_to_the_next(make, settings, gamma):
-    arena = Recorded([make(**settings).unwrapped.table], 4)
-    choices, generator = Choices(arena, gamma, seed=0), np.random.default_rng(0)
+def test_a_transition_sums_up_the_steps_from_one_choice_to_the_next(make, settings, gamma):
+    envs = Recorded.at([make(**settings).unwrapped.table], 4)
+    env, generator = DecisionEnv(envs, gamma, seed=0), np.random.default_rng(0)
     rows = []
     for _ in range(150):
-        assert (choices.asked.masks.sum(axis=1) > 1).all()
-        lessons = choices.play(generator.integers(arena.moves, size=len(choices.asked.games)))
-        rows.append(np.column_stack(lessons))
+        assert (env.pending.masks.sum(axis=1) > 1).all()
+        transitions = env.step(generator.integers(envs.n_actions, size=len(env.pending.env_ids)))
+        rows.append(np.column_stack(transitions))
     rows = np.concatenate(rows[:-1])
-    for game in range(arena.size):
-        expected = np.array(list(lessons_by_hand(arena.log, game, gamma)))
+    for game in range(envs.num_envs):
+        expected = np.array(list(transitions_by_hand(envs.log, game, gamma)))
         assert len(expected) > 15 and rows[rows[:, 0] == game, 1:] == pytest.approx(expected)
 
 
 def test_advantages_follow_each_game_and_stop_at_its_end():
     def step(games, discounts):
-        return Lessons(np.array(games, dtype=int), None, None, None, np.array(discounts), None)
+        return TransitionBatch(
+            np.array(games, dtype=int), None, None, None, np.array(discounts), None
+        )
 
     steps = [step([0, 1], [0.5, 0]), step([], []), step([1], [1]), step([0, 1], [1, 1])]
-    advantages = generalised(np.array([1.0, 2, 4, 8, 16]), steps, decay=0.5, games=2)
+    advantages = gae(np.array([1.0, 2, 4, 8, 16]), steps, gae_lambda=0.5, num_envs=2)
     assert advantages.tolist() == [1 + 0.25 * 8, 2, 4 + 0.5 * 16, 8, 16]
 
 
-def test_moves_are_drawn_by_their_chances():
+def test_actions_are_sampled_by_their_probabilities():
     probs = np.array([0.2, 0, 0.5, 0.3])
-    moves = drawn(np.tile(probs[:, None], 20_000), np.random.default_rng(0))
+    moves = sample_actions(np.tile(probs[:, None], 20_000), np.random.default_rng(0))
     assert np.bincount(moves) / 20_000 == pytest.approx(probs, abs=0.012)

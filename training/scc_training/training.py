@@ -13,16 +13,16 @@ from scc_agents.terminal import one_line
 from scc_env import bots
 from scc_env.checks import InputError
 from scc_env.table import Table
+from scc_training.progress import progress_of
 from scc_training.report.summary import show
 from scc_training.report.writing import write_report
 from scc_training.runs.folders import claim
 from scc_training.runs.launch import launch
-from scc_training.runs.plans import Plan, plan_for, surprises
-from scc_training.runs.progress import display
+from scc_training.runs.plans import Plan, plan_for, warnings_for
 from scc_training.runs.request import Request, as_data
 from scc_training.runs.result import TrainedRun
 from scc_training.runs.signals import listening
-from scc_training.runs.training import Job
+from scc_training.runs.trainer import TrainingJob
 
 Folder = str | os.PathLike[str]
 REPORT_FILES = ("report.json", "report.md", "report.html")
@@ -66,7 +66,7 @@ def train(
     :param seeds: train so many seeds from `seed` up, side by side
     :param resume: a run folder to go on from, in a new folder and with its own settings
     :param out: the run folder; by default a new one under `log_folder`, which is `logs`
-    :param tensorboard_log: a folder to log each grading to
+    :param tensorboard_log: a folder to log each evaluation to
     :param device: for torch; `"cpu"` by default
     :param report: whether to write the report. `train(resume=folder)` writes one that is missing.
     :param verbose: whether to show progress and the report's summary
@@ -92,8 +92,8 @@ def train(
     if plan.done and all((plan.done / name).exists() for name in REPORT_FILES):
         more = request.name("n_timesteps")
         raise InputError(f"{plan.done} has finished: give {more} to train it for more steps")
-    for surprise in surprises(request, plan):
-        warnings.warn(surprise, stacklevel=2)
+    for warning in warnings_for(request, plan):
+        warnings.warn(warning, stacklevel=2)
     return _see_through(request, plan, report, verbose)
 
 
@@ -122,12 +122,16 @@ def _see_through(request: Request, plan: Plan, report: bool, verbose: bool) -> T
     return TrainedRun(folder, table)
 
 
-def _train(jobs: list[Job], folder: Path, stopping: Callable[[], bool], verbose: bool) -> None:
+def _train(
+    jobs: list[TrainingJob], folder: Path, stopping: Callable[[], bool], verbose: bool
+) -> None:
     if verbose:
         run = jobs[0].run
         print(f"Training {run.algo} on {run.env}, saving to {one_line(folder)}", flush=True)
-    with display(jobs) if verbose else nullcontext(lambda job, point: None) as on_grade:
-        launch(jobs, stopping, on_grade)
+    units = jobs[0].tables[0].variant.units
+    totals = {job.label: job.run.hyperparams["n_timesteps"] for job in jobs}
+    with progress_of(totals) if verbose else nullcontext(lambda *_: None) as update:
+        launch(jobs, stopping, lambda job, at: update(job.label, at.steps, at.describe(units)))
 
 
 def _report(request: Request, plan: Plan, table: Table, folder: Path, verbose: bool) -> None:

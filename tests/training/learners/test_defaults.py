@@ -6,11 +6,11 @@ import psutil
 import pytest
 
 from scc_env.checks import InputError
-from scc_training.learners import make_learner
-from scc_training.learners.arena import Arena
+from scc_training.learners.defaults import planned
+from scc_training.learners.env_group import EnvGroup
+from scc_training.learners.factory import make_learner
+from scc_training.learners.footprint import saved_bytes
 from scc_training.learners.hyperparams import ALGORITHMS, checked
-from scc_training.learners.memory import saved_bytes
-from scc_training.learners.planning import planned
 
 
 @pytest.fixture
@@ -52,11 +52,11 @@ def test_an_entropy_bonus_that_is_given_alone_stays_put():
     ("algo", "given", "reason"),
     [
         ("ppo", {"net_arch": [4096] * 16}, "model of 5.6 GiB, and the limit for one is 1.0 GiB"),
-        ("a2c", {"net_arch": [4096] * 3}, "2.0 GiB is free: lower net_arch"),
+        ("a2c", {"net_arch": [4096] * 3}, "2.0 GiB is available: lower net_arch"),
         ("dqn", {"buffer_size": 2e7}, "lower buffer_size"),
         ("dqn", {"batch_size": 2e7}, "lower batch_size"),
         ("ppo", {"n_envs": 1e6}, "lower n_envs or n_steps"),
-        ("q", {"n_envs": 1e6, "seeds": 20}, "8 such runs at once need .* lower n_envs"),
+        ("q", {"n_envs": 1e6, "seeds": 20}, "8 such runs at once may need .* lower n_envs"),
         ("q", {"table": {"game": "match", "players": 9}}, "too many observations"),
     ],
 )
@@ -69,6 +69,6 @@ def test_what_cannot_fit_is_refused(plan, algo, given, reason):
 def test_the_size_of_a_model_is_foreseen(make, plan, algo):
     table = make("solo").unwrapped.table
     settings = plan(algo, net_arch=[256, 256], n_envs=256)
-    learner = make_learner(settings, Arena([table], 256), 0, "cpu")
+    learner = make_learner(settings, EnvGroup.at([table], 256), 0, "cpu")
     learner.learn(1, lambda: True)
     assert len(learner.save()) == pytest.approx(saved_bytes(settings, table.layout), rel=0.03)
