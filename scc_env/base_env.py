@@ -16,6 +16,7 @@ from scc_env.observations.actions import action_mask, read_move
 from scc_env.observations.encodings import Indexed, encoding_named
 from scc_env.observations.index import Index
 from scc_env.observations.layout import AnyObservation
+from scc_env.policies.wrappers import TRIAL_MASK, trial_mask
 from scc_env.render import FPS, RENDER_MODES, Renderer
 from scc_env.render.scene import make_scene
 from scc_env.settings import AGENT
@@ -35,9 +36,9 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
     def __init__(
         self, table: Table, render_mode: str | None = None, observation: str = "fields"
     ) -> None:
-        self.table, self._encoding = table, encoding_named(observation, table)
+        self.table, self.encoding = table, encoding_named(observation, table)
         self.metadata = dict(self.metadata)  # SyncVectorEnv writes its autoreset mode here
-        self.observation_space = self._encoding.space()
+        self.observation_space = self.encoding.space()
         self.action_space = Discrete(table.layout.moves)
         self._moves = table.layout.moves
         self._renderer = Renderer(render_mode)
@@ -48,7 +49,7 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
 
     @property
     def dealer(self) -> Dealer:
-        if self._dealer is None:
+        if self._dealer is None or TRIAL_MASK.get() is not None:
             raise ResetNeeded("the game has not started: call reset() first")
         return self._dealer
 
@@ -68,7 +69,7 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
         """Make one move, and play on until the agent must act again or the game is over."""
-        dealer, truncation = self.dealer, self.table.variant.truncation
+        dealer, truncation = self._dealer or self.dealer, self.table.variant.truncation
         if self._truncated:
             raise ResetNeeded(
                 "the last step was truncated, which ends an episode too: "
@@ -87,6 +88,8 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
 
     def action_masks(self) -> Ints:
         """1 for each action that means what it says, as MaskablePPO expects."""
+        if (mask := trial_mask()) is not None:
+            return mask
         return action_mask(self.dealer.view(AGENT)[1], self._moves).copy()
 
     @property
@@ -112,9 +115,9 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
         self._renderer.close()
 
     def _numbered(self, name: str) -> Index:
-        if not isinstance(self._encoding, Indexed):
+        if not isinstance(self.encoding, Indexed):
             raise AttributeError(f"{name} needs an env that was made with observation='index'")
-        return self._encoding.index
+        return self.encoding.index
 
     def _dynamics(self, name: str) -> Dynamics:
         index = self._numbered(name)
@@ -123,14 +126,14 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
         return _DYNAMICS[self.table]
 
     def _apply(self, function: Callable[..., Any], *args: Any) -> Any:
-        """How grading reaches an env that lives in a vector env's worker."""
+        """How evaluation reaches an env that lives in a vector env's worker."""
         return function(self, *args)
 
     def _observe(self, dealer: Dealer) -> tuple[Any, Info]:
         if self.render_mode == "human":
             self.render()
         row, moves, throw = dealer.view(AGENT)
-        return self._encoding.one(row), {
+        return self.encoding.one(row), {
             "action_mask": action_mask(moves, self._moves).copy(),
             "dice": throw.faces,
         }

@@ -15,6 +15,10 @@ class PolicyError(InputError):
     """A policy raised, gave an answer that is not valid, or cannot be evaluated exactly."""
 
 
+class PolicyWarning(UserWarning):
+    """A policy was evaluated, but may not have been read as its author meant."""
+
+
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool):
         number = int(value)

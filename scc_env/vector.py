@@ -19,6 +19,7 @@ from scc_env.envs import CheckupEnv, MatchEnv, NightEnv, RaceEnv, ShipCaptainCre
 from scc_env.game.rules import DICE
 from scc_env.observations.actions import spell_moves
 from scc_env.observations.encodings import encoding_named
+from scc_env.policies.wrappers import TRIAL_MASK, trial_mask
 from scc_env.sampling.factory import can_sample, sampler_for
 from scc_env.sampling.memory import bytes_each, require_memory
 from scc_env.specs import PlainSpec
@@ -43,8 +44,8 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
         self.num_envs, self.max_episode_steps = num_envs, max_episode_steps
         self.autoreset_mode = autoreset_mode
         self.metadata = {"render_modes": [], "autoreset_mode": autoreset_mode}
-        self._encoding = encoding_named(observation, table)
-        self.single_observation_space = self._encoding.space()
+        self.encoding = encoding_named(observation, table)
+        self.single_observation_space = self.encoding.space()
         self.single_action_space = Discrete(table.layout.moves)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -61,7 +62,7 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
 
     @property
     def states(self) -> Any:
-        if self._states is None:
+        if self._states is None or TRIAL_MASK.get() is not None:
             raise ResetNeeded("the games have not started: call reset() first")
         return self._states
 
@@ -103,6 +104,8 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
         return self._observe(states), rewards, over, truncated, info
 
     def action_masks(self) -> Ints:
+        if (mask := trial_mask()) is not None:
+            return np.tile(mask, (self.num_envs, 1))
         return self._sampler.masks(self.states)
 
     def _cut_short(self, rewards: Floats) -> Bools:
@@ -127,7 +130,7 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
             self._lengths *= ~games
 
     def _observe(self, states: Any) -> Any:
-        return self._encoding(self._sampler.observe(states))
+        return self.encoding(self._sampler.observe(states))
 
 
 class SteppedVectorEnv(PlainSpec, SyncVectorEnv):

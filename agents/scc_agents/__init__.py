@@ -11,6 +11,7 @@ from scc_agents.policies.loading import load
 from scc_agents.solving.nash import Equilibrium, equilibrium, exploitability
 from scc_agents.solving.solver import Solution, solve
 from scc_env import NoExactModel, PolicyError
+from scc_env.checks import PolicyWarning
 from scc_env.policies.batched import batched
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "Mistake",
     "NoExactModel",
     "PolicyError",
+    "PolicyWarning",
     "Seat",
     "Solution",
     "TransitionCheck",

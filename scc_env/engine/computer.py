@@ -8,7 +8,15 @@ import numpy as np
 from scc_env import bots
 from scc_env.game.rules import Move
 from scc_env.observations.layout import Layout, Row
-from scc_env.policies.protocol import Policy, as_probs, blame, is_function, require_fit
+from scc_env.policies.protocol import (
+    Policy,
+    as_probs,
+    blame,
+    is_function,
+    is_known_pure,
+    predict,
+    require_fit,
+)
 
 Mix = tuple[float, ...]  # running sums of the chances of KEEP and of the moves after it
 REMEMBERED = 100_000
@@ -27,7 +35,7 @@ class Computer(dict[Row, Move | Mix]):
         self.policy: Any = policy
         # Our bots see only the round at hand, which leaves far fewer rows to remember.
         self.layout = Layout(layout.house) if bots.is_built_in(policy) else layout
-        self.pure = bots.is_built_in(policy) or hasattr(policy, "probs")
+        self.pure = is_known_pure(policy)
         self.watches = not self.pure and not is_function(policy)
         self._memory: dict[str, Any] = {}
 
@@ -52,7 +60,7 @@ class Computer(dict[Row, Move | Mix]):
 
     def _predict(self, row: Row) -> Any:
         observations = self.layout.encode(row)[None]
-        actions, *rest = self.policy.predict(observations, deterministic=True, **self._memory)
-        if rest and rest[0] is not None:
-            self._memory = {"state": rest[0]}
+        actions, state = predict(self.policy, observations, **self._memory)
+        if state is not None:
+            self._memory = {"state": state}
         return actions

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from inspect import isfunction
 from itertools import cycle, islice
 from typing import Any
 
@@ -63,12 +62,12 @@ def full_of(table: Table, opponent: Policy | str) -> Table:
 
 
 def seat_opponents(variant: Variant, observation: str, **settings: Any) -> Table:
-    """An env's table. Its opponents are shown observations in the form that its agent is."""
+    """An env's table. Its opponents are shown observations encoded as its agent's are."""
     given = settings.get("opponents", "")
     # An array of numbers is one opponent, and any other lists them.
     several = is_list(given) and not np.issubdtype(getattr(given, "dtype", object), np.number)
     agents = list(given) if several else [given]
-    if all(isinstance(each, str | Bot | Tabulated) or isfunction(each) for each in agents):
+    if all(isinstance(each, str | Bot | Tabulated) for each in agents):
         return make_table(variant, **settings)
     bare = make_table(
         variant, **settings | {"opponents": ["bar"] * len(agents) if several else "bar"}

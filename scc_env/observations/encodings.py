@@ -1,4 +1,4 @@
-"""The forms in which an env can give its observations. Each is a function of the fields."""
+"""The encodings of observations that an env can give. Each is a function of the fields."""
 
 from abc import ABC, abstractmethod
 from contextlib import suppress
@@ -26,6 +26,8 @@ class Encodable(Protocol):
 
 
 class Encoding(ABC):
+    words: str  # for "read on ..."
+
     def __init__(self, table: Encodable) -> None:
         self.layout = table.layout
 
@@ -48,6 +50,8 @@ def _array(row: Row) -> Ints:
 
 
 class Fields(Encoding):
+    words = "fields"
+
     def space(self) -> Space[Any]:
         return self.layout.space()
 
@@ -63,6 +67,8 @@ class Fields(Encoding):
 
 
 class Features(Encoding):
+    words = "features"
+
     def space(self) -> Space[Any]:
         return Box(0, 1, thermometer(self.layout)[1].shape, np.float32)
 
@@ -74,6 +80,8 @@ class Features(Encoding):
 
 
 class Indexed(Encoding):
+    words = "the index"
+
     def __init__(self, table: Encodable) -> None:
         super().__init__(table)
         self.index = table.index
@@ -94,6 +102,8 @@ class Indexed(Encoding):
 class OneHot(Encoding):
     """No env of ours gives this, but models are trained on it under `FlattenObservation`."""
 
+    words = "flattened fields"
+
     def space(self) -> Space[Any]:
         return flatten_space(self.layout.space())
 
@@ -108,12 +118,12 @@ ENCODINGS: dict[str, type[Encoding]] = {"fields": Fields, "features": Features, 
 
 
 def encoding_named(name: object, table: Encodable) -> Encoding:
-    """The form that an env's `observation` argument names."""
+    """The encoding that an env's `observation` argument names."""
     return ENCODINGS[one_of("observation", name, list(ENCODINGS))](table)
 
 
 def encoding_with(space: object, table: Encodable) -> Encoding | None:
-    """The form of this table's observations that has this space, if any has."""
+    """The encoding of this table's observations that has this space, if any has."""
     with suppress(InputError):  # the table is too large to number
         for kind in (Indexed,) if isinstance(space, Discrete) else (Fields, Features, OneHot):
             if same_space((encoding := kind(table)).space(), space):

@@ -79,7 +79,7 @@ def this_round(observation: AnyObservation) -> AnyObservation:
 
 @dataclass(frozen=True)
 class Layout:
-    """The form of one table's observations and moves."""
+    """The shape of one table's observations and moves."""
 
     house: House
     kind: Any = Observation  # the named tuple, but for `high`
@@ -114,6 +114,11 @@ class Layout:
     def lows(self) -> Ints:
         """What `encode` takes off: Stable-Baselines3 cannot take a space that starts below 0."""
         return np.array([column.low for column in self.columns])
+
+    @property
+    def array_is_named(self) -> bool:
+        """Whether the env's array of fields is the named observation, number for number."""
+        return not any(field.low or field.length is not None for field in self.added)
 
     def space(self) -> MultiDiscrete:
         return MultiDiscrete(list(self.sizes))

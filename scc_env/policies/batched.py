@@ -19,7 +19,7 @@ from scc_env.policies.protocol import without_gradient
 from scc_env.policies.wrappers import over_arrays
 from scc_env.words import name_of
 
-Output = Literal["actions", "chances", "logits", "values"]
+Output = Literal["actions", "probs", "logits", "values"]
 
 
 class BatchPolicy(ABC):
@@ -27,14 +27,22 @@ class BatchPolicy(ABC):
 
     @abstractmethod
     def answer(self, observations: Any, legal: Bools) -> Floats:
-        """Chances, (observations, moves), given the action masks, which have that shape too."""
+        """Probabilities, (observations, moves), given the action masks, of that shape too."""
+
+    @property
+    def kind(self) -> str:
+        """What it was taken for, such as "a torch module, greedy"."""
+        return f"a {type(self).__name__}"
 
 
 @dataclass(frozen=True, repr=False)
 class Batched(BatchPolicy):
     function: Callable[[Any], Any]
-    output: Output
+    output: Output | None  # None: actions, or a value for each, as the shape shows
     greedy: bool
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state | {"output": "probs"} if state["output"] == "chances" else state)
 
     def __repr__(self) -> str:
         return f"batched({self.name}, output={self.output!r}, greedy={self.greedy})"
@@ -43,32 +51,45 @@ class Batched(BatchPolicy):
     def name(self) -> str:
         return name_of(self.function)
 
+    @property
+    def kind(self) -> str:
+        what = "a torch module" if is_module(self.function) else "a batched function"
+        if self.output is None:
+            return (
+                f"{type(getattr(self.function, '__self__', None)).__name__}'s predictions, greedy"
+            )
+        if self.output == "actions":
+            return f"{what} that gives actions"
+        return f"{what}, greedy" if self.greedy else f"{what}, drawing from its {self.output}"
+
     def answer(self, observations: Any, legal: Bools) -> Floats:
         answers = call(self.function, observations)
         return read(answers, self.output, self.greedy, legal.shape, self.name)
 
 
-def batched(function: Callable[[Any], Any], output: Output, greedy: bool = False) -> Batched:
+def batched(function: Callable[[Any], Any], output: str, greedy: bool = False) -> Batched:
     """Make a policy of a function from a batch of observations, as the env gives them, to `output`.
 
-    That is `"actions"`, or for each action `"chances"`, `"logits"` or `"values"`, as any array or
-    tensor. Chances and logits are graded as the mix that they describe, unless `greedy`. A torch
-    module is handed tensors, and anything else NumPy arrays.
+    That is `"actions"`, or for each action `"probs"`, `"logits"` or `"values"`, as any array or
+    tensor. Probabilities and logits are evaluated as the mix that they describe, unless `greedy`.
+    A torch module is handed tensors, and anything else NumPy arrays.
 
         evaluate(batched(actor, output="logits"), env)
     """
     if not callable(function):
         raise InputError(f"batched takes a function or a torch module, not {function!r:.80}")
-    output = one_of("output", output, get_args(Output))
-    return Batched(function, output, bool(greedy) or output == "values")
+    is_alias = isinstance(output, str) and output.strip().lower() == "chances"
+    known: Output = "probs" if is_alias else one_of("output", output, get_args(Output))
+    return Batched(function, known, bool(greedy) or known == "values")
 
 
 def read(
-    answers: NDArray[Any], output: Output, greedy: bool, shape: tuple[int, ...], name: str
+    answers: NDArray[Any], output: Output | None, greedy: bool, shape: tuple[int, ...], name: str
 ) -> Floats:
-    """Check a batch of answers, and turn them into chances of this shape."""
+    """Check a batch of answers, and turn them into probabilities of this shape."""
     count, moves = shape
     array, single = answers.astype(np.float64), answers.shape in ((count,), (count, 1))
+    output = output or ("actions" if single else "values")
 
     def require(valid: Any, wanted: str) -> None:
         if not valid.all():
@@ -79,16 +100,16 @@ def read(
         chosen, answers = array.reshape(count, 1) == np.arange(moves), answers.reshape(count)
         require(chosen.any(axis=1), spell_moves(moves))
         return np.asarray(chosen, dtype=np.float64)
-    if single and moves == 2 and output in ("chances", "logits"):  # those of KEEP
+    if single and moves == 2 and output in ("probs", "logits"):  # those of KEEP
         keep = array.reshape(count)
-        array = np.column_stack([1 - keep if output == "chances" else np.zeros(count), keep])
+        array = np.column_stack([1 - keep if output == "probs" else np.zeros(count), keep])
     if array.shape != shape or output == "actions":
         wanted = (count,) if output == "actions" else shape
         raise PolicyError(
             f"policy {name!r} gave {output} of shape {answers.shape} for {count} observations, "
             f"and this table, with {moves} actions, needs {wanted}"
         )
-    if output == "chances":
+    if output == "probs":
         whole = abs(array.sum(axis=1) - 1) < 1e-2  # half-precision floats round this coarsely
         require(whole & (array >= 0).all(axis=1), "from 0 to 1, and add up to 1")
     else:  # a mask may have set some to minus infinity
@@ -119,7 +140,7 @@ def call(function: Callable[[Any], Any], observations: Any) -> NDArray[Any]:
             return as_array(function(batch).act, function)
         try:
             answers = function(_tensors(observations, owner, floats=False))
-        except RuntimeError:  # an embedding needs whole numbers, and a linear layer refuses them
+        except Exception:  # an embedding needs whole numbers, and a linear layer refuses them
             answers = function(_tensors(observations, owner, floats=True))
         return as_array(answers, function)
 
@@ -140,8 +161,10 @@ def as_array(answers: Any, source: object) -> NDArray[Any]:
 @contextmanager
 def _evaluating(module: Any) -> Iterator[None]:
     """In training mode, dropout would be random and batch statistics would move."""
-    modes = [(part, part.training) for part in module.modules()]
-    module.eval()
+    modes = [(part, part.training) for part in module.modules() if hasattr(part, "training")]
+    if modes:  # a frozen module has none
+        with suppress(NotImplementedError):  # an exported one keeps the mode that it was traced in
+            module.eval()
     try:
         with sys.modules["torch"].no_grad():
             yield

@@ -1,14 +1,16 @@
 """Asking a policy what it would do, and checking its answers.
 
-Whatever its kind, a policy's answers about N rows become *chances*: an array (N, moves) whose rows
-add up to 1. A policy of ours has a method `probs(rows)` that gives them in one batch.
+A policy is a plain function, a `Predictor`, a `PurePolicy` or a `RemoteFunction`: `adapt` makes one
+of those of any agent. Its answers about N rows become `probs`, (N, moves), whose rows add up to 1.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NoReturn, Protocol, runtime_checkable
 
 import numpy as np
 
+from scc_env import bots
 from scc_env.arrays import Floats, Ints
 from scc_env.checks import PolicyError
 from scc_env.observations.actions import Answer, read_answers, spell_moves
@@ -31,16 +33,56 @@ class Predictor(Protocol):
     def predict(self, observation: Any, *, deterministic: bool) -> Any: ...
 
 
-Policy = Callable[[AnyObservation], Answer] | Predictor
-"""A function from a named observation to the chance of KEEP, or an object with `predict`.
+class PurePolicy(ABC):
+    """One of ours, whose answers are known to depend on the observation alone."""
 
-Where a table has more than two moves, the function may also return a `Move`, or a chance for each.
+    @abstractmethod
+    def probs(self, rows: Ints) -> Floats: ...
+
+
+class Adapted(ABC):
+    """Stands for an agent that is not asked as it is."""
+
+    @property
+    @abstractmethod
+    def read_as(self) -> str:
+        """What the agent was taken for, and what it is shown."""
+
+    def require_fit(self, choices: Ints) -> None:  # noqa: B027
+        """Raise or warn if it seems to be made for a table with other choices than these rows."""
+
+
+class RemoteFunction(Adapted):
+    """A plain function in another process, which is asked about many rows in one message."""
+
+    @property
+    def read_as(self) -> str:
+        return "a function, on the named observation"
+
+    @abstractmethod
+    def relay(self, rows: Ints, layout: Layout) -> Any:
+        """What it returns for each."""
+
+    @abstractmethod
+    def global_generators(self) -> object:
+        """A value that changes when it draws from `random` or `numpy.random`."""
+
+
+Policy = Callable[[AnyObservation], Answer] | Predictor
+"""A function from a named observation to the probability of KEEP, or a `Predictor`.
+
+With more than two moves, the function may also return a `Move`, or a probability for each.
 """
 
 
 def is_function(policy: object) -> bool:
     """Whether it is asked about one named observation at a time, and not about a batch."""
-    return not hasattr(policy, "probs") and not hasattr(policy, "predict")
+    return not isinstance(policy, PurePolicy) and not hasattr(policy, "predict")
+
+
+def is_known_pure(policy: object) -> bool:
+    """Whether its answers may be remembered, and need no second asking."""
+    return isinstance(policy, PurePolicy) or bots.is_built_in(policy)
 
 
 def require_fit(policy: object, layout: Layout) -> None:
@@ -70,22 +112,28 @@ def blame(policy: object, error: BaseException, obs: AnyObservation = None) -> N
 
 def impure(policy: object, sign: str) -> ImpurePolicy:
     return ImpurePolicy(
-        f"policy {name_of(policy)!r} is random or has memory ({sign}), so it has no exact grade: "
-        "have it return its chance of KEEP from the observation alone, or use simulate()"
+        f"policy {name_of(policy)!r} is random or has memory ({sign}), so it has no exact value: "
+        "have it return its probability of KEEP from the observation alone, or use simulate()"
     )
 
 
+def predict(model: Any, observations: Any, **options: Any) -> tuple[Any, Any]:
+    """A `Predictor`'s actions and its state. One that has no state may return just the actions."""
+    result = model.predict(observations, deterministic=True, **options)
+    is_pair = isinstance(result, tuple) or (isinstance(result, list) and result[-1] is None)
+    return (*result, None)[:2] if is_pair else (result, None)
+
+
 def ask(policy: Any, rows: Ints, layout: Layout) -> Floats:
-    """The chances that a policy gives for these rows."""
+    """The probabilities that a policy gives for these rows."""
     answers: Any = []
     obs = memory = None
     try:
-        if hasattr(policy, "probs"):
-            return np.asarray(policy.probs(rows))
+        if isinstance(policy, PurePolicy):
+            return policy.probs(rows)
         if hasattr(policy, "predict"):
-            answers, *rest = policy.predict(layout.encode(rows), deterministic=True)
-            memory = rest[0] if rest else None
-        elif hasattr(policy, "relay"):  # a function in another process
+            answers, memory = predict(policy, layout.encode(rows))
+        elif isinstance(policy, RemoteFunction):
             answers = policy.relay(rows, layout)
         else:
             for obs in map(layout.named, rows.tolist()):
@@ -112,17 +160,17 @@ def as_probs(policy: object, answers: Any, rows: Ints, layout: Layout) -> Floats
         )
     if (probs := read_answers(answers, layout.moves)) is not None:
         return probs
-    each = []  # they are of mixed forms, or one is wrong
+    each = []  # they are of mixed kinds, or one is wrong
     for answer, row in zip(answers, rows, strict=True):
         if hasattr(answer, "detach"):  # a network's one output is a tensor of one number
             answer = without_gradient(answer).squeeze()
         if (probs := read_answers([answer], layout.moves)) is None:
-            more = f"; a move, {spell_moves(layout.moves)}; or a chance for each that add up to 1"
+            wanted = "the probability of KEEP, a number from 0 to 1 or a bool"
+            if layout.moves > 2:
+                wanted += f"; a move, {spell_moves(layout.moves)}; or a probability for each"
             raise PolicyError(
                 f"policy {name_of(policy)!r} returned {answer!r} for {layout.named(row.tolist())}: "
-                "it must return the chance of KEEP, a number from 0 to 1 or a bool"
-                + more
-                * (layout.moves > 2)
+                f"it must return {wanted}"
             )
         each.append(probs)
     return np.vstack(each)

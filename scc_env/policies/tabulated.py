@@ -1,6 +1,5 @@
-"""Writing a policy out in full, and noticing one that cannot be: it is random, or has memory."""
+"""Writing a policy out in full."""
 
-import random
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -13,25 +12,26 @@ from scc_env.observations.actions import Answer, as_answer
 from scc_env.observations.layout import (
     TURN_FIELDS,
     AnyObservation,
-    Layout,
     flat,
 )
 from scc_env.observations.states import States
-from scc_env.policies.protocol import Policy, ask, impure, is_function, require_fit
+from scc_env.policies.guards import checked_probs
+from scc_env.policies.protocol import (
+    Adapted,
+    Policy,
+    PurePolicy,
+    require_fit,
+)
 from scc_env.table import Table
-
-BATCH = 2**16  # rows asked about at once
-SECOND_ASKS = (4_000, 20_000)  # at least and at most
-SUSPECT_ASKS = 200_000  # for a function that has drawn from a global generator
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tabulated:
+class Tabulated(PurePolicy):
     """A policy that is written out in full for some states, and raises in any other."""
 
     name: str
     states: States
-    array: Floats  # (states, moves): the chances
+    array: Floats  # (states, moves): the probabilities
 
     def __repr__(self) -> str:
         return f"<policy {self.name!r} over {len(self.states):,} states>"
@@ -82,7 +82,13 @@ def probs_of(policy: Policy, states: States) -> Floats:
         return policy.tabulate(states)
     if bots.is_built_in(policy):
         return bots.tabulate(policy, states)
-    return states.played(lambda rows: _checked_answers(policy, rows, states.layout))
+
+    def answers(rows: Ints) -> Floats:
+        if isinstance(policy, Adapted):
+            policy.require_fit(rows)
+        return checked_probs(policy, rows, states.layout)
+
+    return states.played(answers)
 
 
 def same_table(one: Table, other: Table) -> bool:
@@ -94,32 +100,3 @@ def same_table(one: Table, other: Table) -> bool:
         else a == b
         for a, b in zip(one.opponents, other.opponents, strict=True)
     )
-
-
-def _checked_answers(policy: Policy, rows: Ints, layout: Layout) -> Floats:
-    """Ask about each row, and then about some again. The answers must be the same."""
-    generators = getattr(policy, "global_generators", _global_generators)
-    before = generators()
-    batches = [ask(policy, rows[i : i + BATCH], layout) for i in range(0, len(rows), BATCH)]
-    probs = np.vstack(batches)
-    if hasattr(policy, "probs"):
-        return probs
-    least, most = SECOND_ASKS
-    if is_function(policy):  # in another order, which shows up a memory
-        count = min(max(len(rows), least), most)
-        count = count if before == generators() else SUSPECT_ASKS
-        picks = np.random.default_rng(0).integers(len(rows), size=count)
-        again = np.array_split(picks, count // least)
-    else:  # in the same batch, since a network rounds differently in another
-        again = [np.arange(len(batches[0]))] * min(-(-least // len(rows)), 20)
-    for picks in again:
-        differs = abs(ask(policy, rows[picks], layout) - probs[picks]).max(axis=1) > 1e-6
-        if differs.any():
-            obs = layout.named(rows[picks[differs.argmax()]].tolist())
-            raise impure(policy, f"it gave two answers to {obs}")
-    return probs
-
-
-def _global_generators() -> tuple[object, ...]:
-    _, key, *rest = np.random.get_state()  # noqa: NPY002
-    return random.getstate(), np.asarray(key).tobytes(), rest

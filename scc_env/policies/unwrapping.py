@@ -15,7 +15,7 @@ from scc_env.arrays import Ints
 from scc_env.checks import InputError, PolicyError
 from scc_env.observations.encodings import Encoding, Fields, encoding_with
 from scc_env.policies.tabulated import same_table
-from scc_env.policies.wrappers import Map, alike, map_of
+from scc_env.policies.wrappers import Map, alike, map_of, passes_masks_on
 from scc_env.table import Table
 
 COMPARED_OBSERVATIONS = 32
@@ -37,8 +37,10 @@ class View:
 
     table: Table
     space: Space[Any]  # of one observation
-    maps: tuple[Map, ...] = ()  # the env's form, then its wrappers from the inside out
+    maps: tuple[Map, ...] = ()  # the env's encoding, then its wrappers from the inside out
     normalised: bool = False  # by VecNormalize, which leaves the space as it was
+    words: str = "fields"  # such as "features, through NormalizeObservation"
+    masker: str = ""  # a wrapper whose action masks are not the game's
 
     def show(self, fields: Ints) -> Any:
         """The batch that the env would give for these fields. Running statistics stay put."""
@@ -46,8 +48,9 @@ class View:
 
 
 def view_in(encoding: Encoding, table: Table) -> View:
-    """What a bare env of this form shows."""
-    return View(table, encoding.space(), () if isinstance(encoding, Fields) else (encoding,))
+    """What a bare env with this encoding shows."""
+    maps = () if isinstance(encoding, Fields) else (encoding,)
+    return View(table, encoding.space(), maps, words=encoding.words)
 
 
 def table_of(env: Any) -> Table:
@@ -64,10 +67,14 @@ def view_of(env: Any) -> View:
     space = getattr(env, "single_observation_space", getattr(env, "observation_space", None))
     if isinstance(env, Wrapper | VectorWrapper) or hasattr(env, "venv"):
         step, inner = map_of(env), view_of(env.venv if hasattr(env, "venv") else env.env)
+        name = type(env).__name__
+        if not passes_masks_on(env, inner.table.layout.moves):
+            inner = replace(inner, masker=name)
         if step is None or space is None:
             return inner
         normalised = inner.normalised or hasattr(env, "normalize_obs")
-        return View(inner.table, space, (*inner.maps, step), normalised)
+        words = f"{inner.words}{' and' if ' through ' in inner.words else ' through'} {name}"
+        return View(inner.table, space, (*inner.maps, step), normalised, words, inner.masker)
     # Statically, since other libraries' wrappers may change the game and pass attributes on.
     if getattr_static(env, "table", None) is not None and isinstance(env.table, Table):
         if getattr(env, "max_episode_steps", None) is not None:
@@ -75,11 +82,14 @@ def view_of(env: Any) -> View:
                 "max_episode_steps cuts games short, so exact values would not hold: "
                 "pass an env without it"
             )
-        return view_in(encoding_with(space, env.table) or Fields(env.table), env.table)
+        encoding = getattr(env, "encoding", None) or encoding_with(space, env.table)
+        return view_in(encoding or Fields(env.table), env.table)
     if getattr_static(env, "envs", None):
         return _shared([view_of(each) for each in env.envs], env)
     if views := _remote_views(env):
         return _first(views, env)
+    if hasattr(env, "gymnasium_env"):  # scc_env.gymnax's, whose wrappers pass attributes on
+        return view_of(env.gymnasium_env(env))
     raise InputError(
         f"expected a Ship, Captain, and Crew env, as gymnasium.make returns it, not {env!r}"
     )
@@ -102,7 +112,7 @@ def _first(views: list[View], env: object) -> View:
     first, *others = views
     if not all(same_table(first.table, v.table) and first.space == v.space for v in others):
         raise InputError(f"the envs in this {type(env).__name__} differ: pass one of them")
-    return first
+    return replace(first, masker=max(view.masker for view in views))
 
 
 def _some(fields: Ints) -> Ints:
@@ -140,14 +150,14 @@ def _remote_views(env: Any) -> list[View]:
         _require_alike(ask(_some(fields)), env)
         return ask(fields)[0]
 
-    return [View(table, space, (show,) * mapped) for table, space, mapped in ask(None)]
+    return [replace(view, maps=(show,) if mapped else ()) for view, mapped in ask(None)]
 
 
 def _answer(base: Env[Any, Any], names: tuple[str, ...], fields: Ints | None) -> bytes:
     """In a worker: describe the env that prints as one of `names`, or show it these fields."""
     try:
         view = view_of(_wrapped(base, names))
-        described = view.table, view.space, bool(view.maps)
+        described = replace(view, maps=()), bool(view.maps)
         return bytes(cloudpickle.dumps(described if fields is None else view.show(fields)))
     except Exception as error:
         return pickle.dumps(error if isinstance(error, InputError) else InputError(repr(error)))

@@ -3,7 +3,11 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from copy import deepcopy
+from functools import cached_property, partial
+from inspect import getattr_static
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,6 +16,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import VectorObservationWrapper
 
+from scc_env.arrays import Ints
 from scc_env.checks import InputError, PolicyError
 
 Map = Callable[[Any], Any]  # from one batch of observations to another
@@ -28,7 +33,10 @@ HARMLESS = {
     "minari": ("DataCollector",),
 }
 CHECKED_OBSERVATIONS = 128
-NO_GAME = {"_dealer": None, "_states": None}  # our envs, as they are before their first reset
+
+# While this thread tries a wrapper out, our envs hide their game, and give this as their mask.
+TRIAL_MASK: ContextVar[Ints | None] = ContextVar("TRIAL_MASK", default=None)
+NO_MASK = np.zeros(0, np.int8)
 
 
 def map_of(wrapper: Any) -> Map | None:
@@ -37,7 +45,7 @@ def map_of(wrapper: Any) -> Map | None:
     if name in HARMLESS.get(package, ()):
         return None
     if (package, name) == ("stable_baselines3", "VecNormalize"):
-        return wrapper.normalize_obs if wrapper.norm_obs else None
+        return partial(_normalised, wrapper) if wrapper.norm_obs else None
     if (package, name) == ("gymnasium", "NumpyToTorch"):
         return lambda batch: over_arrays(sys.modules["torch"].as_tensor, batch)
     if isinstance(wrapper, ObservationWrapper | VectorObservationWrapper):
@@ -52,25 +60,84 @@ def map_of(wrapper: Any) -> Map | None:
     )
 
 
+def _normalised(wrapper: Any, batch: Any) -> Any:
+    return require_finite(wrapper.normalize_obs(batch), wrapper)
+
+
+def require_finite(batch: Any, wrapper: object) -> Any:
+    def check(array: Any) -> None:
+        if (array := np.asarray(array)).dtype.kind == "f" and not np.isfinite(array).all():
+            raise PolicyError(
+                f"the wrapper {type(wrapper).__name__} gives observations of NaN or infinity: "
+                "look at its statistics"
+            )
+
+    over_arrays(check, batch)
+    return batch
+
+
+def passes_masks_on(wrapper: Any, moves: int) -> bool:
+    """Whether its action masks, if it has any of its own, are just those of the env inside."""
+    if getattr_static(wrapper, "action_masks", None) is None:
+        return True
+    for others in product((0, 1), repeat=moves - 1):
+        mask = np.array([1, *others], np.int8)
+        try:
+            with _on_trial(mask):
+                given = np.asarray(wrapper.action_masks(), dtype=bool)
+        except Exception:  # it looks at the game itself
+            return False
+        if given.shape[-1:] != mask.shape or (given != mask).any():
+            return False
+    return True
+
+
+@contextmanager
+def _on_trial(mask: Ints) -> Iterator[None]:
+    token = TRIAL_MASK.set(mask)
+    try:
+        yield
+    finally:
+        TRIAL_MASK.reset(token)
+
+
+def trial_mask() -> Ints | None:
+    """For an env's `action_masks`: what to give in place of its own, if a wrapper is on trial."""
+    mask = TRIAL_MASK.get()
+    return mask.copy() if mask is not None and mask.size else None
+
+
 def _package(kind: type) -> str:
     return kind.__module__.partition(".")[0]
 
 
 class Frozen:
-    """An observation wrapper's mapping. It works on a copy of whatever the wrapper remembers."""
+    """An observation wrapper's mapping. It works on a copy, and leaves the wrapper as it is."""
 
     def __init__(self, wrapper: Any) -> None:
-        self._wrapper, self._checked = wrapper, 0
-        self._memory: dict[str, Any] = {}
+        self._original, self._checked = wrapper, 0
+
+    @cached_property
+    def _wrapper(self) -> Any:
+        """Its own attributes are copied, and the envs inside it are not."""
+        original = inner = self._original
+        copy = object.__new__(type(original))
+        shared = {id(original): copy}
+        while inner is not inner.unwrapped:
+            inner = inner.env
+            shared[id(inner)] = inner
+        for name, value in dict(vars(original)).items():
+            with suppress(TypeError):  # such as an open file
+                value = deepcopy(value, shared)
+            vars(copy)[name] = value
+        if hasattr(copy, "update_running_mean"):
+            copy.update_running_mean = False
+        return copy
 
     def __call__(self, batch: Any) -> Any:
-        wrapper, observations = self._wrapper, unstack(batch)
-        self._memory = self._memory or _copied_attributes(wrapper)
-        base = wrapper.unwrapped
+        observations = unstack(batch)
         try:
-            with _having(wrapper, self._memory), _having(base, vars(base) | NO_GAME):
-                if hasattr(wrapper, "update_running_mean"):
-                    wrapper.update_running_mean = False
+            with _on_trial(NO_MASK):
                 self._require_steady(observations)
                 return stack(self._mapped(observations))
         except ResetNeeded as error:
@@ -90,37 +157,16 @@ class Frozen:
     def _require_steady(self, observations: Sequence[Any]) -> None:
         if self._checked < CHECKED_OBSERVATIONS:
             some = observations[:: -(-len(observations) // CHECKED_OBSERVATIONS)]
-            if not alike(stack(self._mapped(some)), stack(self._mapped(some[::-1])[::-1])):
+            forward = require_finite(stack(self._mapped(some)), self._wrapper)
+            if not alike(forward, stack(self._mapped(some[::-1])[::-1])):
                 raise self._refusal("is random or has memory")
             self._checked += len(some)
 
     def _refusal(self, fault: str) -> PolicyError:
         return PolicyError(
-            f"the wrapper {type(self._wrapper).__name__} {fault}, so grading cannot see through "
+            f"the wrapper {type(self._wrapper).__name__} {fault}, so evaluation cannot see through "
             "it: it must compute each observation from the one that it is given"
         )
-
-
-def _copied_attributes(wrapper: Any) -> dict[str, Any]:
-    attributes, inner = dict(vars(wrapper)), wrapper
-    shared = {id(wrapper): wrapper}
-    while inner is not inner.unwrapped:
-        inner = inner.env
-        shared[id(inner)] = inner
-    for name, value in attributes.items():
-        with suppress(TypeError):  # such as an open file
-            attributes[name] = deepcopy(value, shared)
-    return attributes
-
-
-@contextmanager
-def _having(target: object, attributes: dict[str, Any]) -> Iterator[None]:
-    """Swap an object's attributes for a while. A copy of it would not fool its own closures."""
-    own, target.__dict__ = target.__dict__, attributes
-    try:
-        yield
-    finally:
-        target.__dict__ = own
 
 
 def _copy(observation: Any) -> Any:
@@ -142,7 +188,7 @@ def over_arrays(function: Map, batch: Any) -> Any:
 
 
 def stack(observations: Sequence[Any]) -> Any:
-    """Observations as one batch, in the form that vector envs give."""
+    """Observations as one batch, as vector envs give it."""
     first = observations[0]
     if isinstance(first, dict):
         return {key: stack([each[key] for each in observations]) for key in first}

@@ -8,7 +8,6 @@ from functools import cache
 
 import numpy as np
 
-from scc_env import bots
 from scc_env.arrays import Floats, Ints
 from scc_env.engine.computer import Computer
 from scc_env.engine.dice import every_throw
@@ -50,7 +49,7 @@ def choose(computer: Computer, turn: Ints, situations: Ints, draws: Callable[[],
     obs = situations if layout.added else situations[:SPOT_FIELDS]
     rows = numbers_of(layout.house).rows(turn, obs)
     each: Ints | slice = ALL
-    if not layout.added and (bots.is_built_in(policy) or hasattr(policy, "probs")):
+    if not layout.added and computer.pure:
         # Such a policy is pure, and sees so little that most rows repeat.
         keys = np.ravel_multi_index((turn, *obs), (turn.max() + 1, *(obs.max(axis=1) + 1)))
         distinct, each = np.unique(keys, return_inverse=True)

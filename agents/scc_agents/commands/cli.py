@@ -49,6 +49,8 @@ class Parser(argparse.ArgumentParser):
                     traceback.print_exc()
                 self._say(f"error: {error}")
                 return BAD_INPUT
+            except ModuleNotFoundError:
+                raise  # the light install lacks it, which the command's entry point explains
             except KeyboardInterrupt:
                 return INTERRUPTED
             except Exception:

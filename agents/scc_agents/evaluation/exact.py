@@ -1,4 +1,4 @@
-"""Grading a policy exactly: its value, its regret, and the choices that the regret comes from."""
+"""Evaluating a policy exactly: its value, its regret, and the choices that cause the regret."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,13 +11,17 @@ from scc_agents.evaluation.fixes import Fix, find_fixes
 from scc_agents.policies.loading import policy_for
 from scc_agents.solving.chain import Chain
 from scc_agents.solving.solver import solve
+from scc_env import PolicyError
 from scc_env.arrays import Floats
 from scc_env.game.rules import Move
 from scc_env.observations.layout import AnyObservation
-from scc_env.policies.adapting import Agent
-from scc_env.policies.tabulated import probs_of
+from scc_env.policies.adapting import Agent, read_as
+from scc_env.policies.guards import warn_if_constant
+from scc_env.policies.tabulated import Tabulated, probs_of
 from scc_env.policies.unwrapping import AnyEnv, table_of
 from scc_env.table import Table
+
+ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -55,10 +59,17 @@ class Seat:
 class Evaluation:
     """Values are mean rewards for an episode, and `regret` is `optimal - value`."""
 
-    def __init__(self, table: Table, probs: Floats, gamma: float = 1.0) -> None:
-        self.table, self.probs, self.gamma = table, probs, gamma
+    read_as = ""  # how the agent was read, such as "a torch module, greedy, on features"
+
+    def __init__(self, table: Table, probs: Floats, gamma: float = 1.0, read_as: str = "") -> None:
+        self.table, self.probs, self.gamma, self.read_as = table, probs, gamma, read_as
         self.optimal = solve(table, gamma).value
         self.value = self._chain.value
+        if not self.value <= self.optimal + ROUNDING:
+            raise PolicyError(
+                f"the policy's value comes to {self.value:.6f}, and the optimum is "
+                f"{self.optimal:.6f}: its answers are not probabilities"
+            )
         self.regret = max(self.optimal - self.value, 0.0)
 
     def __repr__(self) -> str:
@@ -68,7 +79,8 @@ class Evaluation:
     def _repr_html_(self) -> str:
         figures = {"value": self.value, "optimal": self.optimal, "regret": self.regret}
         gap = self.table.variant.units.gap(self.regret)
-        return html_table([figures], f"Exactly {gap} from optimal")
+        how = f", read as {self.read_as}" if self.read_as else ""
+        return html_table([figures], f"Exactly {gap} from optimal{how}")
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_chain"}
@@ -147,11 +159,14 @@ class Evaluation:
 
 
 def evaluate(policy: Agent | str, env: AnyEnv, gamma: float = 1.0) -> Evaluation:
-    """Grade an agent, or any source that `load` takes, exactly. `gamma` discounts every step.
+    """Evaluate an agent, or any source that `load` takes. `gamma` discounts every step.
 
     Raises `NoExactModel` for a table that cannot be solved, and `PolicyError` for a policy that
     is broken, random or has memory. `simulate` serves where those cannot be helped.
     """
     table = table_of(env)
-    states = table.exact_model.states
-    return Evaluation(table, probs_of(policy_for(policy, env), states), gamma)
+    states, player = table.exact_model.states, policy_for(policy, env, gamma)
+    result = Evaluation(table, probs_of(player, states), gamma, read_as(player))
+    if result.regret > ROUNDING and not isinstance(player, Tabulated):
+        warn_if_constant(player, states, result.probs)
+    return result

@@ -14,7 +14,9 @@ from scc_env.engine.dealer import Seated, deal, seated_at
 from scc_env.engine.seating import is_pure, prepare
 from scc_env.game.rules import highest
 from scc_env.policies.adapting import Agent
+from scc_env.policies.guards import warn_if_constant
 from scc_env.policies.protocol import Policy, is_function
+from scc_env.policies.tabulated import Tabulated
 from scc_env.policies.unwrapping import AnyEnv, table_of
 from scc_env.sampling.common_dice import SEAT_SLOT, CommonDice, Keys, fractions, game_keys
 from scc_env.sampling.playout import BLOCK, batched_contests, play_out
@@ -133,5 +135,8 @@ def simulate(policy: Agent | str, env: AnyEnv, episodes: int = 10_000, seed: int
     """
     table, player = table_of(env), policy_for(policy, env)
     episodes, seed = whole_number("episodes", episodes, 2), whole_number("seed", seed, 0)
-    player = player if is_function(player) else prepare(table, player)
+    if not is_function(player):
+        is_solved, player = isinstance(player, Tabulated), prepare(table, player)
+        if isinstance(player, Tabulated) and not is_solved:
+            warn_if_constant(player, player.states, player.array)
     return estimate(play_common_dice([player], table, episodes, seed)[0].rewards)

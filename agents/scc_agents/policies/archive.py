@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium.spaces import MultiDiscrete
+from numpy.typing import NDArray
 
 from scc_agents.policies.learned import LearnedPolicy, QTable
 from scc_agents.policies.sb3_metadata import (
@@ -29,7 +30,12 @@ from scc_env.checks import InputError
 FORMAT = 1  # of run folders, Q tables and reports
 Q_TABLE = "q_table.npz"
 MAX_BYTES = 2**30
+SAFE_TORCH = "2.10"  # the first whose `weights_only` has no known way round it
 
+_PICKLE = (
+    "it is a pickle, and opening one runs code. If it is yours, open it in a file such as "
+    "my_agent.py, as `play`, and give my_agent.py:play. A Q table can be saved with numpy.save"
+)
 _MASKABLE = "sb3_contrib.common.maskable.policies"
 _POLICY_MODULES = (
     "stable_baselines3.common.policies",
@@ -63,8 +69,9 @@ def read_members(path: Path) -> dict[str, bytes]:
             return {short: archive.read(name) for short, name in _unnested(archive).items()}
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         with path.open("rb") as file:
-            began_well = file.read(2) == b"PK"
-        cause = "the zip is truncated or damaged" if began_well else "it is not a zip file"
+            start = file.read(2)
+        cause = "the zip is truncated or damaged" if start == b"PK" else "it is not a zip file"
+        cause = _PICKLE if start.startswith(pickle.PROTO) else cause
         raise InputError(cause if path.stat().st_size else "the file is empty") from error
 
 
@@ -84,6 +91,8 @@ def read_model(path: Path, only_ours: bool = True) -> LearnedPolicy:
     """Without `only_ours`, its observations may be those of any wrapper."""
     try:
         members = read_members(path)
+        if "data.pkl" in {Path(name).name for name in members}:  # as torch.save writes
+            raise InputError(_PICKLE)
         if "data" not in members or not members.keys() & {"policy.pth", Q_TABLE}:
             raise InputError("the zip is not a Stable-Baselines3 or scc-train model")
         data = json.loads(members["data"])
@@ -96,6 +105,15 @@ def read_model(path: Path, only_ours: bool = True) -> LearnedPolicy:
         raise InputError(f"cannot load {path}: its contents are damaged ({error!r})") from error
 
 
+def read_array(path: Path) -> NDArray[Any]:
+    """A table of actions or of Q values, as `numpy.save` writes it."""
+    try:
+        return np.array(np.lib.format.open_memmap(path, "r"))  # which checks its size first
+    except (ValueError, OSError, EOFError) as error:
+        cause = _PICKLE if "Python objects" in str(error) else error
+        raise InputError(f"cannot load {path}: {cause}") from error
+
+
 def _q_table(path: Path, data: Any, members: dict[str, bytes]) -> QTable:
     require_format(data, "the Q table")
     if not members[Q_TABLE]:
@@ -103,7 +121,7 @@ def _q_table(path: Path, data: Any, members: dict[str, bytes]) -> QTable:
     arrays = np.load(io.BytesIO(members[Q_TABLE]), allow_pickle=False)
     keys, values = arrays["keys"], arrays["values"]
     table = QTable(str(path), MultiDiscrete(data["nvec"]), keys, values)
-    # Each of these would otherwise be graded, and wrongly.
+    # Each of these would otherwise be evaluated, and wrongly.
     if keys.ndim != 1 or keys.dtype.kind not in "iu" or (keys[1:] <= keys[:-1]).any():
         raise InputError(f"the keys in its {Q_TABLE} are not whole numbers in rising order")
     if values.shape != (len(keys), table.layout.moves) or not np.isfinite(values).all():
@@ -116,6 +134,11 @@ def _network(path: Path, data: Any, members: dict[str, bytes], only_ours: bool) 
 
     from scc_agents.policies.network import ACTIVATIONS, network_from
 
+    if torch.__version__ < SAFE_TORCH:
+        raise InputError(
+            f"under torch {torch.__version__}, a crafted model file can run code "
+            f"(GHSA-63cw-57p8-fm3p): install torch {SAFE_TORCH} or later"
+        )
     moves, space = moves_in(data), space_in(data)
     if only_ours:
         require_ours(space, moves)

@@ -13,13 +13,14 @@ from scc_env.observations.actions import Answer, as_answer
 from scc_env.observations.layout import AnyObservation, Layout, this_round
 from scc_env.observations.states import legal_at
 from scc_env.policies.batched import BatchPolicy
+from scc_env.policies.protocol import PurePolicy
 from scc_env.variants.spaces import layout_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LearnedPolicy(BatchPolicy):
+class LearnedPolicy(BatchPolicy, PurePolicy):
     name: str
-    observation_space: Any  # a table's fields, or another form that `adapt` can show it
+    observation_space: Any  # a table's fields, or another encoding that `adapt` can show it
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}>"
@@ -53,6 +54,7 @@ def observation_keys(observations: Ints, space: MultiDiscrete) -> Ints:
 class QTable(LearnedPolicy):
     """It takes the action of higher value, and KEEPs where they are level or unknown."""
 
+    kind = "a Q table, greedy"
     keys: Ints  # of the observations that it knows, in rising order
     values: Floats  # by key and action
 

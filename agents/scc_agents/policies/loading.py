@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
-from scc_agents.policies.archive import read_model, require_format
+from scc_agents.policies.archive import read_array, read_model, require_format
 from scc_agents.policies.code import from_code
 from scc_agents.solving.nash import equilibrium
 from scc_agents.solving.solver import solve
@@ -41,12 +41,23 @@ def load(source: str | os.PathLike[str], env: AnyEnv | None = None) -> Policy:
     if isinstance(source, str) and text.strip().lower() in SOLVED:
         return _solved(text.strip().lower(), env)
     path = model_path(text)
-    agent = read_model(path, only_ours=env is None) if path else _from_code(text)
+    agent: Any
+    if path is None:
+        agent = _from_code(text)
+    elif path.suffix.lower() == ".npy":
+        agent = read_array(path)
+    else:
+        agent = read_model(path, only_ours=env is None)
     return cast(Policy, agent) if env is None else adapt(agent, env)
 
 
-def policy_for(agent: Agent | str | os.PathLike[str], env: AnyEnv) -> Policy:
-    """Anything that can be graded, or a source for `load`, as a policy at the env's table."""
+def policy_for(agent: Agent | str | os.PathLike[str], env: AnyEnv, gamma: float = 1.0) -> Policy:
+    """Any agent, or a source for `load`, as a policy at the env's table.
+
+    `"optimal"` is the best at this discount.
+    """
+    if isinstance(agent, str) and agent.strip().lower() == "optimal":
+        return solve(env, gamma).policy
     return load(agent, env) if isinstance(agent, str | os.PathLike) else adapt(agent, env)
 
 
@@ -120,7 +131,7 @@ def read_run_record(folder: Path) -> dict[str, Any]:
         record: dict[str, Any] = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         saved = any(folder.glob(f"**/{MODEL}"))
-        cure = f"mend it, or grade a {MODEL} by name" if saved else "delete it, and train again"
+        cure = f"mend it, or evaluate a {MODEL} by name" if saved else "delete it, and train again"
         raise InputError(f"cannot read {path} ({error}): {cure}") from error
     require_format(record, path)
     return record

@@ -36,8 +36,13 @@ class Network(LearnedPolicy):
     thermometer: bool  # or else one-hot inputs, as SB3 makes by default
     is_actor: bool  # its outputs are the logits of a policy, rather than values
     greedy: bool = True
-    masked: bool = False  # it was trained to choose among the moves on offer
-    normalised: bool = False  # its observations were scaled by VecNormalize
+    masked: bool = False  # it was trained to choose among the legal moves
+    normalised: bool | None = False  # by VecNormalize. None if its observations may have been.
+
+    @property
+    def kind(self) -> str:
+        how = "greedy" if self.greedy else "drawing its actions"
+        return f"a saved network, {how}{', with action masks' if self.masked else ''}"
 
     @property
     def action_space(self) -> Space[Any]:
@@ -45,7 +50,7 @@ class Network(LearnedPolicy):
 
     @property
     def sampled(self) -> "Network | None":
-        """The same network drawing its actions, as in training. A Q-network has no such form."""
+        """The same network drawing its actions, as in training. A Q-network cannot."""
         return replace(self, greedy=False) if self.is_actor else None
 
     def answer(self, observations: Any, legal: Bools) -> Floats:

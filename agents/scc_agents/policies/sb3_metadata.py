@@ -9,6 +9,7 @@ import pickletools
 import re
 from contextlib import suppress
 from itertools import dropwhile
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,23 @@ def _numbers(text: object) -> Any:
     return np.array(_NUMBER.findall(str(text)), dtype=np.float64)
 
 
+def _parts(entry: Any) -> list[Any]:
+    """The arguments of the instructions in an entry's pickle."""
+    return [part for _, part, _ in pickletools.genops(base64.b64decode(entry[":serialized:"]))]
+
+
+def _arrays(account: Any, *names: str) -> list[Any]:
+    """A space's first arrays. NumPy's print options may have cut their readable form short."""
+    shape = tuple(account["_shape"])
+    if not any("..." in str(account[name]) for name in names):
+        return [np.resize(_numbers(account[name]), shape) for name in names]
+    dtype = np.dtype(account["dtype"])
+    size = prod(shape) * dtype.itemsize
+    raw = [part for part in _parts(account) if isinstance(part, bytes | bytearray)]
+    whole = [np.frombuffer(part, dtype).reshape(shape) for part in raw if len(part) == size]
+    return whole[:: 2 if dtype.itemsize == 1 else 1][: len(names)]  # bools lie between bounds
+
+
 def moves_in(data: Any) -> int:
     actions = data["action_space"]
     count = int(actions["n"]) if _kind(actions) == "Discrete" else 0
@@ -53,10 +71,9 @@ def space_in(data: Any) -> Space[Any]:
     if kind == "Discrete":
         return Discrete(int(account["n"]), start=int(account.get("start", 0)))
     if kind == "MultiDiscrete":
-        return MultiDiscrete(_numbers(account["nvec"]).astype(np.int64))
-    if kind == "Box" and len(shape := tuple(account["_shape"])) < 3:  # or else it is an image
-        # NumPy prints only the ends of a long array, which will do where all bounds are equal.
-        low, high = (np.resize(_numbers(account[end]), shape) for end in ("low", "high"))
+        return MultiDiscrete(_arrays(account, "nvec")[0].astype(np.int64))
+    if kind == "Box" and len(account["_shape"]) < 3:  # or else it is an image
+        low, high = _arrays(account, "low", "high")
         return Box(low, high, dtype=np.float64)
     raise InputError(
         f"its observations are {kind}{account.get('_shape') or ''}, which no env of ours gives: "
@@ -65,7 +82,7 @@ def space_in(data: Any) -> Space[Any]:
 
 
 def require_ours(space: Space[Any], moves: int) -> None:
-    """Refuse observations that no bare env of ours can show, as fields or in any other form."""
+    """Refuse observations that no bare env of ours can show, as fields or in any other encoding."""
     with suppress(InputError):
         if (
             isinstance(space, MultiDiscrete)
@@ -81,29 +98,40 @@ def require_ours(space: Space[Any], moves: int) -> None:
         )
 
 
-def is_normalised(path: Path, data: Any, space: Space[Any]) -> bool:
-    """Whether VecNormalize scaled its observations, which it can do only to a Box."""
+def is_normalised(path: Path, data: Any, space: Space[Any]) -> bool | None:
+    """Whether VecNormalize scaled its observations, as it can a Box's. None if it may have."""
     if not isinstance(space, Box):
         return False
-    for folder in (path.parent, path.with_suffix("")):  # the second is where RL Zoo keeps it
-        if (folder / STATISTICS).is_file() and _scales_observations(folder / STATISTICS):
-            return True
-    return is_outside(_last_observations(data, space), space)
+    last, had_normaliser = _last_observations(data, space), bool(data.get("_last_original_obs"))
+    # Users name the statistics as they like. The second folder is where RL Zoo keeps them.
+    pattern = "*.p*k*l*" if had_normaliser and last is None else STATISTICS
+    files = (
+        file for folder in (path.parent, path.with_suffix("")) for file in folder.glob(pattern)
+    )
+    flags = {_scales_observations(file) for file in files if file.is_file()} - {None}
+    if True in flags or is_outside(last, space):
+        return True
+    return None if had_normaliser and last is None and not flags else False
 
 
-def _scales_observations(file: Path) -> bool:
-    with suppress(ValueError):
-        steps = dropwhile(lambda step: step[1] != "norm_obs", pickletools.genops(file.read_bytes()))
+def _scales_observations(file: Path) -> bool | None:
+    """None for a pickle of anything but a VecNormalize."""
+    with suppress(ValueError), file.open("rb") as stream:
+        steps = dropwhile(lambda step: step[1] != "norm_obs", pickletools.genops(stream))
         flags = (step[0].name for step in steps if step[0].name in ("NEWTRUE", "NEWFALSE"))
-        return next(flags, None) != "NEWFALSE"
-    raise InputError(f"the {STATISTICS} beside it is damaged, so its observations may be scaled")
+        if flag := next(flags, None):
+            return flag == "NEWTRUE"
+    if file.name == STATISTICS:
+        raise InputError(
+            f"the {STATISTICS} beside it is damaged, so its observations may be scaled"
+        )
+    return None
 
 
 def _last_observations(data: Any, space: Box) -> Any:
     """The last that it saw in training, if they were floats."""
     with suppress(ValueError, LookupError, TypeError):
-        saved = base64.b64decode(data["_last_obs"][":serialized:"])
-        parts = [part for _, part, _ in pickletools.genops(saved)]
+        parts = _parts(data["_last_obs"])
         content = max((part for part in parts if isinstance(part, bytes | bytearray)), key=len)
         [dtype] = [part for part in parts if part in ("f4", "f8")]
         return np.frombuffer(content, f"<{dtype}").reshape(-1, *space.shape)

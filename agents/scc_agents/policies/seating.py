@@ -16,7 +16,7 @@ from scc_env.engine.seating import make_table, prepare, refuse_optimal, table_li
 from scc_env.game.rules import Move
 from scc_env.observations.actions import Answer, as_answer
 from scc_env.observations.layout import FIELDS, MAX_PLAYERS, AnyObservation, Layout, flat
-from scc_env.policies.protocol import Policy, ask, is_function
+from scc_env.policies.protocol import Policy, PurePolicy, ask, is_function
 from scc_env.table import Table
 from scc_env.variants import Variant
 from scc_env.variants.night import NIGHT
@@ -27,7 +27,7 @@ MAX_AT_THE_BAR = 100
 
 
 @dataclass(frozen=True, eq=False)
-class RoundByRound:
+class RoundByRound(PurePolicy):
     """A model from another game, which plays each round as if it were a pot on its own."""
 
     name: str
@@ -49,7 +49,7 @@ class RoundByRound:
 
 
 @dataclass(frozen=True, eq=False)
-class NashForAnySize:
+class NashForAnySize(PurePolicy):
     """The equilibrium for however many are in the round, solved when that size first comes up."""
 
     table: Table

@@ -50,7 +50,7 @@ class Recurrent:
 )
 @pytest.mark.parametrize("game", ["pot", "solo"])
 def test_a_policy_that_is_random_or_has_memory_has_no_exact_grade(make, game, policy):
-    with pytest.raises(PolicyError, match=r"random or has memory.*chance of KEEP.*simulate"):
+    with pytest.raises(PolicyError, match=r"random or has memory.*probability of KEEP.*simulate"):
         evaluate(policy, make(game))
 
 

@@ -52,7 +52,7 @@ def eight(fields):
     [
         batched(eight, "actions"),
         batched(lambda x: eight(x)[:, None].tolist(), "actions"),
-        batched(lambda x: torch.tensor(1.0 * eight(x), requires_grad=True), "chances"),
+        batched(lambda x: torch.tensor(1.0 * eight(x), requires_grad=True), "probs"),
         batched(lambda x: np.column_stack([~eight(x), eight(x)]), "chances"),
         batched(lambda x: np.where(np.eye(2)[1 * eight(x)], 0, -np.inf), "logits"),
         batched(keeps_above(CARGO, 7.5), "logits", greedy=True),
@@ -136,7 +136,7 @@ def test_a_dict_with_gaps_and_an_array_of_chances(small):
             evaluate(agent, where)
     with pytest.warns(UserWarning, match="plain function"):
         evaluate(lambda s: unlearned[s].argmax(), env)
-    with pytest.warns(UserWarning, match="If they are chances"):
+    with pytest.warns(UserWarning, match="If they are probabilities"):
         evaluate(np.full((env.observation_space.n, 2), 0.5), env)
 
 

@@ -32,14 +32,13 @@ from scc_env.checks import InputError
 from scc_env.engine.seating import make_table
 from scc_env.observations.layout import AnyObservation, Layout
 from scc_env.policies.adapting import adapt
-from scc_env.policies.protocol import require_fit
+from scc_env.policies.protocol import PurePolicy, predict, require_fit
 from scc_env.variants import VARIANTS
 from scc_training.classes.job import Job
 from scc_training.classes.source import run_file
 
 TELL_STACK = getattr(signal, "SIGUSR2", 0)
 _AS_THEY_ARE = (bool, int, float, type(None))
-_OURS = ("scc_env.", "scc_agents.")
 
 
 class Pipe(Protocol):
@@ -77,7 +76,7 @@ class Program:
             return "call"
         self._policy = adapt(self._policy, table)
         require_fit(self._policy, table.layout)
-        if type(self._policy).__module__.startswith(_OURS) and hasattr(self._policy, "probs"):
+        if isinstance(self._policy, PurePolicy):
             return "probs"
         return "predict" if hasattr(self._policy, "predict") else "call"
 
@@ -103,8 +102,7 @@ class Program:
     def predict(self, observations: Ints, state: bytes | None) -> tuple[object, bytes | None]:
         """What it remembers travels as a pickle, which only this process opens."""
         memory = {} if state is None else {"state": loads(state)}
-        actions, *rest = self._policy.predict(observations, deterministic=True, **memory)
-        after = rest[0] if rest else None
+        actions, after = predict(self._policy, observations, **memory)
         return _plain(actions), None if after is None else pickled(after)
 
     def global_generators(self) -> int:

@@ -7,12 +7,12 @@ import numpy as np
 
 from scc_env.arrays import Floats, Ints
 from scc_env.observations.layout import AnyObservation, Layout
-from scc_env.policies.protocol import Policy
+from scc_env.policies.protocol import Policy, PurePolicy, RemoteFunction
 from scc_training.classes.hosting import Guest
 
 
 @dataclass(frozen=True, eq=False)
-class Function:
+class Function(RemoteFunction):
     name: str
     guest: Guest
 
@@ -31,7 +31,7 @@ class Function:
 
 
 @dataclass(frozen=True, eq=False)
-class OurOwn(Function):
+class OurOwn(Function, PurePolicy):
     """For a submission that hands in a policy made by scc_agents, such as a model that it loads."""
 
     def probs(self, rows: Ints) -> Floats:

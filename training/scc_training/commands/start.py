@@ -5,6 +5,7 @@ Python would print a traceback from deep inside NumPy. So this module imports no
 """
 
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from importlib import import_module
@@ -13,6 +14,19 @@ from typing import Any
 
 def _command(module: str) -> Callable[..., int]:
     def main(*args: Any, **kwargs: Any) -> int:
+        try:
+            return load_and_run(*args, **kwargs)
+        except ModuleNotFoundError as error:
+            if (package := str(error.name).partition(".")[0]).startswith("scc_"):
+                raise
+            print(
+                f"scc-{module.rpartition('.')[2]}: error: this needs {package}, which is not "
+                "installed: install scc-env again, without --no-deps",
+                file=sys.stderr,
+            )
+            return 2
+
+    def load_and_run(*args: Any, **kwargs: Any) -> int:
         ours = threading.current_thread() is threading.main_thread()
         ours = ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler
         if ours:
