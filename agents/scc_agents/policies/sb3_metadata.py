@@ -50,7 +50,9 @@ def _arrays(account: Any, *names: str) -> list[Any]:
     dtype = np.dtype(account["dtype"])
     size = prod(shape) * dtype.itemsize
     raw = [part for part in _parts(account) if isinstance(part, bytes | bytearray)]
-    whole = [np.frombuffer(part, dtype).reshape(shape) for part in raw if len(part) == size]
+    whole = [
+        np.frombuffer(part, dtype).astype(float).reshape(shape) for part in raw if len(part) == size
+    ]
     return whole[:: 2 if dtype.itemsize == 1 else 1][: len(names)]  # bools lie between bounds
 
 
