@@ -23,7 +23,7 @@ class AliasTable:
         powers = np.ceil(np.log2(counts.clip(min=2))).astype(np.int64)
         widths = 1 << powers
         offsets = np.cumsum(widths) - widths
-        self._cuts = np.zeros(widths.sum(), dtype=np.uint32)  # below which a slot gives its own
+        self.cuts = np.zeros(widths.sum(), dtype=np.uint32)  # below which a slot gives its own
         pairs = np.zeros((widths.sum(), 2), dtype=np.min_scalar_type(matrix.indices.max()))
         for width in np.unique(widths).tolist():
             group = np.flatnonzero(widths == width)[:, None]
@@ -33,22 +33,22 @@ class AliasTable:
             edges = np.rint(sums / sums[:, -1:] * DRAWS).astype(np.int64)
             own, partners = _pair_up(np.diff(edges, axis=1, prepend=0).ravel(), full)
             places, columns = (offsets[group] + slots).ravel(), matrix.indices[entries.ravel()]
-            self._cuts[places] = (np.tile(slots, len(group)) * full + own).clip(max=DRAWS - 1)
+            self.cuts[places] = (np.tile(slots, len(group)) * full + own).clip(max=DRAWS - 1)
             pairs[places, 0], pairs[places, 1] = columns[partners], columns
-        self._columns = pairs.ravel()
+        self.columns = pairs.ravel()
         # A row's first slot, and in the lowest five bits the shift that takes a draw to its slot.
         words = (offsets << 5 | 32 - powers).astype(np.uint32)
-        self._rows = words if rows is None else words[rows]
+        self.rows = words if rows is None else words[rows]
 
     def draw(self, rows: Ints, generator: np.random.Generator) -> Ints:
-        bits, slots = _random_bits(generator, len(rows)), self._rows.take(rows)
+        bits, slots = _random_bits(generator, len(rows)), self.rows.take(rows)
         within = slots & _LOW_FIVE
         slots >>= _FIVE
         slots += np.right_shift(bits, within, out=within)
-        own = bits < self._cuts.take(slots)
+        own = bits < self.cuts.take(slots)
         slots += slots
         slots += own
-        return np.asarray(self._columns.take(slots), dtype=np.intp)
+        return np.asarray(self.columns.take(slots), dtype=np.intp)
 
 
 def _random_bits(generator: np.random.Generator, count: int) -> Ints:

@@ -26,31 +26,31 @@ class StagedSampler(Sampler[Ints]):
 
     def __init__(self, model: ExactModel) -> None:
         states, layout = model.states, model.states.layout
-        self._model, self._steps = model, TurnSteps(model.throws, layout)
-        numbers, questions = self._steps.numbers, len(states.questions)
+        self._model, self.steps = model, TurnSteps(model.throws, layout)
+        numbers, questions = self.steps.numbers, len(states.questions)
         self._finished, self._first_question = numbers.finished, len(states.situations)
 
         # An observation is the sum of two rows: its turn's and its situation's.
         situations = np.vstack([states.situations, *[states.questions] * bool(questions)])
         zeros = np.zeros((situations.shape[1], len(numbers.turns)), dtype=np.int16)
-        self._turn_rows = numbers.rows(np.arange(len(numbers.turns)), zeros).T.copy()
+        self.turn_rows = numbers.rows(np.arange(len(numbers.turns)), zeros).T.copy()
         padded = np.pad(situations, ((0, 0), (TURN_FIELDS, int(layout.has_high))))
-        self._situation_rows = layout.encode(padded).astype(np.int16)
+        self.situation_rows = layout.encode(padded).astype(np.int16)
 
-        self._costs = np.zeros((len(numbers.turns), layout.moves))
-        self._costs[numbers.FIRST : numbers.finished] = model.costs(np.arange(len(states.turns)))
+        self.costs = np.zeros((len(numbers.turns), layout.moves))
+        self.costs[numbers.FIRST : numbers.finished] = model.costs(np.arange(len(states.turns)))
 
         # A question has as many rows as a situation, of which its two answers take the first.
-        self._results = np.searchsorted(SCORES, numbers.cargoes)
-        self._results[numbers.left] = 1
+        self.results = np.searchsorted(SCORES, numbers.cargoes)
+        self.results[numbers.left] = 1
         scored = self._first_question * len(SCORES)
         answers = scored + 2 * np.arange(questions)[:, None] + (np.arange(len(SCORES)) > 0)
-        self._endings = AliasTable(model.endings, np.append(np.arange(scored), answers))
+        self.endings = AliasTable(model.endings, np.append(np.arange(scored), answers))
 
         asked = sparse.eye_array(questions, format="csr")
         faced = sparse.csr_array(sparse.block_diag([model.openings, asked], format="csr"))
         # By node, and then for the start of a game.
-        self._situations = AliasTable(stacked([faced, sparse.csr_array(model.start[None] @ faced)]))
+        self.situations = AliasTable(stacked([faced, sparse.csr_array(model.start[None] @ faced)]))
 
     def blank(self, count: int) -> Ints:
         return np.zeros((2, count), dtype=np.intp)
@@ -62,33 +62,33 @@ class StagedSampler(Sampler[Ints]):
     def step(self, states: Ints, actions: Ints, generator: Generator) -> tuple[Ints, Floats]:
         model, following, rewards = self._model, states.copy(), np.zeros(len(actions))
         situation, turn = following
-        turn[:] = self._steps.after(turn, actions, generator)
+        turn[:] = self.steps.after(turn, actions, generator)
         ended = (turn >= self._finished).nonzero()[0]
-        rows = situation.take(ended) * len(SCORES) + self._results.take(turn.take(ended))
-        outcomes = self._endings.draw(rows, generator)
+        rows = situation.take(ended) * len(SCORES) + self.results.take(turn.take(ended))
+        outcomes = self.endings.draw(rows, generator)
         rewards[ended], nodes = model.rewards.take(outcomes), model.leads_to.take(outcomes)
         onward = (nodes != END).nonzero()[0]
         self._open(following, ended.take(onward), nodes.take(onward), generator)
         if model.roll_cost:
-            rewards -= self._costs[states[1], actions]
+            rewards -= self.costs[states[1], actions]
         if len(fresh := self.over(states).nonzero()[0]):  # whose first throw is already drawn
-            situation[fresh] = self._situations.draw(np.full(len(fresh), model.nodes), generator)
+            situation[fresh] = self.situations.draw(np.full(len(fresh), model.nodes), generator)
         return following, rewards
 
     def over(self, states: Ints) -> Bools:
         return np.asarray(states[1] >= self._finished)
 
     def observe(self, states: Ints) -> Ints:
-        rows = self._situation_rows.take(states[0], axis=0)
-        rows += self._turn_rows.take(states[1], axis=0)
+        rows = self.situation_rows.take(states[0], axis=0)
+        rows += self.turn_rows.take(states[1], axis=0)
         return np.asarray(rows, dtype=np.int64)
 
     def masks(self, states: Ints) -> Ints:
-        return np.asarray(self._steps.masks.take(states[1], axis=0))
+        return np.asarray(self.steps.masks.take(states[1], axis=0))
 
     def _open(self, states: Ints, games: Ints, nodes: Ints, generator: Generator) -> None:
-        states[0][games] = situations = self._situations.draw(nodes, generator)
-        thrown = self._steps.first(len(games), generator)
+        states[0][games] = situations = self.situations.draw(nodes, generator)
+        thrown = self.steps.first(len(games), generator)
         states[1][games] = thrown * (situations < self._first_question)  # or else ASKED
 
 

@@ -53,11 +53,11 @@ class TurnSteps:
         within = move_matrices(throws, layout.house).swapaxes(0, 1)
         steps[first : numbers.finished, :, first : numbers.stayed] = within
         steps[numbers.finished :, :, first : first + numbers.hands] = throws.first
-        self._steps = AliasTable(csr_array(steps.reshape(-1, count)))
+        self.table = AliasTable(csr_array(steps.reshape(-1, count)))
 
     def after(self, turn: Ints, actions: Ints, generator: Generator) -> Ints:
         """A turn that was finished is followed by the first throw of another."""
-        return self._steps.draw(turn * self._moves + actions, generator)
+        return self.table.draw(turn * self._moves + actions, generator)
 
     def first(self, count: int, generator: Generator) -> Ints:
-        return self._steps.draw(np.full(count, self.numbers.finished * self._moves), generator)
+        return self.table.draw(np.full(count, self.numbers.finished * self._moves), generator)
