@@ -1,7 +1,7 @@
 """Off-policy evaluation from a Minari dataset, beside the exact answer.
 
-One policy plays, and its chance of each action is logged. Importance sampling then estimates the
-value of another policy from the dataset alone.
+One policy plays, and its probability of each action is logged. Importance sampling then estimates
+the value of another policy from the dataset alone.
 """
 
 import os
@@ -25,23 +25,23 @@ rng = np.random.default_rng(0)
 
 
 def hesitant(observation):
-    """The logging policy's chance of KEEP. It must give every move some chance."""
+    """The logging policy's probability of KEEP. It must give every move some probability."""
     return 0.2 + 0.6 * bots.cautious(observation)
 
 
-def chance_of(action, policy, observation):
+def prob_of(action, policy, observation):
     """Without a full crew, which is 3 captured, everyone rolls."""
     keep = policy(observation) if observation[0] == 3 else 0.0
     return keep if action else 1 - keep
 
 
 def play(seed):
-    observations, actions, rewards, chances = [env.reset(seed=seed)[0]], [], [], []
-    over = False
-    while not over:
-        action = int(rng.random() < chance_of(1, hesitant, observations[-1]))
-        chances.append(chance_of(action, hesitant, observations[-1]))
-        observation, reward, over, _, _ = env.step(action)
+    observations, actions, rewards, probs = [env.reset(seed=seed)[0]], [], [], []
+    terminated = False
+    while not terminated:
+        action = int(rng.random() < prob_of(1, hesitant, observations[-1]))
+        probs.append(prob_of(action, hesitant, observations[-1]))
+        observation, reward, terminated, _, _ = env.step(action)
         observations.append(observation)
         actions.append(action)
         rewards.append(reward)
@@ -52,7 +52,7 @@ def play(seed):
         rewards=rewards,
         terminations=[False] * (len(actions) - 1) + [True],
         truncations=[False] * len(actions),
-        infos={"action_chance": np.array([*chances, 1.0])},  # one for each observation
+        infos={"action_prob": np.array([*probs, 1.0])},  # one for each observation
     )
 
 
@@ -63,13 +63,13 @@ minari.create_dataset_from_buffers(
     env=env,
     eval_env=env,
     algorithm_name="hesitant",
-    description="A noisy cautious bot, with the chance of each action that it took.",
+    description="A noisy cautious bot, with the probability of each action that it took.",
 )
 
 dataset, weighted = minari.load_dataset(DATASET), []
 for episode in dataset.iterate_episodes():
-    steps = zip(episode.actions, episode.observations, episode.infos["action_chance"], strict=False)
-    weight = np.prod([chance_of(a, bots.sharp, seen) / logged for a, seen, logged in steps])
+    steps = zip(episode.actions, episode.observations, episode.infos["action_prob"], strict=False)
+    weight = np.prod([prob_of(a, bots.sharp, obs) / logged for a, obs, logged in steps])
     weighted.append(weight * episode.rewards.sum())
 
 margin = 1.96 * np.std(weighted, ddof=1) / len(weighted) ** 0.5

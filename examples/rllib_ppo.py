@@ -1,4 +1,4 @@
-"""RLlib's PPO, graded exactly at the end. It runs in this one process, and listens on no port."""
+"""RLlib's PPO, evaluated exactly at the end. It runs in one process, and listens on no port."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Tianshou's DQN, graded exactly at the end."""
+"""Tianshou's DQN, evaluated exactly at the end."""
 
 import gymnasium
 import numpy as np

@@ -1,4 +1,4 @@
-"""TorchRL's PPO, graded exactly at the end."""
+"""TorchRL's PPO, evaluated exactly at the end."""
 
 import gymnasium
 import torch

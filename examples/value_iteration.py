@@ -10,8 +10,8 @@ P, states, actions = env.unwrapped.P, env.observation_space.n, env.action_space.
 
 
 def action_value(outcomes, v):
-    # There is no discount: every game ends, and a pot is worth the same whenever it is won.
-    return sum(chance * (reward + (0 if over else v[s])) for chance, s, reward, over in outcomes)
+    # There is no discount: every game ends, and a pot has the same value whenever it is won.
+    return sum(prob * (reward + (0 if done else v[s])) for prob, s, reward, done in outcomes)
 
 
 v, change = [0.0] * states, 1.0
