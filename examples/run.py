@@ -24,6 +24,7 @@ ENVIRONMENTS = {
     "light": ["gymnasium==1.1.0", "numpy==1.26.0", "scipy==1.13.0", "pytest", "hypothesis"],
     "notebook": ["gymnasium", "scipy", "pandas", "nbclient", "ipykernel"],
     "minari": ["gymnasium", "scipy", "minari[hdf5]==0.5.4", "pillow"],
+    "jax": ["gymnax==1.1.0", "scipy", "pytest", "hypothesis"],
     "torch": ["gymnasium", "scipy", "torch"],
     "tianshou": ["gymnasium", "scipy", "torch", "tianshou==2.1.0"],
     "torchrl": ["gymnasium", "scipy", "torch", "torchrl==0.15.0"],
@@ -35,17 +36,20 @@ cells = nbclient.execute(nbformat.read("tutorial.ipynb", 4)).cells
 print([cell for cell in cells if cell.get("outputs")][-1].outputs[-1].data["text/plain"])
 """
 FLOOR_TESTS = [
-    *(str(ROOT / "tests" / f"{name}.py") for name in ("env/test_forms", "env/test_vector")),
-    str(ROOT / "tests" / "test_light_install.py"),
+    *("../tests/env/observations/test_encodings.py", "../tests/env/test_vector.py"),
+    "../tests/test_light_install.py",
     # In Gymnasium 1.1, DictInfoToList fails over RecordEpisodeStatistics whatever the env.
     *("-k", "not test_gymnasiums_vector_wrappers_work"),
 ]
+JAX_TESTS = ["../tests/env/test_gymnax.py", "../tests/test_docs.py", "-k", "gymnax or jax.md"]
 EXAMPLES = {  # the environment, and the arguments to its Python
     "floors": ("light", ["-m", "pytest", "-q", *FLOOR_TESTS]),
     "value_iteration": ("light", ["value_iteration.py"]),
     "q_learning": ("light", ["q_learning.py"]),
     "tutorial": ("notebook", ["-c", NOTEBOOK]),
     "minari_dataset": ("minari", ["minari_dataset.py"]),
+    "gymnax": ("jax", ["-m", "pytest", "-q", *JAX_TESTS]),
+    "jax_ppo": ("jax", ["jax_ppo.py"]),
     "torch_ppo": ("torch", ["torch_ppo.py"]),
     "tianshou_dqn": ("tianshou", ["tianshou_dqn.py"]),
     "torchrl_ppo": ("torchrl", ["torchrl_ppo.py"]),
@@ -77,7 +81,9 @@ def holds(line: str) -> bool:
     figures = {name: float(value) for name, value in re.findall(r"(\w+)=([\d.]+)", line)}
     if "estimate" in figures:
         return abs(figures["estimate"] - figures["exact"]) <= figures["margin"]
-    return figures["regret"] <= MOST_REGRET if "regret" in figures else " passed" in line
+    if "regret" in figures:
+        return figures["regret"] <= MOST_REGRET
+    return " passed" in line and "skipped" not in line
 
 
 def run(name: str, python: Path) -> bool:
