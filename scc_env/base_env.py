@@ -94,12 +94,12 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
 
     @property
     def P(self) -> Dynamics:
-        """With `observation="index"`: `P[s][a]` lists `(chance, next, reward, terminated)`."""
+        """With `observation="index"`: `P[s][a]` lists `(prob, next, reward, terminated)`."""
         return self._dynamics("P")
 
     @property
     def initial_state_distrib(self) -> Floats:
-        """With `observation="index"`: the chance of each observation after a reset."""
+        """With `observation="index"`: the probability of each observation after a reset."""
         return self._dynamics("initial_state_distrib").start()
 
     def decode(self, state: int) -> AnyObservation:

@@ -45,7 +45,7 @@ class Bot:
     rule: Callable[[AnyObservation], float] = field(repr=False)
 
     def __call__(self, observation: AnyObservation) -> float:
-        """The chance of KEEP, for a named observation or for the env's array of fields."""
+        """The probability of KEEP, for a named observation or for the env's array of fields."""
         return self.rule(observation if hasattr(observation, "cargo") else _named(observation))
 
     def __reduce__(self) -> tuple[Callable[..., "Bot"], tuple[object, ...]]:

@@ -110,12 +110,12 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
 
     def _cut_short(self, rewards: Floats) -> Bools:
         """After a step: which games it truncates."""
-        chance, limit = self.table.variant.truncation, self.max_episode_steps
+        truncation, limit = self.table.variant.truncation, self.max_episode_steps
         truncated = np.zeros(self.num_envs, dtype=bool)
-        if limit is None and not chance:
+        if limit is None and not truncation:
             return truncated
-        if chance:
-            truncated = self.np_random.random(self.num_envs) < chance
+        if truncation:
+            truncated = self.np_random.random(self.num_envs) < truncation
             truncated &= ~(self._ended | self._sampler.over(self.states))
         # The sampler restarts only the games that it saw end, and has played on with the others.
         self._lengths += 1

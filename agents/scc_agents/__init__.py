@@ -1,4 +1,4 @@
-"""Solving Ship, Captain, and Crew, and grading any policy against the solution."""
+"""Solving Ship, Captain, and Crew, and evaluating any policy against the solution."""
 
 from scc_agents.checking.checkup import checkup
 from scc_agents.checking.result import Checkup

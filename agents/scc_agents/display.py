@@ -25,7 +25,7 @@ class Rows(list[Record]):
 
     def __repr__(self) -> str:
         shown = len(self) if len(self) <= 2 * IN_A_REPR else IN_A_REPR
-        rest = [f"... and {len(self) - shown:,} more"] * (len(self) > shown)
+        rest = [f"... and {len(self) - shown:,} more"] if len(self) > shown else []
         return "[" + ",\n ".join([*map(repr, self[:shown]), *rest]) + "]"
 
     def _repr_html_(self) -> str:

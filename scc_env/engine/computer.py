@@ -1,4 +1,4 @@
-"""A policy in its seat, asked for one move at a time while real dice are thrown."""
+"""A policy in its seat, asked for one move at a time as the dice are thrown."""
 
 from itertools import accumulate
 from typing import Any
@@ -18,7 +18,7 @@ from scc_env.policies.protocol import (
     require_fit,
 )
 
-Mix = tuple[float, ...]  # running sums of the chances of KEEP and of the moves after it
+Mix = tuple[float, ...]  # running sums of the probabilities of KEEP and of the moves after it
 REMEMBERED = 100_000
 
 

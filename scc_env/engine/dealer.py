@@ -1,4 +1,4 @@
-"""The one loop that plays a game with real dice. Every env, the terminal and `simulate` use it."""
+"""The one loop that plays a game throw by throw. Every env, the terminal and `simulate` use it."""
 
 from bisect import bisect
 from collections.abc import Sequence
@@ -100,7 +100,7 @@ class Dealer:
         return throw.head + stage.situation + throw.tail, moves, throw
 
     def act(self, move: Move) -> None:
-        """Make the move of the player whose turn it is. One that is not on offer is a ROLL."""
+        """Make the move of the player whose turn it is. One that is not legal is a ROLL."""
         stage, throw = self.stage, self.throw
         if stage.is_question:
             self.stage = self._answered(stage, move)

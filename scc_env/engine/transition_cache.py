@@ -17,7 +17,7 @@ OFTEN = 3  # times that a stage is met before it starts to remember
 
 
 class Throw(dict[Faces | Move, "Throw"]):
-    """A turn. Look up the faces that fall, or the move that is made, on offer or not."""
+    """A turn. Look up the faces that fall, or the move that is made, legal or not."""
 
     __slots__ = ("cargo", "dice_in_hand", "faces", "head", "house", "moves", "tail", "turn")
 

@@ -1,4 +1,4 @@
-"""The chance of each way for a round to finish, where it matters who is the earliest of the best.
+"""How likely each finish of a round is, where it matters who is the earliest of the best.
 
 A *finish* is the place of that player, how many are best, and whether the agent is one of them.
 A *stage* is a value of the variant's own fields, which opponents may play by.
@@ -22,7 +22,7 @@ from scc_env.settings import AGENT, TableSettings
 
 
 class Finishes(NamedTuple):
-    faced: Floats  # (stages, standings): the chance that the agent faces each
+    faced: Floats  # (stages, standings): the probability that the agent faces each
     probs: Floats  # (stages, standings, SCORES, earliest, how many, with the agent)
 
 
@@ -85,7 +85,7 @@ def finishes(table: TableSettings, order: Players, stages: Ints) -> Finishes:
         joint[:, :, place] += new_leader
     faced = joint.sum(axis=2)
 
-    # The agent cannot see which earlier player leads, so each has the chance that the dice give.
+    # The agent cannot see which earlier player leads, so average over them.
     raises = _raises(faced.shape[1])[:, :, None]  # (standings, SCORES, 1)
     earlier = (joint / faced[:, :, None])[:, :, None]
     earliest = raises * np.eye(len(order))[seat] + (1 - raises) * earlier  # if nobody later raises

@@ -1,4 +1,4 @@
-"""The form that every exact model takes. docs/architecture.md works through a small one."""
+"""The shape of every exact model. docs/architecture.md works through a small one."""
 
 from dataclasses import dataclass
 
@@ -37,7 +37,9 @@ class ExactModel:
     rewards: Floats  # (outcomes,)
     leads_to: Ints  # (outcomes,): a node, or END
     starts: dict[int, int]  # the first opening of an episode, by seat
-    firsts: Floats  # (situations, SCORES, 2): the chance of coming first alone, and of sharing it
+    firsts: (
+        Floats  # (situations, SCORES, 2): the probability of coming first alone, and of sharing it
+    )
     roll_cost: float = 0.0  # of each step that throws dice, beside the outcomes' rewards
 
     @property
@@ -46,7 +48,7 @@ class ExactModel:
 
     @property
     def start(self) -> Floats:
-        """(nodes,): the chance that an episode starts there."""
+        """(nodes,): the probability that an episode starts there."""
         probs = np.zeros(self.nodes)
         probs[list(self.starts.values())] = 1 / len(self.starts)
         return probs

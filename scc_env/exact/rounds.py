@@ -59,7 +59,7 @@ def opponent_probs(opponent: Any, states: States) -> Floats:
 
 
 def opponent_scores(table: TableSettings, player: int, situations: Ints) -> Floats:
-    """(situations, SCORES): the chance that this opponent's turn ends in each."""
+    """(situations, SCORES): the probability that this opponent's turn ends in each."""
     states = States(table.layout, situations)
     probs = states.by_turn(opponent_probs(table.opponents[player - 1], states))
     return turn_distribution(throws_of(table.layout, table.opponent_luck[player - 1]), probs).scores

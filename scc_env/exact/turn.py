@@ -16,10 +16,10 @@ from scc_env.observations.states import hands
 class Throws(NamedTuple):
     """What the dice do for one player, whatever the situation."""
 
-    first: Floats  # (hands,): the chance of each after the first throw
+    first: Floats  # (hands,): the probability of each after the first throw
     after: Floats  # (moves, hands, hands): from hand to hand. A row is 0 where the move keeps.
     keeps: Floats  # (hands, moves): 1 where it does
-    scores: Ints  # (hands,): the place in SCORES of what each is worth
+    scores: Ints  # (hands,): the place in SCORES of each one's score
 
 
 @cache
@@ -59,14 +59,14 @@ def move_matrices(throws: Throws, house: House) -> Floats:
 
 
 class TurnDistribution(NamedTuple):
-    """A step's chance is discounted by `gamma` for each step of the turn before it."""
+    """A step's probability is discounted by `gamma` for each step of the turn before it."""
 
-    visits: Floats  # (situations, throws - 1, hands): the chance of acting there
-    scores: Floats  # (situations, SCORES): the chance of the step that ends the turn so
+    visits: Floats  # (situations, throws - 1, hands): the probability of acting there
+    scores: Floats  # (situations, SCORES): the probability of the step that ends the turn so
 
 
 def turn_distribution(throws: Throws, probs: Floats, gamma: float = 1.0) -> TurnDistribution:
-    """Follow chances, (situations, throws - 1, hands, moves), through a turn in each situation."""
+    """Follow `probs`, (situations, throws - 1, hands, moves), through a turn in each situation."""
     visits = np.empty(probs.shape[:-1])
     lying = np.tile(throws.first, (len(probs), 1))  # (situations, hands)
     ended = np.zeros_like(lying)

@@ -41,7 +41,8 @@ def _tree(first: Tally) -> Tree:
             return ENDINGS.index(contest.winners) - len(ENDINGS)
         # Contests that look alike go on alike.
         found = known.setdefault(contest.shown(Round(contest.order)), len(openings))
-        openings.extend([contest] * (found == len(openings)))
+        if found == len(openings):
+            openings.append(contest)
         return found
 
     successors = []

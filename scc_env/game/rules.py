@@ -23,7 +23,7 @@ Ties = Literal["ride", "playoff", "split"]
 
 
 class Move(IntEnum):
-    """What a player can do. A move that is not on offer is played as ROLL."""
+    """What a player can do. A move that is not legal is played as ROLL."""
 
     ROLL = 0  # throw every die that is not set aside, or ante again in a pot that rides
     KEEP = 1  # end the turn on the cargo
@@ -39,7 +39,7 @@ class House(NamedTuple):
 
 
 def face_probs(luck: float) -> tuple[float, ...]:
-    """The chance of each face. Luck runs from -1 to 1, and 0 is a fair die."""
+    """The probability of each face. Luck runs from -1 to 1, and 0 is a fair die."""
     return tuple((1 + luck * (face - 3.5) / 5) / 6 for face in FACES)
 
 
@@ -69,12 +69,14 @@ class Turn(NamedTuple):
             return ()
         if not self.cargo:
             return (Move.ROLL,)
-        return (Move.ROLL, Move.KEEP, *[Move.ROLL_LOW] * (house.reroll == "either"))
+        if house.reroll == "either":
+            return Move.ROLL, Move.KEEP, Move.ROLL_LOW
+        return Move.ROLL, Move.KEEP
 
     def after_move(self, move: Move, house: House) -> "Turn":
         """End the turn, or pick dice up. The new cargo will replace the old."""
         if move not in self.moves(house):
-            raise ValueError(f"{move!r} is not on offer in {self}")
+            raise ValueError(f"{move!r} is not legal in {self}")
         if move == Move.KEEP:
             return self._replace(rolls_left=0)
         return self._replace(loose=(max(self.loose),) if move == Move.ROLL_LOW else ())

@@ -1,4 +1,4 @@
-"""One immutable state for any game: who acts, which moves are on offer, and what follows."""
+"""One immutable state for any game: who acts, which moves are legal, and what follows."""
 
 from typing import NamedTuple
 

@@ -41,12 +41,12 @@ def read_move(action: object, count: int) -> Move:
 
 @cache
 def action_mask(moves: tuple[Move, ...], count: int) -> Ints:
-    """1 for each move on offer, and always for ROLL. Callers copy it before they hand it out."""
+    """1 for each legal move, and always for ROLL. Callers copy it before they hand it out."""
     return np.array([move in (Move.ROLL, *moves) for move in range(count)], dtype=np.int8)
 
 
 def read_answers(answers: Any, moves: int) -> Floats | None:
-    """Answers that are all numbers, or all lists of chances. None if any is not valid."""
+    """Answers that are all numbers, or all lists of probabilities. None if any is not valid."""
     try:
         array = np.asarray(answers)
     except (ValueError, TypeError, RuntimeError):
@@ -66,7 +66,7 @@ def read_answers(answers: Any, moves: int) -> Floats | None:
 
 
 def as_answer(probs: Sequence[float]) -> Answer:
-    """One row of chances as a function would return it."""
+    """One row of probabilities as a function would return it."""
     if not any(probs[Move.KEEP + 1 :]):
         return probs[Move.KEEP]
     return Move(probs.index(1)) if 1 in probs else tuple(probs)

@@ -104,7 +104,7 @@ def _totals(theirs: Floats, size: int, fields: Fields) -> Iterator[Above]:
 
 
 def _pots_left(left: Floats, size: int, fields: Fields) -> Iterator[Above]:
-    """The worth of the pots to come grows in a line. Only the last few differ in how to play."""
+    """The value of the pots to come grows in a line. Only the last few differ in how to play."""
     yield Above(left, range(2))
     yield Above(left, [0], width=size)
 

@@ -32,7 +32,9 @@ class Variant(ABC):
     settings: tuple[Setting[Any], ...]  # its env's arguments in order, but for the house rules
     house_rules: tuple[Setting[Any], ...] = HOUSE_RULES  # with its own defaults
     roll_cost = 0.0  # of each step that throws dice. Only a turn alone may have one.
-    truncation = 0.0  # the chance that the env cuts an unfinished episode short. Values ignore it.
+    truncation = (
+        0.0  # the probability that the env cuts an unfinished episode short. Values ignore it.
+    )
     usual_players = 4
     observation: Any = Observation
     question: tuple[Move, ...] = ()  # the legal moves, if the agent is asked between rounds
@@ -138,7 +140,8 @@ class Variant(ABC):
             text += f" in a playoff of {size}"
         if obs.point:
             text += f", against a point of {obs.point}"
-            text += f" that {spelled(obs.leaders, 'player')} share" * (obs.leaders > 1)
+            if obs.leaders > 1:
+                text += f" that {spelled(obs.leaders, 'player')} share"
         elif obs.before:
             text += f", after {spelled(obs.before, 'bust')}"
         return ", ".join(filter(None, [text, self.standing(obs)]))

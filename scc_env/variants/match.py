@@ -97,10 +97,12 @@ class MatchVariant(TallyVariant):
         return {"rounds": sizes[0], "players": len(sizes)}
 
     def too_large(self, table: TableSettings) -> str:
-        return (table.players > 2 or table[ROUNDS] > MAX_EXACT_ROUNDS) * (
-            f"a match of {table.players} players and {table[ROUNDS]} rounds is too large to "
-            f"solve: the limit is 2 players and {MAX_EXACT_ROUNDS} rounds"
-        )
+        if table.players > 2 or table[ROUNDS] > MAX_EXACT_ROUNDS:
+            return (
+                f"a match of {table.players} players and {table[ROUNDS]} rounds is too large to "
+                f"solve: the limit is 2 players and {MAX_EXACT_ROUNDS} rounds"
+            )
+        return ""
 
     def usual_rounds(self, table: TableSettings) -> int:
         return table[ROUNDS]

@@ -121,10 +121,12 @@ class NightVariant(Variant):
         return {"pots": min(sizes[-1], MAX_POTS)}
 
     def too_large(self, table: TableSettings) -> str:
-        return (table.players > MAX_EXACT_PLAYERS or table[POTS] > MAX_EXACT_POTS) * (
-            f"a night of {table.players} players and {table[POTS]} pots is too large to solve: "
-            f"the limit is {MAX_EXACT_PLAYERS} players and {MAX_EXACT_POTS} pots"
-        )
+        if table.players > MAX_EXACT_PLAYERS or table[POTS] > MAX_EXACT_POTS:
+            return (
+                f"a night of {table.players} players and {table[POTS]} pots is too large to solve: "
+                f"the limit is {MAX_EXACT_PLAYERS} players and {MAX_EXACT_POTS} pots"
+            )
+        return ""
 
     def states(self, table: TableSettings, seats: Sequence[int], is_agent: bool) -> States:
         """The start moves round the table, so that any seat leads to every place."""

@@ -84,10 +84,12 @@ class RaceVariant(TallyVariant):
         return {"target": max(sizes[0] - BEST_SCORE, 1), "players": len(sizes)}
 
     def too_large(self, table: TableSettings) -> str:
-        return (table.players > 2 or table[TARGET] > MAX_EXACT_TARGET) * (
-            f"a race of {table.players} players to {table[TARGET]} is too large to solve: "
-            f"the limit is 2 players and a target of {MAX_EXACT_TARGET}"
-        )
+        if table.players > 2 or table[TARGET] > MAX_EXACT_TARGET:
+            return (
+                f"a race of {table.players} players to {table[TARGET]} is too large to solve: "
+                f"the limit is 2 players and a target of {MAX_EXACT_TARGET}"
+            )
+        return ""
 
     def usual_rounds(self, table: TableSettings) -> int:
         return ceil(table[TARGET] / USUAL_SCORE)

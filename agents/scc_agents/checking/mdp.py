@@ -10,7 +10,8 @@ from scipy.sparse import csr_array
 from scc_env.arrays import Bools, Floats
 from scc_env.checks import InputError
 from scc_env.exact.model import ExactModel
-from scc_env.exact.toy_text import Dynamics, Transitions
+from scc_env.exact.toy_text import Dynamics
+from scc_env.exact.transitions import Transitions
 from scc_env.table import Table
 
 MAX_TRANSITIONS = 3_000_000
@@ -109,10 +110,10 @@ def _written_out(table: Table) -> Process:
 
     def leading(which: Bools, to: Bools) -> csr_array:
         where = pair[which], place[steps.next[which]]
-        return csr_array((steps.chance[which], where), shape=(pairs, np.count_nonzero(to)))
+        return csr_array((steps.prob[which], where), shape=(pairs, np.count_nonzero(to)))
 
     def expected(rewards: Floats) -> Floats:
-        return np.bincount(pair, steps.chance * rewards, pairs).reshape(-1, moves).astype(float)
+        return np.bincount(pair, steps.prob * rewards, pairs).reshape(-1, moves).astype(float)
 
     states = table.exact_model.states
     return Process(

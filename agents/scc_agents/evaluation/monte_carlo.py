@@ -1,4 +1,4 @@
-"""Grading by real dice: for tables with no exact model, and as a check on those that have one."""
+"""Monte Carlo evaluation: for tables with no exact model, and as a check on those that have one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -129,7 +129,7 @@ def _in_a_batch(computer: Computer, table: Table, keys: Keys) -> _Facts:
 
 
 def simulate(policy: Agent | str, env: AnyEnv, episodes: int = 10_000, seed: int = 0) -> Estimate:
-    """A policy's mean reward over games with real dice, with its 95% interval.
+    """A policy's mean reward over simulated games, with its 95% interval.
 
     This works at every table, and for policies that are random or have memory.
     """

@@ -58,8 +58,8 @@ def action_values(
 ) -> Floats:
     """(states, moves), working backwards through one turn from the value of what may follow it.
 
-    The rest of the turn is played by `probs`, or else as well as it can be. A move that is not
-    on offer is worth what ROLL is.
+    The rest of the turn is played by `probs`, or else as well as it can be. An illegal move has
+    the value of ROLL.
     """
     states, throws = model.states, model.throws
     by_row = model.endings @ (model.rewards + gamma * np.append(node_values, 0)[model.leads_to])

@@ -1,4 +1,4 @@
-"""The policy that is its own best reply, and how far any other is from being one."""
+"""The policy that is its own best response, and how far any other is from being one."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,7 +21,7 @@ TOLERANCE = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Equilibrium:
-    """If `converged` is false, best replies went round in a cycle and this is no equilibrium.
+    """If `converged` is false, best responses went round in a cycle and this is no equilibrium.
 
     `policy` is then the least exploitable that was found.
     """
@@ -32,11 +32,11 @@ class Equilibrium:
 
     @property
     def converged(self) -> bool:
-        """Whether no reply does better against it than it does itself."""
+        """Whether no response does better against it than it does itself."""
         return self.exploitability < TOLERANCE
 
     def __str__(self) -> str:
-        verdict = "An equilibrium" if self.converged else "No equilibrium: best replies cycle"
+        verdict = "An equilibrium" if self.converged else "No equilibrium: best responses cycle"
         seats = ", ".join(f"{value:.6f}" for value in self.seat_values)
         return f"{verdict}. Exploitability {self.exploitability:.2g}, values by seat {seats}."
 
@@ -48,7 +48,7 @@ class Equilibrium:
 def exploitability(
     policy: Agent | str, players: int = 4, ties: str = "ride", **house: Any
 ) -> float:
-    """What the best reply to a table full of `policy` wins, beyond its fair share of the pot.
+    """What the best response to a table full of `policy` wins, beyond its fair share of the pot.
 
     `house` takes the house rules, `throws` and `reroll`.
     """
@@ -68,21 +68,21 @@ def best_response_gain(table: Table) -> float:
 
 
 def equilibrium(players: int = 4, ties: str = "ride", **house: Any) -> Equilibrium:
-    """The policy for a pot that is its own best reply. `house` takes `throws` and `reroll`.
+    """The policy for a pot that is its own best response. `house` takes `throws` and `reroll`.
 
-    It replies to its last reply until one comes back: at once for an equilibrium, or in a cycle.
+    It iterates best responses until one comes back: at once for an equilibrium, or in a cycle.
     """
     table = _pot(players, ties, house)
-    reply = solve(full_of(table, bots.sharp)).policy
+    response = solve(full_of(table, bots.sharp)).policy
     found: dict[bytes, Equilibrium] = {}
-    while (key := np.packbits(reply.array > 0).tobytes()) not in found:
-        policy = replace(reply, name="nash")
+    while (key := np.packbits(response.array > 0).tobytes()) not in found:
+        policy = replace(response, name="nash")
         table = full_of(table, policy)
         model, best = table.exact_model, solve(table)
         own = Chain(model, policy.tabulate(model.states))
         seat_values = tuple(own.values[list(model.starts.values())].tolist())
         found[key] = Equilibrium(policy, seat_values, max(best.value - own.value, 0.0))
-        reply = best.policy
+        response = best.policy
     if found[key].converged:
         return found[key]
     return min(found.values(), key=lambda candidate: candidate.exploitability)

@@ -21,19 +21,19 @@ EQUAL = 1e-13  # values that differ by less are the same but for rounding
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """The best reply to a table's opponents."""
+    """The best response to a table's opponents."""
 
     value: float  # of an episode, played as well as it can be
-    policy: Tabulated  # among moves that are worth the same it KEEPs, or else ROLLs
+    policy: Tabulated  # among moves of equal value it KEEPs, or else ROLLs
     seat_values: dict[int, float]
     action_values: Floats = field(repr=False)  # (states, moves)
 
     def _repr_html_(self) -> str:
         rows = [{"seat": seat, "value": value} for seat, value in self.seat_values.items()]
-        return html_table(rows, f"Best play is worth {self.value:.6f}")
+        return html_table(rows, f"The optimal value is {self.value:.6f}")
 
     def q(self, observation: Any) -> Any:
-        """The value of each move, with best play after. One that is not on offer is a ROLL.
+        """The value of each move, with best play after. One that is not legal is a ROLL.
 
         Give one observation, named or as the env's array, for a tuple. Give a batch for an array.
         """

@@ -11,7 +11,6 @@ from gymnasium.utils.env_checker import check_env
 
 from scc_agents import solve
 from scc_env import decode
-from scc_env.exact.toy_text import transitions
 from scc_env.observations.features import thermometer
 from scc_env.variants.spaces import layout_of
 
@@ -73,9 +72,7 @@ def test_vector_envs_show_the_same_games_too(make, make_vec, table, render_mode)
 
 def test_value_iteration_on_P_finds_the_optimum(make, table):
     env = make(table[0], **table[1], observation="index").unwrapped
-    state, move, chance, following, reward, over = transitions(
-        env.table.exact_model, env.table.index
-    )
+    state, move, chance, following, reward, over = env.P.steps(np.flatnonzero(env.table.index.live))
     count, moves = env.observation_space.n, env.action_space.n
     pair, v = state * moves + move, np.zeros(count)
     assert len(np.unique(pair * count + following + 1j * reward)) == len(pair)
@@ -92,7 +89,7 @@ def test_the_index_has_only_what_can_be_seen(make, table):
     anything = {"luck": 0} | ({} if game == "solo" else {"opponents": "random"})
     env = make(game, **settings | anything, observation="index").unwrapped
     met = {
-        *transitions(env.table.exact_model, env.table.index).next.tolist(),
+        *env.P.steps(np.flatnonzero(env.table.index.live)).next.tolist(),
         *env.initial_state_distrib.nonzero()[0].tolist(),
     }
     assert met == set(env.P)

@@ -1,0 +1,95 @@
+"""The exact model multiplied out into single steps. Every explicit MDP is written from these."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from scc_env.arrays import Bools, Floats, Ints
+from scc_env.exact.model import END, ExactModel
+from scc_env.exact.reachable import ending_rows
+from scc_env.exact.turn import move_matrices
+
+
+class Transitions(NamedTuple):
+    """One entry for each thing that a step can do."""
+
+    state: Ints
+    move: Ints
+    prob: Floats
+    next: Ints
+    reward: Floats
+    terminated: Bools
+
+
+class Stepper:
+    """Writes out the steps from any of a model's states."""
+
+    def __init__(self, model: ExactModel) -> None:
+        self.model, self.first_states = model, model.first_states()
+        self._endings = ending_rows(model)
+        by_turn = move_matrices(model.throws, model.states.layout.house).swapaxes(0, 1)
+        self._turn_steps = csr_array(
+            by_turn.reshape(-1, by_turn.shape[2])
+        )  # (turns × moves, turns)
+
+    def steps(self, states: Ints) -> Transitions:
+        """`state` is a place in `states`. `next` is a state, or at the end a row of `closes`."""
+        model, moves = self.model, self.model.states.layout.moves
+        # Until the end, `pair` is the place in `states` times `moves`, plus the move.
+        within, (pair, close, ending, prob) = self._throws(states)
+        parts = [(*within, 0.0, False)]
+
+        # An episode's last observation shows the dice, so each close has its own way to end.
+        which, outcome, given = _entries(model.endings, ending)
+        pair, close, prob = pair[which], close[which], prob[which] * given
+        last = model.leads_to[outcome] == END
+        parts.append((pair[last], prob[last], close[last], model.rewards[outcome[last]], True))
+
+        # Where it goes on, the dice that led to an outcome are forgotten.
+        shape = (len(states) * moves, len(model.rewards))
+        onward = csr_array((prob[~last], (pair[~last], outcome[~last])), shape=shape)
+        pair, outcome, prob = _entries(onward, np.arange(shape[0]))
+        which, state, given = _entries(self.first_states, model.leads_to[outcome])
+        parts.append(
+            (pair[which], prob[which] * given, state, model.rewards[outcome[which]], False)
+        )
+
+        columns = zip(*(np.broadcast_arrays(*part) for part in parts), strict=True)
+        pair, prob, following, paid, last = map(np.concatenate, columns)
+        rewards = paid - model.costs(states).ravel()[pair]
+        return Transitions(pair // moves, pair % moves, prob, following, rewards, last)
+
+    def _throws(self, states: Ints) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+        """Steps within a turn as (pair, prob, next), and others as (pair, close, ending, prob).
+
+        A question is closed by any answer.
+        """
+        model, moves = self.model, self.model.states.layout.moves
+        turns, hands = len(model.states.turns), len(model.throws.first)
+        question = states.repeat(moves) - model.states.in_turns
+        thrown, asked = np.flatnonzero(question < 0), np.flatnonzero(question >= 0)
+        situation, turn = np.divmod(states[thrown // moves], turns)
+        which, turn, prob = _entries(self._turn_steps, turn * moves + thrown % moves)
+        pair, situation, over = thrown[which], situation[which], turn >= turns
+        close = (situation * hands + turn - turns)[over]
+        answers = model.answer_rows[question[asked], asked % moves]
+        return (pair[~over], prob[~over], (situation * turns + turn)[~over]), (
+            np.concatenate([pair[over], asked]),
+            np.concatenate([close, len(self._endings) + question[asked]]),
+            np.concatenate([self._endings[close], answers]),
+            np.concatenate([prob[over], np.ones(len(asked))]),
+        )
+
+
+def _entries(matrix: csr_array, rows: Ints) -> tuple[Ints, Ints, Floats]:
+    """What is not 0 in these rows: the place in `rows`, the column and the value."""
+    chosen = matrix[rows]
+    chosen.sum_duplicates()  # which SciPy 1.13.0 leaves undone
+    entries = chosen.tocoo()
+    kept = entries.data > 0
+    return (
+        entries.row[kept].astype(np.int64),
+        entries.col[kept].astype(np.int64),
+        entries.data[kept],
+    )

@@ -1,0 +1,81 @@
+"""Imports go one way, between modules and between folders, and each class has its own name."""
+
+import ast
+from collections import Counter, defaultdict
+from graphlib import TopologicalSorter
+from itertools import combinations
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+PACKAGES = ["scc_env", "agents/scc_agents", "training/scc_training"]
+# From the bottom up. A part of scc_env imports only from the lines above its own.
+LAYERS = [
+    "arrays checks words",
+    "game",
+    "observations",
+    "bots settings",
+    "exact specs",
+    "variants",
+    "table",
+    "policies",
+    "engine mdp old_pickles",
+    "render sampling",
+    "base_env multiagent",
+    "envs",
+    "gymnax vector",
+]
+TREES = {
+    ".".join(path.relative_to((ROOT / package).parent).with_suffix("").parts).removesuffix(
+        ".__init__"
+    ): ast.parse(path.read_text(encoding="utf-8"))
+    for package in PACKAGES
+    for path in (ROOT / package).rglob("*.py")
+}
+
+
+def imported(tree):
+    """Our modules, wherever in the file they are imported."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (each.name for each in node.names if each.name in TREES)
+        elif isinstance(node, ast.ImportFrom) and node.module in TREES:
+            names = (f"{node.module}.{each.name}" for each in node.names)
+            yield from (name if name in TREES else node.module for name in names)
+
+
+IMPORTS = {module: set(imported(tree)) for module, tree in TREES.items()}
+EDGES = [(module, other) for module, others in IMPORTS.items() for other in others]
+
+
+def test_no_modules_import_each_other():
+    assert len(list(TopologicalSorter(IMPORTS).static_order())) == len(TREES)
+
+
+def test_no_folders_import_each_other():
+    """Each import counts between the two neighbours, folders or files, where its ends part."""
+    graph = defaultdict(set)
+    for module, other in EDGES:
+        for depth in 1, 2, 3:
+            mine, theirs = tuple(module.split(".")[:depth]), tuple(other.split(".")[:depth])
+            if mine != theirs and mine[:-1] == theirs[:-1]:
+                graph[mine].add(theirs)
+    assert list(TopologicalSorter(graph).static_order())
+    for low, high in combinations([(Path(package).name,) for package in PACKAGES], 2):
+        assert high not in graph[low]
+
+
+def test_scc_env_keeps_its_layers():
+    height = {f"scc_env.{part}": i for i, line in enumerate(LAYERS) for part in line.split()}
+    parts = {tuple(".".join(end.split(".")[:2]) for end in edge) for edge in EDGES}
+    inside = [(a, b) for a, b in parts if a.startswith("scc_env.") and a != b]
+    assert [(a, b) for a, b in inside if height.get(b, len(LAYERS)) >= height[a]] == []
+
+
+def test_only_commands_import_commands():
+    assert [(a, b) for a, b in EDGES if ".commands" in b and ".commands" not in a] == []
+
+
+def test_no_two_classes_share_a_name():
+    nodes = (node for tree in TREES.values() for node in ast.walk(tree))
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
