@@ -82,7 +82,7 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
 
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
         states, sampler = self.states, self._sampler
-        actions = _checked(actions, self.num_envs, self.table.layout.moves)
+        actions = checked_actions(actions, self.num_envs, self.table.layout.moves)
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise ResetNeeded(_SOME_ARE_OVER)
         self._states, rewards = sampler.step(states, actions, self.np_random)
@@ -168,7 +168,7 @@ class SteppedVectorEnv(PlainSpec, SyncVectorEnv):
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
         # Both checks come before any env moves.
-        actions = _checked(actions, self.num_envs, self.table.layout.moves)
+        actions = checked_actions(actions, self.num_envs, self.table.layout.moves)
         if self.autoreset_mode is AutoresetMode.DISABLED and self._autoreset_envs.any():
             raise ResetNeeded(_SOME_ARE_OVER)
         observations, rewards, over, truncated, info = super().step(actions)
@@ -202,7 +202,7 @@ def _reset_mask(options: Info | None, num_envs: int) -> Bools:
     return chosen
 
 
-def _checked(actions: Any, num_envs: int, moves: int) -> Ints:
+def checked_actions(actions: Any, num_envs: int, moves: int) -> Ints:
     array = np.asarray(actions)
     if array.shape != (num_envs,):
         raise InputError(f"expected {num_envs} actions, not an array of {array.shape}")
