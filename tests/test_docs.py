@@ -39,6 +39,8 @@ def run_command(block, command):
     "page", [p for p in PAGES if EXAMPLE.search(read(p))], ids=lambda p: p.name
 )
 def test_the_examples_print_what_the_page_shows(page, command, capsys, monkeypatch, tmp_path):
+    if page.name == "jax.md":
+        pytest.importorskip("gymnax")  # which CI installs in an environment of its own
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "my_bot", raising=False)
     namespace = {}

@@ -19,7 +19,7 @@ def python(code, **options):
 @pytest.mark.parametrize(
     ("modules", "absent"),
     [
-        ("scc_env, scc_env.vector", "torch matplotlib scc_agents scc_training"),
+        ("scc_env, scc_env.vector", "jax torch matplotlib scc_agents scc_training"),
         (
             "scc_agents, scc_agents.commands.advise, scc_agents.play.screen.app",
             "torch matplotlib scc_training",
