@@ -3,11 +3,13 @@
 import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from scc_agents import NoExactModel, evaluate, load
 from scc_env import bots
@@ -44,6 +46,42 @@ def test_a_thread_trains_the_same_model():
         apart = thread.submit(train, "q", **settings).result()
     here = train("q", **settings)
     assert apart.folder != here.folder and apart.curve[-1] == here.curve[-1]
+
+
+def test_evaluations_follow_eval_freq_and_leave_learning_as_it_was():
+    points, given = [], {"n_timesteps": 400, "hyperparams": {"n_envs": 32}, **BARE}
+    run = train("q", "solo", eval_freq=1e2, callback=points.append, **given)
+    assert [point.steps for point in points] == [128, 224, 320, 416] and points == run.curve[1:]
+    assert points[-1] == train("q", "solo", **given).curve[-1]
+
+
+def test_a_callback_that_returns_false_stops_a_run_that_can_be_resumed():
+    steps, given = [], {"n_timesteps": 64, "eval_freq": 8, **BARE}
+    run = train("q", "solo", callback=lambda at: steps.append(at.steps) or at.steps < 16, **given)
+    record = Run.open(run.folder)
+    assert (steps, record.timesteps, record.status) == ([8, 16], 16, "interrupted")
+    assert train(resume=run.folder, **BARE).curve[-1].steps == 64
+
+
+@pytest.mark.parametrize("in_thread", [False, True])
+def test_what_a_callback_raises_comes_through_and_the_run_is_saved(in_thread):
+    def prune(point):
+        raise LookupError(point.steps)
+
+    start = partial(train, "q", "solo", out="run", eval_freq=10**5, callback=prune, **BARE)
+    with pytest.raises(LookupError) as pruned, ThreadPoolExecutor(1) as thread:
+        thread.submit(start).result() if in_thread else start()
+    record = Run.open(Path("run"))
+    assert record.status == "interrupted" and record.timesteps >= pruned.value.args[0] >= 10**5
+
+
+def test_tensorboard_gets_each_updates_diagnostics():
+    train("ppo", "solo", n_timesteps=1536, hyperparams={"n_envs": 64}, tensorboard_log="tb", **BARE)
+    [events] = Path("tb").rglob("events.*")
+    log = EventAccumulator(str(events)).Reload()
+    for name in ("approx_kl", "clip_fraction", "explained_variance"):
+        assert [event.step for event in log.Scalars(f"train/{name}")] == [512, 1024, 1536]
+    assert all(event.value > 0 for event in log.Scalars("train/approx_kl"))
 
 
 def test_the_callers_generators_and_threads_are_left_as_they_were():
@@ -91,6 +129,9 @@ def test_a_finished_run_that_lacks_a_report_names_the_arguments_that_it_drops():
     ("arguments", "reason"),
     [
         ({"seeds": 0}, "seeds= must be"),
+        ({"eval_freq": 0.5}, "eval_freq= must be"),
+        ({"callback": 3}, "callback= takes a function"),
+        ({"callback": print, "seeds": 2}, "follows one seed"),
         ({"algo": ""}, "algo= must be"),
         ({"env": object()}, "env= takes an id"),
         ({"env_kwargs": "players=3"}, "must be a dict"),

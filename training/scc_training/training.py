@@ -13,19 +13,21 @@ from scc_agents.terminal import one_line
 from scc_env import bots
 from scc_env.checks import InputError
 from scc_env.table import Table
+from scc_training.learners.hyperparams import int_if_whole
 from scc_training.progress import progress_of
 from scc_training.report.summary import show
 from scc_training.report.writing import write_report
+from scc_training.runs.files import REPORT_FILES
 from scc_training.runs.folders import claim
 from scc_training.runs.launch import launch
 from scc_training.runs.plans import Plan, plan_for, warnings_for
+from scc_training.runs.record import Point
 from scc_training.runs.request import Request, as_data
 from scc_training.runs.result import TrainedRun
 from scc_training.runs.signals import listening
 from scc_training.runs.trainer import TrainingJob
 
 Folder = str | os.PathLike[str]
-REPORT_FILES = ("report.json", "report.md", "report.html")
 
 
 def train(
@@ -46,6 +48,8 @@ def train(
     report: bool = True,
     verbose: bool = True,
     command: str | None = None,
+    eval_freq: float | None = None,
+    callback: Callable[[Point], object] | None = None,
 ) -> TrainedRun:
     """Train a learner, save the run in a folder, and write its report there.
 
@@ -66,11 +70,14 @@ def train(
     :param seeds: train so many seeds from `seed` up, side by side
     :param resume: a run folder to go on from, in a new folder and with its own settings
     :param out: the run folder; by default a new one under `log_folder`, which is `logs`
-    :param tensorboard_log: a folder to log each evaluation to
+    :param tensorboard_log: a folder to log each evaluation and each update's diagnostics to
     :param device: for torch; `"cpu"` by default
     :param report: whether to write the report. `train(resume=folder)` writes one that is missing.
     :param verbose: whether to show progress and the report's summary
     :param command: a command line to record in place of this call. Messages then name flags.
+    :param eval_freq: evaluate after the first update at or past each multiple of so many steps
+    :param callback: is given each evaluation once training has begun, with its `steps`, `value`
+        and `regret`. If it returns `False` or raises, the run stops, saved and ready to resume.
     """
     request = Request(
         algo=algo,
@@ -87,6 +94,8 @@ def train(
         tensorboard_log=_path("tensorboard_log", tensorboard_log),
         device=None if device is None else str(device),
         command=command,
+        eval_freq=int_if_whole(as_data(eval_freq)),
+        callback=callback,
     )
     plan = plan_for(request)
     if plan.done and all((plan.done / name).exists() for name in REPORT_FILES):
@@ -94,10 +103,10 @@ def train(
         raise InputError(f"{plan.done} has finished: give {more} to train it for more steps")
     for warning in warnings_for(request, plan):
         warnings.warn(warning, stacklevel=2)
-    return _see_through(request, plan, report, verbose)
+    return _carry_out(request, plan, report, verbose)
 
 
-def _see_through(request: Request, plan: Plan, report: bool, verbose: bool) -> TrainedRun:
+def _carry_out(request: Request, plan: Plan, report: bool, verbose: bool) -> TrainedRun:
     table = _report_table(plan)
     with listening() as stop:
         folder, jobs = (plan.done, []) if plan.done else claim(request, plan)
@@ -105,7 +114,7 @@ def _see_through(request: Request, plan: Plan, report: bool, verbose: bool) -> T
         advice = f"To go on: {again}"
         try:
             if jobs:
-                _train(jobs, folder, stop.asked, verbose)
+                _train(jobs, folder, stop.asked, request.callback, verbose)
             stop.patient = False  # there is nothing left to save
             if stop.asked():
                 raise KeyboardInterrupt
@@ -123,15 +132,27 @@ def _see_through(request: Request, plan: Plan, report: bool, verbose: bool) -> T
 
 
 def _train(
-    jobs: list[TrainingJob], folder: Path, stopping: Callable[[], bool], verbose: bool
+    jobs: list[TrainingJob],
+    folder: Path,
+    interrupted: Callable[[], bool],
+    callback: Callable[[Point], object] | None,
+    verbose: bool,
 ) -> None:
+    run, units = jobs[0].run, jobs[0].tables[0].variant.units
+    start, stopped = run.timesteps, False
     if verbose:
-        run = jobs[0].run
         print(f"Training {run.algo} on {run.env}, saving to {one_line(folder)}", flush=True)
-    units = jobs[0].tables[0].variant.units
+
+    def on_evaluation(job: TrainingJob, point: Point) -> None:
+        nonlocal stopped
+        show_progress(job.label, point.steps, point.describe(units))
+        if callback and point.steps > start and not (stopped or interrupted()):
+            answer = callback(point)
+            stopped = answer is not None and not answer
+
     totals = {job.label: job.run.hyperparams["n_timesteps"] for job in jobs}
-    with progress_of(totals) if verbose else nullcontext(lambda *_: None) as update:
-        launch(jobs, stopping, lambda job, at: update(job.label, at.steps, at.describe(units)))
+    with progress_of(totals) if verbose else nullcontext(lambda *_: None) as show_progress:
+        launch(jobs, lambda: stopped or interrupted(), on_evaluation)
 
 
 def _report(request: Request, plan: Plan, table: Table, folder: Path, verbose: bool) -> None:

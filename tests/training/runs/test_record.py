@@ -57,13 +57,13 @@ def test_every_key_must_be_there_and_of_its_type(tmp_path):
 @pytest.mark.parametrize(
     ("keys", "value", "reason"),
     [
-        (["timesteps"], "many", "timesteps must be a whole number, not 'many'"),
+        (["timesteps"], "many", "Expected `int`, got `str` - at `$.timesteps`"),
         (["env"], "CartPole-v1", "not 'CartPole-v1'"),
         (["hyperparams", "gamma"], None, "gamma must be a number"),
-        (["tables"], [], "the number of tables"),
+        (["tables"], [], "length >= 1 - at `$.tables`"),
         (["curve", 3, "regret"], None, "curve[3] lacks its regret"),
-        (["runs"], "seed_0", "runs must be a list"),
-        (["runs"], [], "the number of runs"),
+        (["runs"], "seed_0", "Expected `array`, got `str` - at `$.runs`"),
+        (["runs"], [], "length >= 1 - at `$.runs`"),
     ],
 )
 def test_resuming_a_damaged_record_says_what_is_wrong(command, keys, value, reason):

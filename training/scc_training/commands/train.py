@@ -32,7 +32,8 @@ def main(argv: Sequence[str] | None = None, algo: str = "ppo") -> int:
     add("-i", "--trained-agent", metavar="RUN", help="resume this run, in a new folder")
     add("-f", "--log-folder", metavar="DIR", help="default: logs")
     add("--out", metavar="DIR", help="the run folder itself")
-    add("-tb", "--tensorboard-log", metavar="DIR", help="log each evaluation there")
+    add("-tb", "--tensorboard-log", metavar="DIR", help="log evaluations and updates there")
+    add("--eval-freq", type=literal, metavar="N", help="steps between evaluations")
     add("--device", help="for torch (default: cpu, the fastest for these networks)")
     add_table_flags(parser)
     parser.set_defaults(usual_algo=algo, command=shlex.join(["scc-train", *words]))
@@ -56,5 +57,6 @@ def _train(args: argparse.Namespace) -> int:
         tensorboard_log=args.tensorboard_log,
         device=args.device,
         command=args.command,
+        eval_freq=args.eval_freq,
     )
     return 0

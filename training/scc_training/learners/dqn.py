@@ -88,6 +88,7 @@ class DQNLearner(SB3Learner):
                 sb3_private.update_target_if_due(self.model)
             if started and self.replay.added:
                 self.model.train(settings.gradient_steps, settings.batch_size)
+                self.model.logger.name_to_value["train/loss"] *= UNIT**2  # in the env's own unit
 
     @torch.no_grad()
     def act(self, observations: Ints, epsilon: float) -> Ints:

@@ -15,6 +15,9 @@ class Learner(Protocol):
     def learn(self, until: int, keep_going: Callable[[], bool]) -> None:
         """Train up to step `until`, asking between updates whether to go on."""
 
+    def diagnostics(self) -> dict[str, float]:
+        """Of the update since the last call, by Stable-Baselines3's names: `train/approx_kl`..."""
+
     def policy(self) -> LearnedPolicy:
         """A snapshot, which later training leaves as it is."""
 

@@ -107,6 +107,11 @@ class DQN(NetworkHyperparams):
 ALGORITHMS: dict[str, type[Hyperparams]] = {"ppo": PPO, "dqn": DQN, "a2c": A2C, "q": QLearning}
 
 
+def int_if_whole(value: Any) -> Any:
+    """So that a count can be written as 1e6."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def completed(given: dict[str, Any]) -> dict[str, Any]:
     """An `ent_coef` that is given alone stays as it is all the way, as in Stable-Baselines3."""
     if "ent_coef" in given and "final_ent_coef" not in given:
@@ -128,8 +133,7 @@ def checked(algo: str, given: dict[str, Any]) -> Hyperparams:
                 raise InputError(f"net_arch must list up to 16 widths, as [64,64], not {value!r}")
             changes[name] = tuple(whole_number("a width in net_arch", x, 1, 4096) for x in value)
         elif known[name].type is int:
-            whole = int(value) if isinstance(value, float) and value.is_integer() else value  # 1e6
-            changes[name] = whole_number(name, whole, *known[name].metadata["range"])
+            changes[name] = whole_number(name, int_if_whole(value), *known[name].metadata["range"])
         else:
             changes[name] = real_number(name, value, *known[name].metadata["range"])
     return ALGORITHMS[algo](**changes)

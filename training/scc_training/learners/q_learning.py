@@ -87,6 +87,9 @@ class QLearner:
             self.values, self.visits = np.pad(self.values, room), np.pad(self.visits, room)
         return np.array(rows, dtype=np.int64)[env_key]
 
+    def diagnostics(self) -> dict[str, float]:
+        return {}
+
     def policy(self) -> QTable:
         arrays = self._arrays()
         return QTable("Q table", self.space, arrays["keys"], arrays["values"])

@@ -84,6 +84,11 @@ class SB3Learner:
             self.model.num_timesteps += rollout
             yield progress_remaining
 
+    def diagnostics(self) -> dict[str, float]:
+        figures = dict(self.model.logger.name_to_value)
+        self.model.logger.dump()  # which clears them
+        return figures
+
     def policy(self) -> Network:
         weights, space = self.model.policy.state_dict(), self.envs.observation_space
         return network_from(weights, "network", space, self.settings.activation_fn, True)

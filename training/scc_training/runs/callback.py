@@ -2,13 +2,14 @@
 
 import io
 import os
+import warnings
 from pathlib import Path
 
 from stable_baselines3.common.callbacks import BaseCallback
 
 from scc_agents import evaluate
 from scc_agents.output import writable_folder, write_atomically
-from scc_env.checks import whole_number
+from scc_env.checks import PolicyWarning, whole_number
 from scc_env.policies.unwrapping import AnyEnv
 from scc_training.runs.record import BEST_MODEL, Point
 
@@ -39,15 +40,20 @@ class RegretCallback(BaseCallback):
     def _on_training_start(self) -> None:
         # The env and not its table, so that the model is shown what its wrappers would show it.
         self._eval_env = self.training_env if self._env is None else self._env
-        self._evaluate()
+        self._evaluate_in_training()
 
     def _on_step(self) -> bool:
         if self.num_timesteps // self.eval_freq > self.history[-1].steps // self.eval_freq:
-            self._evaluate()
+            self._evaluate_in_training()
         return True
 
     def _on_training_end(self) -> None:
         self._evaluate()
+
+    def _evaluate_in_training(self) -> None:
+        """A model that has hardly been trained may well play one action everywhere."""
+        with warnings.catch_warnings(action="ignore", category=PolicyWarning):
+            self._evaluate()
 
     def _evaluate(self) -> None:
         result = evaluate(self.model, self._eval_env)
@@ -58,7 +64,7 @@ class RegretCallback(BaseCallback):
             write_atomically(Path(self._folder, BEST_MODEL), zipped.getvalue())
         if self.history and self.history[-1].steps == steps:
             self.history.pop()  # the last update came after it
-        self.history.append(Point(steps, result.value, result.regret))
+        self.history.append(Point(steps, result.value, result.regret, None, None))
         self.logger.record("eval/value", result.value)
         self.logger.record("eval/regret", result.regret)
         self.logger.dump(steps)

@@ -32,7 +32,8 @@ def claim(request: Request, plan: Plan) -> tuple[Path, list[TrainingJob]]:
         undo.pop_all()
     pairs = zip(names, plan.runs, strict=True)
     return folder, [
-        TrainingJob(run, plan.tables, folder / n, board and board / n) for n, run in pairs
+        TrainingJob(run, plan.tables, folder / n, board and board / n, request.eval_freq)
+        for n, run in pairs
     ]
 
 

@@ -1,34 +1,68 @@
-"""Seeing jobs through: one in this process, or several side by side in workers."""
+"""Running training jobs: one in this process, or several side by side in workers."""
 
 import random
+import signal
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 
 import numpy as np
 
 from scc_env.checks import InputError
-from scc_training.runs.pool import in_workers
-from scc_training.runs.record import Run
-from scc_training.runs.signals import in_main_thread
-from scc_training.runs.trainer import Show, TrainingJob, do_job
+from scc_training.pool import CannotSend, WorkerLost, run_in_workers, send
+from scc_training.runs.record import Point, Run
+from scc_training.runs.signals import in_main_thread, listening
+from scc_training.runs.trainer import Trainer, TrainingJob
+
+OnEvaluation = Callable[[TrainingJob, Point], None]
 
 
-def launch(jobs: list[TrainingJob], stopping: Callable[[], bool], show: Show) -> None:
+def launch(
+    jobs: list[TrainingJob], stopping: Callable[[], bool], on_evaluation: OnEvaluation
+) -> None:
     """Train to the end, or until `stopping`. However it ends, no record is left as `running`."""
     try:
         # Stable-Baselines3 draws from global generators, which two threads would share.
         if len(jobs) > 1 or not in_main_thread():
-            in_workers(jobs, stopping, show)
+            _in_workers(jobs, stopping, on_evaluation)
         else:
             with _globals_kept(with_torch=jobs[0].run.algo != "q"):
-                do_job(jobs[0], stopping, partial(show, jobs[0]))
+                Trainer(jobs[0]).train(stopping, partial(on_evaluation, jobs[0]))
     finally:
         for job in jobs:
             with suppress(OSError, InputError):  # the first error is the one to tell
                 if (run := Run.open(job.folder)).status == "running":
                     run.status = "interrupted"
                     run.save(job.folder)
+
+
+def _in_workers(
+    jobs: list[TrainingJob], stopping: Callable[[], bool], on_evaluation: OnEvaluation
+) -> None:
+    """A job that fails leaves the others to finish, and its error is raised after them."""
+    errors: list[Exception] = []
+    results = run_in_workers(_work, jobs, on_message=on_evaluation, stopping=stopping)
+    with closing(results):
+        for result in results:
+            error = result.error
+            if isinstance(error, WorkerLost):
+                if not stopping():  # or else it left because it was asked to
+                    folder = result.task.folder
+                    errors.append(WorkerLost(f"the process that trained {folder} {error}"))
+            elif isinstance(error, CannotSend):
+                cure = "train one seed at a time, in the main thread"
+                errors.append(InputError(f"an opponent {error}: {cure}"))
+            elif error:
+                errors.append(error)
+    if errors:
+        raise errors[0]
+
+
+def _work(job: TrainingJob) -> None:
+    with listening() as stop:
+        Trainer(job).train(stop.asked, send)
+    if stop.asked():
+        signal.raise_signal(stop.signal)  # now that the model is saved
 
 
 @contextmanager

@@ -16,7 +16,8 @@ from scc_env.table import Table
 from scc_env.variants import variant_named
 from scc_training.learners import hyperparams
 from scc_training.learners.defaults import planned
-from scc_training.runs.record import Run, reading, run_folders, tables_for
+from scc_training.runs.opponents import opponents_digest, same_opponents
+from scc_training.runs.record import Run, reading, run_folders, tables_for, versions
 from scc_training.runs.request import OBJECT, Request, as_data
 
 MAX_SEEDS = 1000
@@ -31,11 +32,18 @@ class Plan:
     runs: list[Run]
     tables: list[Table]
     done: Path | None = None  # the folder to resume, if it has no training left to do
+    opponents_checked: bool = True  # to play as they did, in a run that is resumed
 
 
 def plan_for(request: Request) -> Plan:
     """Raises `InputError` for what cannot be done."""
     plan = _resumed(request, request.resume) if request.resume else _new(request)
+    if request.eval_freq is not None:
+        whole_number(request.name("eval_freq"), request.eval_freq, 1)
+    if not (request.callback is None or callable(request.callback)):
+        raise InputError(f"callback= takes a function of one evaluation, not {request.callback!r}")
+    if request.callback and len(plan.runs) > 1:
+        raise InputError("callback= follows one seed: call train once for each")
     if request.tensorboard_log and not importlib.util.find_spec("tensorboard"):
         flag = request.name("tensorboard_log")
         raise InputError(f"{flag} needs TensorBoard: pip install tensorboard")
@@ -54,11 +62,14 @@ def warnings_for(request: Request, plan: Plan) -> Iterator[str]:
     if run.algo == "q" and run.device != "cpu":
         unused["device"] = "Q-learning runs in NumPy"
     if plan.done:
-        arguments = ("out", "log_folder", "tensorboard_log", "hyperparams", "device")
+        arguments = ("out", "log_folder", "tensorboard_log", "hyperparams", "device", "eval_freq")
         unused = dict.fromkeys(arguments, f"{plan.done} has finished and lacks only its report")
     for argument, why in unused.items():
         if getattr(request, argument):
             yield f"{request.name(argument)} has no effect, since {why}"
+
+    if not plan.opponents_checked:
+        yield "the opponents are assumed to play as they did: this run's record cannot show it"
 
     steps = _hyperparams(request).get("n_timesteps")
     if request.hyperparams.get("n_timesteps", steps) != steps:
@@ -87,10 +98,22 @@ def _new(request: Request) -> Plan:
     count = whole_number(request.name("seeds"), _or(request.seeds, 1), 1, MAX_SEEDS)
     chosen = planned(algo, _hyperparams(request), tables, count)
     run = Run(
-        *(algo, env, as_data(settings), bool(request.self_play), asdict(chosen), first),
+        algo=algo,
+        env=env,
+        env_kwargs=as_data(settings),
+        self_play=bool(request.self_play),
+        hyperparams=asdict(chosen),
+        seed=first,
         command=request.typed(),
         device=_or(request.device, "cpu"),
+        resumed_from=None,
+        status="running",
+        timesteps=0,
+        seconds=0.0,
+        curve=[],
         tables=[table.settings() for table in tables],
+        versions=versions(),
+        opponents_digest=opponents_digest(tables) if "opponents" in settings else None,
     )
     return Plan([replace(run, seed=first + step) for step in range(count)], tables)
 
@@ -105,10 +128,17 @@ def _resumed(request: Request, source: Path) -> Plan:
     first = next(iter(olds.values()))
     _require_same_task(request, first, len(olds))
     tables = _same_tables(request, first)
+    same = same_opponents(max(olds.values(), key=lambda old: old.timesteps), tables)
+    if same is False:
+        names = ", ".join(dict.fromkeys(first.tables[0]["opponents"]))
+        raise InputError(
+            f"a resumed run keeps its opponents, and the play of {names} has changed since "
+            f"{source} was trained: restore it, or start a new run"
+        )
     runs = [_continued(request, tables, len(olds), folder, old) for folder, old in olds.items()]
     left = max(run.hyperparams["n_timesteps"] - run.timesteps for run in runs)
     finished = left <= 0 and all(old.status == "finished" for old in olds.values())
-    return Plan(runs, tables, source if finished else None)
+    return Plan(runs, tables, source if finished else None, opponents_checked=bool(same))
 
 
 def _continued(request: Request, tables: list[Table], seeds: int, folder: Path, old: Run) -> Run:
@@ -121,15 +151,15 @@ def _continued(request: Request, tables: list[Table], seeds: int, folder: Path, 
         _require_same(name, as_data(getattr(chosen, name)), old.hyperparams.get(name))
     if "n_timesteps" in given:
         chosen = replace(chosen, n_timesteps=done + chosen.n_timesteps)
-    return Run(
-        *(old.algo, old.env, old.env_kwargs, old.self_play, asdict(chosen), old.seed),
+    return replace(
+        old,
+        hyperparams=asdict(chosen),
         command=request.typed(),
         device=_or(request.device, "cpu"),
         resumed_from=str(folder),
         timesteps=done,
-        seconds=old.seconds,
-        curve=old.curve,
-        tables=old.tables,
+        status="running",
+        versions=versions(),
     )
 
 

@@ -2,12 +2,15 @@
 
 import platform
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
+
+import msgspec
 
 from scc_agents.output import write_atomically
 from scc_agents.policies.archive import FORMAT
@@ -19,16 +22,26 @@ from scc_env.variants import Variant, variant_named
 from scc_env.words import Units
 from scc_training.learners.hyperparams import ALGORITHMS
 from scc_training.runs.files import as_json
-from scc_training.runs.typed import from_json
 
 BEST_MODEL = "best_model.zip"
-# The settings that a table checks against each other, and not each by itself.
-_SEATING: dict[str, Any] = {
-    "players": int,
-    "seat": int | None,
-    "opponents": list[str],
-    "opponent_luck": list[float],
-}
+Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+
+
+class _Seating(TypedDict, total=False):
+    """The settings that a table checks against each other, and not each by itself."""
+
+    players: int
+    seat: int | None
+    opponents: list[str]
+    opponent_luck: list[Finite]
+
+
+class _Seatings(TypedDict):
+    tables: list[_Seating]
+
+
+class _SeedGroup(TypedDict):
+    runs: Annotated[list[str], msgspec.Meta(min_length=1)]
 
 
 def versions() -> dict[str, str]:
@@ -56,10 +69,10 @@ class Point:
     """One evaluation of the greedy policy, averaged over the run's tables."""
 
     steps: int
-    value: float
-    regret: float | None = None  # None where there is no exact model
-    exploitability: float | None = None  # in self-play, where it is the regret too
-    interval: list[float] | None = None  # 95%, for a simulated value
+    value: Finite
+    regret: Finite | None  # None where there is no exact model
+    exploitability: Finite | None  # in self-play, where it is the regret too
+    interval: list[Finite] | None  # 95%, for a simulated value
 
     @property
     def merit(self) -> float:
@@ -78,23 +91,24 @@ class Point:
 
 @dataclass
 class Run:
-    """The contents of one seed's run.json."""
+    """The contents of one seed's run.json. A key that a release adds needs a default."""
 
     algo: str
     env: str
     env_kwargs: dict[str, Any]
     self_play: bool
     hyperparams: dict[str, Any]  # n_timesteps counts from the very start, across resumes
-    seed: int
+    seed: Annotated[int, msgspec.Meta(ge=0)]
     command: str
-    device: str = "cpu"
-    resumed_from: str | None = None
-    status: Literal["running", "interrupted", "finished"] = "running"
-    timesteps: int = 0
-    seconds: float = 0.0
-    curve: list[Point] = field(default_factory=list)
-    tables: list[dict[str, Any]] = field(default_factory=list)  # in full, defaults included
-    versions: dict[str, str] = field(default_factory=versions)
+    device: str
+    resumed_from: str | None
+    status: Literal["running", "interrupted", "finished"]
+    timesteps: int
+    seconds: Finite
+    curve: list[Point]
+    tables: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)]  # defaults included
+    versions: dict[str, str]
+    opponents_digest: str | None = None  # see opponents.py
 
     def record(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}
@@ -107,17 +121,18 @@ class Run:
         """Read a run.json. Whatever is wrong with it, the error is an `InputError` of one line."""
         record = read_run_record(folder)
         with reading(folder):
-            run = from_json(Run, record)
+            run = msgspec.convert(record, Run)
+            msgspec.convert(record, _Seatings)
             _require_sound(run)
         return run
 
 
 @contextmanager
 def reading(folder: Path) -> Iterator[None]:
-    """Blame the folder's record for an `InputError`."""
+    """Blame the folder's record for a value that is refused."""
     try:
         yield
-    except InputError as error:
+    except (InputError, msgspec.ValidationError) as error:
         raise InputError(
             f"{folder / RUN_RECORD} is damaged ({error}): mend it. A {MODEL} loads without it"
         ) from error
@@ -127,9 +142,7 @@ def _require_sound(run: Run) -> None:
     """What the types cannot say, and reports and resuming rely on."""
     run.algo = one_of("algo", run.algo, list(ALGORITHMS))
     variant = variant_named(run.env, "env")
-    whole_number("seed", run.seed, 0)
     whole_number("hyperparams.n_timesteps", run.hyperparams.get("n_timesteps"), 1)
-    whole_number("the number of tables", len(run.tables), 1)
     for settings in run.tables:
         _require_table(variant, settings)
     for index, point in enumerate(run.curve):
@@ -146,8 +159,7 @@ def _require_table(variant: Variant, settings: dict[str, Any]) -> None:
         name = f"tables[].{setting.name}"
         if setting.name not in settings:
             raise InputError(f"{name} is missing")
-        value = from_json(_SEATING.get(setting.name, Any), settings[setting.name], name)
-        setting.check(name, value)
+        setting.check(name, settings[setting.name])
 
 
 def group_record(members: list[str]) -> dict[str, Any]:
@@ -161,6 +173,5 @@ def run_folders(folder: Path) -> list[Path]:
     if "runs" not in record:
         return [folder]
     with reading(folder):
-        names = from_json(list[str], record["runs"], "runs")
-        whole_number("the number of runs", len(names), 1)
+        names = msgspec.convert(record, _SeedGroup)["runs"]
     return [folder / name for name in names]

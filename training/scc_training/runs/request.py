@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 
 from scc_env import bots
 from scc_env.words import name_of
+from scc_training.runs.record import Point
 
 _SHORT_FLAGS = {"n_timesteps": "-n", "resume": "-i", "log_folder": "-f", "tensorboard_log": "-tb"}
 OBJECT = "object"  # {"object": name} stands in run.json for an opponent that no text can load
@@ -34,6 +35,8 @@ class Request:
     tensorboard_log: Path | None
     device: str | None
     command: str | None
+    eval_freq: int | None
+    callback: Callable[[Point], object] | None
 
     def name(self, argument: str) -> str:
         """An argument as the user writes it: a flag in the shell, and a keyword in Python."""

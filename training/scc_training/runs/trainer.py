@@ -1,7 +1,9 @@
 """One run from start to end: learning, with an evaluation and a checkpoint now and then."""
 
 import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -14,7 +16,7 @@ from scc_agents.output import write_atomically
 from scc_agents.policies.archive import read_members
 from scc_agents.policies.loading import MODEL
 from scc_agents.solving.nash import best_response_gain
-from scc_env.checks import InputError
+from scc_env.checks import InputError, PolicyWarning
 from scc_env.engine.seating import full_of
 from scc_env.policies.protocol import Policy
 from scc_env.table import Table
@@ -25,23 +27,23 @@ from scc_training.runs.record import BEST_MODEL, Point, Run
 
 EVALUATIONS = 40  # and a few more at first, when much changes
 FEWEST_EVALUATIONS = 8
-STEPS_PER_STATE = (
-    20  # between evaluations, whose cost grows with the states: about a tenth of a run
-)
+STEPS_PER_STATE = 20  # between evaluations, so that they take about a tenth of a run at most
 SIMULATED_EPISODES = 2000
 CHECKPOINT_SECONDS = 30.0  # the longest gap between checkpoints; each evaluation makes one too
+_LOGGED = ("value", "regret", "exploitability")
 
 
 def curve_point(policy: Policy, tables: list[Table], steps: int, self_play: bool) -> Point:
     """A point of the learning curve: exact where it can be, and otherwise by Monte Carlo."""
     if self_play:
         gain = fmean(best_response_gain(full_of(table, policy)) for table in tables)
-        return Point(steps, fmean(1 / table.players for table in tables), gain, gain)
+        return Point(steps, fmean(1 / table.players for table in tables), gain, gain, None)
     if all(table.is_exact for table in tables):
         results = [evaluate(policy, table) for table in tables]
-        return Point(steps, fmean(r.value for r in results), fmean(r.regret for r in results))
+        value, regret = fmean(r.value for r in results), fmean(r.regret for r in results)
+        return Point(steps, value, regret, None, None)
     value, *interval = simulate(policy, tables[0], SIMULATED_EPISODES)
-    return Point(steps, value, interval=interval)
+    return Point(steps, value, None, None, interval)
 
 
 @dataclass(frozen=True)
@@ -51,34 +53,12 @@ class TrainingJob:
     run: Run
     tables: list[Table]
     folder: Path
-    tensorboard: Path | None = None
+    tensorboard: Path | None
+    eval_freq: int | None
 
     @property
     def label(self) -> str:
         return f"{self.run.algo} seed {self.run.seed}"
-
-
-Show = Callable[[TrainingJob, Point], None]  # it may be called from several threads
-
-
-def do_job(
-    job: TrainingJob, stopping: Callable[[], bool], on_evaluation: Callable[[Point], object]
-) -> None:
-    """Train to the end of the plan, or until `stopping` says so between two updates."""
-    if job.tensorboard is None:
-        Trainer(job).go(stopping, on_evaluation)
-        return
-    from torch.utils.tensorboard import SummaryWriter
-
-    def log(point: Point) -> None:
-        on_evaluation(point)
-        for name in ("value", "regret", "exploitability"):
-            if (figure := getattr(point, name)) is not None:
-                writer.add_scalar(f"eval/{name}", figure, point.steps)
-
-    writer: Any
-    with SummaryWriter(job.tensorboard) as writer:
-        Trainer(job).go(stopping, log)
 
 
 def _evaluation_gaps(job: TrainingJob, steps: int) -> tuple[float, float]:
@@ -92,10 +72,29 @@ def _evaluation_gaps(job: TrainingJob, steps: int) -> tuple[float, float]:
     return fewest, max(fewest, steps / EVALUATIONS)
 
 
+@contextmanager
+def _tensorboard(folder: Path | None) -> Iterator[Callable[[dict[str, Any], int], None]]:
+    """Gives a function that logs figures by name at a step, but for those that are None."""
+    if folder is None:
+        yield lambda figures, step: None
+        return
+    from torch.utils.tensorboard import SummaryWriter
+
+    def log(figures: dict[str, Any], step: int) -> None:
+        for name, figure in figures.items():
+            if figure is not None:
+                writer.add_scalar(name, figure, step)
+
+    writer: Any
+    with SummaryWriter(folder) as writer:
+        yield log
+
+
 class Trainer:
     """A learner, with the folder that its progress is saved to."""
 
     def __init__(self, job: TrainingJob) -> None:
+        self.job = job
         self.run = run = job.run
         self.folder = job.folder
         self.tables = job.tables
@@ -114,31 +113,42 @@ class Trainer:
         self._due = 0.0
         self._saved_at = time.monotonic()
 
-    def go(self, stopping: Callable[[], bool], on_evaluation: Callable[[Point], object]) -> None:
-        def keep_going() -> bool:
-            if self.learner.steps >= self._due:
-                on_evaluation(self._evaluate())
-            elif time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
-                self._checkpoint(self.learner.save())
-            return not stopping()
+    def train(self, stopping: Callable[[], bool], on_evaluation: Callable[[Point], object]) -> None:
+        """Train to the end of the plan, or until `stopping` says so between two updates."""
+        learner, n_timesteps = self.learner, self.settings.n_timesteps
+        with _tensorboard(self.job.tensorboard) as log:
 
-        if self.learner.steps < self.settings.n_timesteps:
-            self.learner.learn(self.settings.n_timesteps, keep_going)
-        finished = self.learner.steps >= self.settings.n_timesteps
-        self.run.status = "finished" if finished else "interrupted"
-        on_evaluation(self._evaluate())
+            def between_updates(last: bool = False) -> bool:
+                log(learner.diagnostics(), learner.steps)
+                if last or learner.steps >= self._due:
+                    point = self._evaluate()
+                    log({f"eval/{name}": getattr(point, name) for name in _LOGGED}, point.steps)
+                    on_evaluation(point)
+                elif time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
+                    self._checkpoint(learner.save())
+                return not stopping()
+
+            if learner.steps < n_timesteps:
+                learner.learn(n_timesteps, between_updates)
+            self.run.status = "finished" if learner.steps >= n_timesteps else "interrupted"
+            between_updates(last=True)
 
     def _evaluate(self) -> Point:
         steps, policy, curve = self.learner.steps, self.learner.policy(), self.run.curve
-        point = curve_point(policy, self.tables, steps, self.run.self_play)
+        # An untrained policy may well play one action everywhere. The report warns of a final one.
+        with warnings.catch_warnings(action="ignore", category=PolicyWarning):
+            point = curve_point(policy, self.tables, steps, self.run.self_play)
+            if self.run.self_play:
+                self.envs.move_to([full_of(table, policy) for table in self.tables])
         model = self.learner.save()
         if all(point.merit >= other.merit for other in curve):
             write_atomically(self.folder / BEST_MODEL, model)
         self.run.curve = [*(other for other in curve if other.steps < steps), point]
         self._checkpoint(model)
-        if self.run.self_play:
-            self.envs.move_to([full_of(table, policy) for table in self.tables])
-        self._due = steps + float(np.clip(steps, *self._gaps))
+        if period := self.job.eval_freq:
+            self._due = (steps // period + 1) * period
+        else:
+            self._due = steps + float(np.clip(steps, *self._gaps))
         return point
 
     def _checkpoint(self, model: bytes) -> None:

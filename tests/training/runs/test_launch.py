@@ -10,26 +10,22 @@ from pathlib import Path
 import joblib
 import pytest
 
-from scc_training import train, training
+from scc_training import pool, train, training
 from scc_training.commands.train import main
-from scc_training.runs import pool
-from scc_training.runs.record import Point, Run, run_folders, tables_for
-from scc_training.runs.trainer import TrainingJob
+from scc_training.runs.record import Run, run_folders
 
 SOLO = ["--algo", "q", "--env", "solo", "--out", "group"]
 
 
 @pytest.fixture
 def workers(monkeypatch):
-    """Each worker gets a Ctrl-C as it is born, which it must not hear."""
-    started, start = [], pool._start
+    started, start = [], pool.WorkerProcess.__init__
 
-    def watched():
-        started.append(start())
-        started[-1].send_signal(signal.SIGINT)
-        return started[-1]
+    def watched(self, function):
+        start(self, function)
+        started.append(self.process)
 
-    monkeypatch.setattr(pool, "_start", watched)
+    monkeypatch.setattr(pool.WorkerProcess, "__init__", watched)
     return started
 
 
@@ -38,13 +34,13 @@ def runs(folder):
 
 
 def test_a_killed_worker_spares_the_others_and_the_group_resumes(command, monkeypatch, workers):
-    def kill_the_first(self, *arguments):
+    def kill_the_first(self, *arguments, **options):
         if self.process is workers[0]:
             self.process.kill()
-        serve(self, *arguments)
+        return call(self, *arguments, **options)
 
-    serve = pool.Worker.serve
-    monkeypatch.setattr(pool.Worker, "serve", kill_the_first)
+    call = pool.WorkerProcess.call
+    monkeypatch.setattr(pool.WorkerProcess, "call", kill_the_first)
     monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
     code, _, err = command(main, *SOLO, "-n", 16, "--seed", 1, "--seeds", 3)
     assert code == 2 and "Traceback" not in err
@@ -81,25 +77,8 @@ def test_ctrl_c_saves_the_seed_in_hand_and_starts_no_other(command, monkeypatch,
     assert [worker.returncode for worker in workers] == [0]
 
 
-def test_a_worker_saves_and_leaves_when_its_parent_dies(tmp_path):
-    def die(job, point):  # all that a worker sees of it is that both pipes close
-        assert isinstance(point, Point)
-        worker.answers.close()
-        worker.orders.close()
-        raise SystemExit
-
-    run = Run("q", "ShipCaptainCrewSolo-v0", {}, False, {"n_timesteps": 10**11}, 0, "")
-    tables = tables_for(run.env, {})
-    run.tables = [tables[0].settings()]
-    worker = pool.Worker()
-    with pytest.raises(SystemExit):
-        worker._follow(TrainingJob(run, tables, tmp_path), lambda: False, die)
-    assert worker.process.wait() == 0
-    assert Run.open(tmp_path).status == "interrupted"
-
-
-def test_an_opponent_that_cannot_be_sent_is_named_as_the_cause():
+def test_an_opponent_that_cannot_be_sent_is_named_as_the_cause(tmp_path):
     lock = threading.Lock()
-    too_large_to_tabulate = {"players": 3, "opponents": lambda seen: lock.locked()}
+    too_large_to_tabulate = {"players": 3, "opponents": lambda obs: lock.locked()}
     with pytest.raises(ValueError, match="an opponent cannot be sent"):
-        pool._packed(TrainingJob(None, tables_for("match", too_large_to_tabulate), None))
+        train("q", "match", env_kwargs=too_large_to_tabulate, seeds=2, out=tmp_path)

@@ -1,0 +1,47 @@
+"""A run is resumed only against opponents who play as they did."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from scc_training import train
+from scc_training.commands.train import main
+
+TINY = {"n_timesteps": 8, "report": False, "verbose": False}
+pytestmark = pytest.mark.usefixtures("light_runs")
+
+
+@pytest.mark.parametrize(
+    ("env", "table"), [("pot", {"players": 2}), ("match", {"players": 3, "rounds": 1})]
+)
+def test_an_edited_opponent_is_refused_unless_it_plays_the_same(command, env, table):
+    opponent = Path("opp.py")
+    opponent.write_text("def play(o): return o.cargo >= 8")
+    train("q", env, env_kwargs={**table, "opponents": "opp.py:play"}, out="a", **TINY)
+    opponent.write_text("def play(obs): return obs.cargo > 7")
+    assert train(resume="a", out="b", **TINY).curve[-1].steps == 16
+    opponent.write_text("def play(o): return o.cargo >= 9")
+    for run in ("a", "b"):
+        assert command(main, "-i", run, "-n", 8, "--out", "c").refused("play", "has changed")
+    assert not Path("c").exists()
+
+
+def test_another_object_of_the_same_name_is_refused(tmp_path):
+    def against(least):
+        return {"players": 2, "opponents": lambda obs: obs.cargo >= least}
+
+    train("q", env_kwargs=against(8), out=tmp_path, **TINY)
+    record = json.loads((tmp_path / "run.json").read_text())
+    del record["opponents_digest"]  # as releases before 1.2.0 wrote it
+    (tmp_path / "run.json").write_text(json.dumps(record))
+    with pytest.raises(ValueError, match="has changed"):
+        train(resume=tmp_path, env_kwargs=against(9), out=tmp_path / "more", **TINY)
+
+
+def test_a_random_opponent_is_said_to_be_unchecked(tmp_path):
+    table = {"players": 2, "opponents": lambda obs: random.random() < 0.5}
+    train("q", env_kwargs=table, out=tmp_path, **TINY)
+    with pytest.warns(UserWarning, match="assumed to play as they did"):
+        train(resume=tmp_path, env_kwargs=table, out=tmp_path / "more", **TINY)
