@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from scc_training.classes.grading import grade_class
+    from scc_training.classes.policy_grading import grade_class
     from scc_training.learners.sb3_env import make_sb3_vec_env
     from scc_training.report.writing import write_report
     from scc_training.runs.callback import RegretCallback
@@ -21,7 +21,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "grade_class": "classes.grading",
+    "grade_class": "classes.policy_grading",
     "RegretCallback": "runs.callback",
     "make_sb3_vec_env": "learners.sb3_env",
     "train": "training",

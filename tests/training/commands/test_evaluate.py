@@ -103,7 +103,7 @@ def test_the_same_inputs_give_the_same_files(grade):
         return written
 
     first = contents()
-    assert first == contents() and len(first) == 3
+    assert first == contents() and len(first) == 4
     other = grade("random", "--seed", 1)[1]["policies"][0]
     assert other["simulated"] != json.loads(first["report.json"])["policies"][0]["simulated"]
 

@@ -1,6 +1,7 @@
 """Reports that several tests read. Each is written when it is first asked for."""
 
 import json
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,8 +14,9 @@ from scc_training.report import table_sizes
 from scc_training.report.data import Report
 from scc_training.report.entrants import Entrant
 from scc_training.report.evaluating import broken, evaluate_entrant
+from scc_training.report.files import report_files, results_folder
 from scc_training.report.reference import Reference
-from scc_training.report.roster import page_links, student_page, write_class
+from scc_training.report.roster import page_links
 from scc_training.report.writing import write_report
 
 
@@ -59,10 +61,9 @@ def write_students(table, folder):
     ]
     entries.append(broken("pupil-0", "it asks for input, on line 3"))
     links = page_links(entry.name for entry in entries)
-    (folder / "students").mkdir()
-    for entry in entries:
-        (folder / links[entry.name]).write_text(student_page(entry, reference), encoding="utf-8")
-    return write_class(entries, links, reference, folder)
+    report = reference.report([replace(entry, page=links[entry.name]) for entry in entries])
+    results_folder(folder, "").write(report_files(report))
+    return report
 
 
 @pytest.fixture(scope="session")

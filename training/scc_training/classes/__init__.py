@@ -1,9 +1,9 @@
 """Grading a class, whatever its submissions do.
 
-    grading    shares the entries among graders, one for each core, and writes the results
-    grader     grades one entry after another, through a stand-in that passes each question on
-    keeper     a grader's helper: starts submissions, holds them to their limits, clears up
-    program    in a submission's own process: runs its code, and answers
+    assignment          shares the entries among worker processes, and writes the results
+    policy_grading      grades one entry, through a proxy that passes each question to its code
+    supervisor          a worker's own worker: starts submissions, and holds them to their limits
+    submission_process  runs one submission's code, and answers
 
-A grader runs none of a submission's code, so nothing that the code does can touch a figure.
+The process that grades a policy runs none of its code, so the code cannot touch a figure.
 """

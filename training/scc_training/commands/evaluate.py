@@ -21,17 +21,22 @@ from scc_env import NoExactModel, bots
 from scc_env.checks import InputError, real_number, whole_number
 from scc_env.table import Table
 from scc_env.variants import variant_named
-from scc_training.classes import grading
-from scc_training.classes.finding import GRADES, function_name
-from scc_training.classes.hosting import Host
-from scc_training.classes.job import checked_limits
-from scc_training.classes.named import enter_apart, split_function
+from scc_training.classes.gradebook import ROUNDING
+from scc_training.classes.main_file import function_name
+from scc_training.classes.messages import checked_limits
+from scc_training.classes.named_policies import enter_isolated, note_what_ran, split_function
+from scc_training.classes.policy_grading import grade_class
+from scc_training.classes.remote_code import CodeRunner
+from scc_training.commands.class_flags import add_class_flags, class_options
 from scc_training.report.build import build_report
 from scc_training.report.data import Entry, Report
 from scc_training.report.entrants import FUNCTION, Entrant
 from scc_training.report.error_text import unnamed
+from scc_training.report.files import GRADES, PRINTED, printed_files, report_files, results_folder
+from scc_training.report.roster import page_links
 from scc_training.report.summary import show
-from scc_training.report.writing import EPISODES, publish
+from scc_training.report.writing import EPISODES
+from scc_training.runs.files import REPORT_FILES, refuse_run_folder
 
 EXAMPLES = """\
   scc-evaluate                                   rank the built-in bots
@@ -39,7 +44,6 @@ EXAMPLES = """\
   scc-evaluate logs/ppo/ShipCaptainCrew-v0_1 --max-regret 0.05
   scc-evaluate --class handed_in --out marks     grade every entry of a folder"""
 FELL_SHORT = 1
-ROUNDING = 1e-12
 SHOWN_LINES = 20  # of what a policy printed, when there is no report to keep it in
 
 
@@ -50,23 +54,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("policies", nargs="*", metavar="POLICY")
     add("--max-regret", type=literal, metavar="PP", help="in pp, or in points for the solo env")
     add("--out", type=Path, metavar="DIR", help="default: a new folder under reports/")
-    add("--seed", type=literal, default=0, metavar="N", help="for the real dice (default: 0)")
-    add("--episodes", type=literal, metavar="N", help="with real dice (default: up to 10,000)")
-    add = parser.add_argument_group(
-        "code and classes (this guards against accidents, and is no sandbox)"
-    ).add_argument
-    add("--class", dest="folder", metavar="FOLDER", help="grade each of its entries")
-    add("--function", default=FUNCTION, metavar="NAME", help=f"in each file (default: {FUNCTION})")
-    seconds, megabytes = f"{grading.TIME_LIMIT:g}", f"{grading.MEMORY_LIMIT:g}"
-    for flag, unit, usual in (("--time-limit", "S", seconds), ("--memory-limit", "MB", megabytes)):
-        text = f"for each policy's code (default: {usual} in a class, and else none)"
-        add(flag, type=literal, metavar=unit, help=text)
-    add(
-        "--jobs",
-        type=literal,
-        metavar="N",
-        help="entries at once (default: the cores, up to 8)",
-    )
+    add("--seed", type=literal, default=0, metavar="N", help="for the simulated games (default: 0)")
+    add("--episodes", type=literal, metavar="N", help="to simulate (default: up to 10,000)")
+    add_class_flags(parser, FUNCTION)
     add_table_flags(parser, opponent_words=1)
     parser.set_defaults(command=shlex.join(["scc-evaluate", *words]), words=words)
     return parser.run(_evaluate, words)
@@ -91,8 +81,7 @@ def _whole_class(args: argparse.Namespace, table: Table) -> Report:
     if args.policies:
         raise InputError(f"--class takes one folder and no other policy, not {args.policies[0]}")
     folder, function = split_function(args.folder)
-    given = {name: getattr(args, name) for name in ("time_limit", "memory_limit", "jobs")}
-    graded = grading.grade_class(
+    graded = grade_class(
         folder,
         table,
         args.out,
@@ -100,7 +89,7 @@ def _whole_class(args: argparse.Namespace, table: Table) -> Report:
         seed=args.seed,
         episodes=args.episodes,
         command=args.command,
-        **{name: value for name, value in given.items() if value is not None},
+        **class_options(args, table.variant.units),
     )
     show(graded.report, graded.folder)
     print(f"Grades: {one_line(graded.folder / GRADES)}")
@@ -108,25 +97,30 @@ def _whole_class(args: argparse.Namespace, table: Table) -> Report:
 
 
 def _named(args: argparse.Namespace, table: Table) -> Report:
-    if args.jobs is not None:
-        raise InputError("--jobs is for --class: other policies are graded one at a time")
+    for name in ("jobs", "points", "full_marks"):
+        if getattr(args, name) is not None:
+            raise InputError(f"--{name.replace('_', '-')} is for --class")
+    if args.out:
+        refuse_run_folder(args.out)
     sources = args.policies or [bot.name for bot in bots.CHARACTERS]
-    with Host(checked_limits(args.time_limit, args.memory_limit), args.seed) as host:
-        entrants, guests = enter_apart(sources, table, host, function_name(args.function))
+    with CodeRunner(checked_limits(args.time_limit, args.memory_limit), args.seed) as runner:
+        entrants, remotes = enter_isolated(sources, table, runner, function_name(args.function))
         if all(entrant.error for entrant in entrants):
-            raise _all_broken(entrants, [guest.printed() for guest in guests.values()])
-        folder = grading.report_folder(args.out, table.variant.env_id)
+            raise _all_broken(entrants, [remote.printed() for remote in remotes.values()])
+        results = results_folder(args.out, table.variant.env_id)
+        results.check(REPORT_FILES)
         _note_opponents(args.words, args.policies)
         report = build_report(entrants, table, args.command, args.seed, args.episodes)
-        printed = {name: guest.printed() for name, guest in guests.items()}
+        note_what_ran(report, remotes)
+        printed = {name: remote.printed() for name, remote in remotes.items()}
     if all(entry.error for entry in report.graded):
         with suppress(OSError):
-            folder.rmdir()
+            results.path.rmdir()
         raise _all_broken(report.graded, list(printed.values()))
-    grading.write_printed(printed, folder)
-    publish(report, folder)
+    results.write(report_files(report) | printed_files(printed, page_links(printed)))
+    show(report, results.path)
     if any(printed.values()):
-        print(f"What the code printed: {one_line(folder / grading.PRINTED)}")
+        print(f"What the code printed: {one_line(results.path / PRINTED)}")
     return report
 
 

@@ -103,6 +103,10 @@ class Entry:
     notes: list[str] = field(default_factory=list)  # what is missing from its sections, and why
     charted: str = ""  # which positions the strategy charts show, if not all
     page: str | None = None  # its own page, beside the report, if there are many policies
+    file: str | None = None  # the one that was graded, of those handed in
+    skipped: tuple[str, ...] = ()  # the parts of its code that were not run
+    score: float | None = None
+    points: float | None = None  # the highest score
 
     def __repr__(self) -> str:
         return f"<Entry {self.name!r}: {self.status}, value={self.value}, regret={self.regret}>"
@@ -166,6 +170,8 @@ class Report:
     seed: int
     episodes: int
     versions: dict[str, str]
+    title: str = ""  # a class's is the name of its folder
+    not_graded: dict[str, str] | None = None  # the items of that folder that are no entry, and why
 
     def __repr__(self) -> str:
         return f"<Report on {len(self.graded)} at {self.env}: {self.rules}>"

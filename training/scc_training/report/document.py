@@ -5,16 +5,25 @@ from dataclasses import replace
 
 from scc_training.report.blocks import Beside, Block, Document, Heading
 from scc_training.report.data import Entry, Kind, Report
-from scc_training.report.sections import learning, method, other_tables, play, ranking, verdict
+from scc_training.report.sections import (
+    learning,
+    method,
+    other_tables,
+    play,
+    ranking,
+    submission,
+    verdict,
+)
 from scc_training.report.sections.cells import ranked
 
 
 def full(report: Report) -> Document:
     """The whole report, for HTML and Markdown."""
+    report = submission.apart_from_bots(report)
     graded = report.graded
     if any(entry.page for entry in graded):
         subject, body = f"{len(graded):,} {'entry' if len(graded) == 1 else 'entries'}", _index
-        subject += ": " + " to ".join(dict.fromkeys([graded[0].name, graded[-1].name]))
+        subject = f"{report.title}: {subject}" if report.title else subject
     elif len(graded) == 1:
         subject, body = graded[0].name, _one
     else:
@@ -42,6 +51,7 @@ def own_page(entry: Entry, report: Report) -> Document:
 def _one(report: Report) -> Iterator[Block]:
     [entry] = report.graded
     yield verdict.verdict(entry, report)
+    yield from submission.as_run(entry)
     if entry.error:
         return
     yield verdict.terms(report)
@@ -71,6 +81,7 @@ def _few(report: Report) -> Iterator[Block]:
     for entry in working:
         yield Heading(entry.name, 2, anchors[entry.name])
         yield from verdict.with_fixes(entry, report)
+        yield from submission.as_run(entry)
         yield from play.mistakes(entry, report, 3)
         yield from play.strategy(entry, 3)
         yield from play.seats(entry, report, 3)
@@ -83,7 +94,7 @@ def _index(report: Report) -> Iterator[Block]:
     yield verdict.terms(report)
     yield from learning.outcomes(report)
     ranks = [Heading("Ranking"), *rows] if (rows := list(ranking.ranks(report))) else []
-    troubles = list(ranking.troubles(report))
+    troubles = [*ranking.troubles(report), *submission.not_graded(report)]
     yield from [Beside(ranks, troubles)] if ranks and troubles else ranks + troubles
     yield from verdict.warnings(report)
     yield from learning.learning(report)

@@ -8,6 +8,7 @@ from pathlib import Path
 from scc_agents import load
 from scc_agents.output import sha256_of
 from scc_agents.policies.loading import RUN_RECORD, SOLVED, model_path
+from scc_agents.policies.source import CODE
 from scc_env import bots
 from scc_env.checks import InputError
 from scc_env.policies.protocol import Policy
@@ -56,7 +57,7 @@ def _entrant(source: str, env: AnyEnv) -> Entrant:
             return Entrant(source.strip().lower(), load(source, env))
         if model := model_path(source):
             return enter_model(source, model, env)
-        code = f"{source}:{FUNCTION}" if source.lower().endswith(".py") else source
+        code = f"{source}:{FUNCTION}" if source.lower().endswith(CODE) else source
         policy, file = load(code, env), Path(code.rpartition(":")[0]).expanduser()
         return Entrant(source, policy, sha256=sha256_of(file) if file.is_file() else None)
     except (InputError, OSError) as error:

@@ -1,47 +1,67 @@
 """A report's files."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
-from scc_agents.output import writable_folder, write_atomically
+from scc_agents.output import ResultsFolder, numbered_folder
 from scc_training.report import document
 from scc_training.report.data import Report
 from scc_training.report.markdown import as_markdown
 from scc_training.report.page.html import as_html
+from scc_training.report.roster import PAGES, page_links
+from scc_training.runs.files import REPORT, REPORT_FILES
 
-PAGES = "students"  # the folder of the policies' own pages
-
-
-def write_files(report: Report, folder: Path) -> None:
-    """Write report.json, report.md and report.html in place of any earlier report."""
-    stale = _pages_listed(folder) - {entry.page for entry in report.graded}
-    whole = document.full(report)
-    write_atomically(folder / "report.json", _as_json(report) + "\n")
-    write_atomically(folder / "report.md", as_markdown(whole))
-    write_atomically(folder / "report.html", as_html(whole))
-    current = {(entry.page or "").casefold() for entry in report.graded}
-    for page in folder.glob(f"{PAGES}/*.html"):
-        if (link := f"{PAGES}/{page.name}") in stale and link.casefold() not in current:
-            page.unlink()
+PRINTED = "printed"  # the folder of what their code printed
+GRADES = "grades.csv"
+CLASS_GRADES = "a class's grades"  # a kind of results
 
 
-def write_pages(report: Report, folder: Path) -> None:
-    """Write the page of each policy that has one."""
-    for entry in report.graded:
-        if entry.page:
-            writable_folder(folder / PAGES)
-            write_atomically(folder / entry.page, as_html(document.own_page(entry, report)))
+def results_folder(out: Path | None, stem: str, kind: str = REPORT) -> ResultsFolder:
+    """`out`, or else a new folder under reports/."""
+    if out is None:
+        return ResultsFolder(numbered_folder(Path("reports"), stem), kind)
+    return ResultsFolder(out, kind, _written_before_manifests(out, kind))
 
 
-def _pages_listed(folder: Path) -> set[str | None]:
-    """Those of the earlier report. Other files among them are not ours to remove."""
+def _written_before_manifests(folder: Path, kind: str) -> tuple[str, ...]:
+    """Releases up to 1.1.0 wrote no manifest, but their report.json tells what else they wrote."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-        policies = json.loads((folder / "report.json").read_bytes())["policies"]
-        return {entry.get("page") for entry in policies}
-    return set()
+        report = json.loads((folder / "report.json").read_bytes())
+        is_class = (folder / GRADES).exists() and (folder / PAGES).exists()
+        if "scc-env" in report["versions"] and kind == (CLASS_GRADES if is_class else REPORT):
+            names = [entry["name"] for entry in report["policies"] if entry["kind"] == "policy"]
+            links = page_links(names)
+            pages = [*REPORT_FILES, *links.values()]
+            ours = [n for n in pages if (folder / n).exists() and _names_us(folder / n)]
+            printed = printed_files(dict.fromkeys(names, "?"), links)
+            return (*ours, *printed, *([GRADES] if is_class else []))
+    return ()
+
+
+def _names_us(file: Path) -> bool:
+    """Each page lists the versions that made it, as a write-up of the user's own does not."""
+    return file.suffix == ".json" or b"Versions: " in file.read_bytes()
+
+
+def index_files(report: Report) -> dict[str, str]:
+    whole = document.full(report)
+    contents = _as_json(report) + "\n", as_markdown(whole), as_html(whole)
+    return dict(zip(REPORT_FILES, contents, strict=True))
+
+
+def report_files(report: Report) -> dict[str, str]:
+    """With the page of each policy that has one."""
+    pages = {e.page: as_html(document.own_page(e, report)) for e in report.graded if e.page}
+    return pages | index_files(report)
+
+
+def printed_files(printed: Mapping[str, str], links: Mapping[str, str]) -> dict[str, str]:
+    """A text file for each name that printed anything, named as its page is."""
+    return {f"{PRINTED}/{Path(links[n]).stem}.txt": text for n, text in printed.items() if text}
 
 
 def _as_json(data: Any, indent: str = "") -> str:

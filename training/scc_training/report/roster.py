@@ -1,18 +1,18 @@
-"""Many policies at once: a page for each, and a ranked index that links to them."""
+"""Many policies at once: a page for each, under a name that is safe for a file."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Iterable
 
 from scc_training.report import document
-from scc_training.report.data import Entry, Report
-from scc_training.report.files import PAGES, write_files
+from scc_training.report.blocks import Bullets, Heading, Paragraph
+from scc_training.report.data import Entry
 from scc_training.report.page.html import as_html
 from scc_training.report.reference import Reference
+from scc_training.report.sections import submission, verdict
 
+PAGES = "students"  # the folder of the policies' own pages
 LONGEST_STEM = 120  # bytes
 _UNSAFE = re.compile(r'[<>:"/\\|?*]|^[ .]|[ .]$')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)  # on Windows
@@ -47,10 +47,12 @@ def student_page(entry: Entry, reference: Reference) -> str:
     return as_html(document.own_page(entry, reference.report([])))
 
 
-def write_class(
-    entries: Sequence[Entry], links: Mapping[str, str], reference: Reference, folder: Path
-) -> Report:
-    """Write the index to pages that are already there. `links` gives each entry's, by name."""
-    report = reference.report([replace(entry, page=links[entry.name]) for entry in entries])
-    write_files(report, folder)
-    return report
+def student_feedback(entry: Entry, reference: Reference) -> str:
+    """The head of that page, as plain text."""
+    lines = []
+    for block in (*verdict.with_fixes(entry, reference.report([])), *submission.as_run(entry)):
+        if isinstance(block, Heading | Paragraph):
+            lines.append(block.text)
+        elif isinstance(block, Bullets):
+            lines += [f"- {item}" for item in block.items]
+    return "\n".join(lines)

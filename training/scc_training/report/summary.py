@@ -7,7 +7,7 @@ from scc_agents.terminal import one_line
 from scc_training.report import terminal
 from scc_training.report.blocks import Block, Bullets, Paragraph
 from scc_training.report.data import Report
-from scc_training.report.sections import learning, play, ranking, verdict
+from scc_training.report.sections import learning, play, ranking, submission, verdict
 from scc_training.report.sections.cells import ranked
 
 TERMINAL_ROWS = 40
@@ -22,6 +22,7 @@ def show(report: Report, folder: Path) -> None:
 
 def summary(report: Report) -> Iterator[Block]:
     """What matters most comes last, by the prompt."""
+    report = submission.apart_from_bots(report)
     graded = report.graded
     yield verdict.table(report)
     yield verdict.terms(report)

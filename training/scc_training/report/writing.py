@@ -8,7 +8,6 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from scc_agents.output import numbered_folder, writable_folder
 from scc_agents.policies.loading import SOLVED
 from scc_env import bots
 from scc_env.checks import InputError, whole_number
@@ -18,8 +17,8 @@ from scc_env.words import name_of
 from scc_training.report.build import build_report
 from scc_training.report.data import Report
 from scc_training.report.entrants import Entrant, enter
-from scc_training.report.files import write_files, write_pages
-from scc_training.report.summary import show
+from scc_training.report.files import report_files, results_folder
+from scc_training.runs.files import REPORT_FILES
 
 EPISODES = (100, 10_000_000)
 
@@ -47,13 +46,10 @@ def write_report(
     seed = whole_number("seed", seed, 0)
     episodes = None if episodes is None else whole_number("episodes", episodes, *EPISODES)
     entrants = _entrants(policies, env)
-    if out is None:
-        folder = numbered_folder(Path("reports"), table.variant.env_id)
-    else:
-        folder = writable_folder(Path(out).expanduser())
+    folder = results_folder(None if out is None else Path(out).expanduser(), table.variant.env_id)
+    folder.check(REPORT_FILES)
     report = build_report(entrants, table, command, seed, episodes)
-    write_pages(report, folder)
-    write_files(report, folder)
+    folder.write(report_files(report))
     return report
 
 
@@ -101,10 +97,3 @@ def _unused(name: str, taken: set[str]) -> str:
     """Two lambdas need two names, and a function called `bar` is not the bot."""
     names = chain([name], (f"{name} ({number})" for number in count(2)))
     return next(each for each in names if each not in taken)
-
-
-def publish(report: Report, folder: Path) -> None:
-    """Write a report's files, and print its summary."""
-    write_pages(report, folder)
-    write_files(report, folder)
-    show(report, folder)

@@ -5,7 +5,6 @@ So a library that the code has patched has no part in reading them.
 """
 
 import faulthandler
-import importlib
 import io
 import mmap
 import os
@@ -13,9 +12,9 @@ import random
 import signal
 import sys
 import traceback
-from collections.abc import Iterable
-from contextlib import suppress
-from inspect import isfunction
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from marshal import dumps
 from pathlib import Path
 from pickle import dumps as pickled
@@ -23,19 +22,21 @@ from pickle import loads
 from random import getstate as python_state
 from struct import iter_unpack
 from typing import Any, NoReturn, Protocol
+from warnings import catch_warnings
 
 import numpy as np
 from numpy.random import get_state as numpy_state
 
+from scc_agents.policies.source import attribute_of, describe_error, own_line, run_file
 from scc_env.arrays import Ints
-from scc_env.checks import InputError
+from scc_env.checks import InputError, PolicyWarning
 from scc_env.engine.seating import make_table
 from scc_env.observations.layout import AnyObservation, Layout
-from scc_env.policies.adapting import adapt
-from scc_env.policies.protocol import PurePolicy, predict, require_fit
+from scc_env.policies.adapting import adapt, read_as
+from scc_env.policies.protocol import Adapted, PurePolicy, is_function, predict, require_fit
+from scc_env.policies.unwrapping import view_of
 from scc_env.variants import VARIANTS
-from scc_training.classes.job import Job
-from scc_training.classes.source import run_file
+from scc_training.classes.messages import Launch
 
 TELL_STACK = getattr(signal, "SIGUSR2", 0)
 _AS_THEY_ARE = (bool, int, float, type(None))
@@ -59,26 +60,51 @@ class _NoInput(io.TextIOBase):
         raise AsksForInput
 
 
-class Program:
+class LoadedCode:
     """Its public methods are the questions that a grader can ask."""
 
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
         self._policy: Any = None
-        with job.progress.open("r+b") as file:
+        self.warnings: list[str] = []
+        with launch.progress.open("r+b") as file:
             self._progress = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
 
-    def load(self, variant: str, settings: dict[str, Any]) -> str:
-        """Run the code, and name the method by which the policy is to be asked."""
+    def _run_code(self) -> Any:
+        code = self._launch.code
+        module = run_file(code, self._skip) if isinstance(code, Path) else import_module(code)
+        return attribute_of(module, self._launch.function)
+
+    def _skip(self, line: str) -> None:
+        with self._launch.skipped.open("a", encoding="utf-8", errors="replace") as file:
+            print(f"{' '.join(line.split()):.200}", file=file)
+
+    def apply(self, request: bytes) -> object:
+        function, arguments = loads(request)
+        return function(self._run_code(), *arguments)
+
+    def load(self, variant: str, settings: dict[str, Any]) -> tuple[str, str]:
+        """Run the code. Gives the method by which to ask its policy, and how that was read."""
         table = make_table(VARIANTS[variant], **settings)
-        self._policy = find_policy(self._job.code, self._job.function)
-        if isfunction(self._policy):
-            return "call"
-        self._policy = adapt(self._policy, table)
-        require_fit(self._policy, table.layout)
-        if isinstance(self._policy, PurePolicy):
-            return "probs"
-        return "predict" if hasattr(self._policy, "predict") else "call"
+        view, agent = view_of(table), self._run_code()
+        with self._noting_warnings():
+            self._policy = policy = adapt(agent, view)
+        require_fit(policy, table.layout)
+        if isinstance(policy, PurePolicy):
+            return "probs", read_as(policy)
+        return "call" if is_function(policy) else "predict", read_as(policy)
+
+    @contextmanager
+    def _noting_warnings(self) -> Iterator[None]:
+        """Ours about its policy go back with the answer, whatever filters its code has set."""
+        with catch_warnings(record=True, action="always", category=PolicyWarning) as caught:
+            yield
+        self.warnings += [str(each.message) for each in caught if each.category is PolicyWarning]
+
+    def require_fit(self, choices: Ints) -> None:
+        if isinstance(self._policy, Adapted):
+            with self._noting_warnings():
+                self._policy.require_fit(choices)
 
     def call(self, observations: Iterable[AnyObservation]) -> list[Any]:
         policy, progress, answers = self._policy, self._progress, []
@@ -102,23 +128,14 @@ class Program:
     def predict(self, observations: Ints, state: bytes | None) -> tuple[object, bytes | None]:
         """What it remembers travels as a pickle, which only this process opens."""
         memory = {} if state is None else {"state": loads(state)}
-        actions, after = predict(self._policy, observations, **memory)
+        with self._noting_warnings():
+            actions, after = predict(self._policy, observations, **memory)
         return _plain(actions), None if after is None else pickled(after)
 
     def global_generators(self) -> int:
         """A number that changes when either is drawn from."""
         state: Any = numpy_state()  # noqa: NPY002
         return hash((python_state(), state[1].tobytes(), *state[2:]))
-
-
-def find_policy(code: Path | str, function: str) -> Any:
-    module = run_file(code) if isinstance(code, Path) else importlib.import_module(code)
-    if not hasattr(module, function):
-        own = [
-            k for k, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
-        ]
-        raise InputError(f"it has no {function!r}: it defines {', '.join(own) or 'no function'}")
-    return getattr(module, function)
 
 
 def _plain(answer: Any) -> object:
@@ -134,8 +151,8 @@ def _plain(answer: Any) -> object:
     return f"{answer!r:.200}"
 
 
-def _settle_in(job: Job) -> None:
-    output = os.open(job.output, os.O_WRONLY | os.O_APPEND)
+def _set_up(launch: Launch) -> None:
+    output = os.open(launch.output, os.O_WRONLY | os.O_APPEND)
     for number in (1, 2):
         os.dup2(output, number)
     sys.stdout, sys.stderr = (
@@ -143,53 +160,43 @@ def _settle_in(job: Job) -> None:
         for number in (1, 2)
     )
     sys.stdin = _NoInput()
-    stack = os.open(job.stack, os.O_WRONLY | os.O_TRUNC)
+    stack = os.open(launch.stack, os.O_WRONLY | os.O_TRUNC)
     faulthandler.enable(stack, all_threads=False)
     if sys.platform != "win32":
         faulthandler.register(TELL_STACK, stack, all_threads=False)
-    os.chdir(job.folder)
-    sys.argv = [str(job.code)]
-    sys.path.insert(0, str(job.home))
+    os.chdir(launch.folder)
+    sys.argv = [str(launch.code)]
+    sys.path.insert(0, str(launch.home))
     sys.dont_write_bytecode = True
-    random.seed(job.seed)
-    np.random.seed(job.seed % 2**32)  # noqa: NPY002 (so that the same inputs give the same grade)
+    random.seed(launch.seed)
+    np.random.seed(launch.seed % 2**32)  # noqa: NPY002 (so that the same inputs give the same grade)
 
 
-def _describe(error: BaseException, job: Job) -> tuple[str, list[tuple[str, int]]]:
-    """What went wrong, and the files and lines that led there, innermost first."""
-    frames = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
-    kind, text = type(error).__name__, ""
-    with suppress(Exception):
-        text = f"{error!s:.500}"
+def _describe(error: BaseException, home: Path) -> str:
+    stack = error.__traceback__
+    frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(stack)]
+    while stack and not own_line([(stack.tb_frame.f_code.co_filename, 0)], home):
+        stack = stack.tb_next
+    if stack or not isinstance(error, InputError):
+        with suppress(Exception):  # for whoever reads its output, from its own first line on
+            traceback.print_exception(type(error), error, stack)
     if isinstance(error, AsksForInput):
-        what = "asks for input"
-    elif isinstance(error, SystemExit):
-        what = f"exits with SystemExit({error.code!r:.200})"
-    elif isinstance(error, SyntaxError) and error.filename:
-        what, frames = f"{kind}: {error.msg}", [*frames, (error.filename, error.lineno or 1)]
-    elif isinstance(error, InputError) and not any(map(job.owns, dict(frames))):
-        return text, []
-    else:
-        what = f"raised {kind}: {text}" if text else f"raised {kind}"
-    with suppress(Exception):  # for whoever reads its output
-        stack = error.__traceback__
-        while stack and Path(stack.tb_frame.f_code.co_filename).parent == Path(__file__).parent:
-            stack = stack.tb_next
-        traceback.print_exception(type(error), error, stack)
-    return what, frames[::-1]
+        return ", ".join(filter(None, ["asks for input", own_line(reversed(frames), home)]))
+    return describe_error(error, home)
 
 
-def run(job: Job, pipe: Pipe) -> None:
-    """Answer each question with (True, the answer) or (False, what went wrong)."""
+def run(launch: Launch, pipe: Pipe) -> None:
+    """Answer each question with whether it worked, the answer or the error, and any warnings."""
     if sys.platform != "win32":  # only this process answers, whatever it forks
         os.register_at_fork(after_in_child=pipe.close)
-    _settle_in(job)
-    program = Program(job)
+    _set_up(launch)
+    code = LoadedCode(launch)
     with suppress(EOFError, OSError):
         while True:
             method, arguments = loads(pipe.recv_bytes())
             try:
-                reply = dumps((True, getattr(program, method)(*arguments)))
+                reply = dumps((True, getattr(code, method)(*arguments), code.warnings))
             except BaseException as error:
-                reply = dumps((False, _describe(error, job)))
+                reply = dumps((False, _describe(error, launch.home), []))
+            code.warnings.clear()
             pipe.send_bytes(reply)

@@ -4,13 +4,15 @@ import os
 import shutil
 import signal
 import sys
+import threading
 from pathlib import Path
 
 import psutil
 import pytest
 
 from scc_agents import evaluate, load
-from scc_training.classes.grading import grade_class
+from scc_training.classes.policy_grading import grade_class
+from scc_training.commands import train
 from scc_training.commands.evaluate import main
 from scc_training.report import table_sizes
 
@@ -22,13 +24,14 @@ CLASS = {
     "adaeze/parts/limits.py": "LOW = 7",
     "bjarne/bot.py": HELPED,
     "bjarne/parts/limits.py": "LOW = 10",
-    "=chloé?.ipynb": ["%pwd\nprint('hello')", KEEPS.format(11)],
+    "=chloé?.ipynb": ["!pip install x\nprint('hello')", KEEPS.format(11)],
     "dmitri.py": "import os\nos.abort()",
     "esther.py": "import random\nplay = lambda o: random.random() < 0.5",
     "farouk.py": "play = lambda o: o.cargo >= [7, 8, 8, 9][o.after]",
     "gudrun/run.json": '{"format": 1}',
     "hiroshi.zip": "",
     "steady.py": KEEPS.format(9),
+    "ivo.py": "from scc_env.bots import sharp as play\nopen(__file__, 'w')",
     "notes.pdf": "",
 }
 
@@ -46,7 +49,10 @@ def marks(hand_in, make, tmp_path_factory):
     warning = pytest.warns(UserWarning, match=r"not graded.*: notes\.pdf")
     with warning, pytest.MonkeyPatch.context() as patch:
         patch.setattr(table_sizes, "SIZES", (2, 6))
-        graded = grade_class(folder, make(), tmp_path_factory.mktemp("out"), jobs=1, episodes=1000)
+        graded = grade_class(
+            folder, make(), tmp_path_factory.mktemp("out"), jobs=1, episodes=1000, points=10
+        )
+    assert (folder / "ivo.py").read_text() == CLASS["ivo.py"]
     assert (set(folder.rglob("*")), psutil.Process().children(recursive=True)) == before
     return graded.folder
 
@@ -61,6 +67,7 @@ def test_each_entry_gets_its_own_grade(marks, make):
             "'=chloé?": 0.257051006,
             "farouk": 0.279099534,
             "gudrun": evaluate(load(RUN), make()).value,
+            "ivo": evaluate("sharp", make()).value,
             "steady": 0.278422747,
         },
         abs=1e-9,
@@ -88,15 +95,50 @@ def test_the_sheet_has_the_figures_of_the_json(marks):
 
 def test_a_page_tells_of_nobody_else(marks):
     names = ["adaeze", "bjarne", "chloé", "dmitri", "esther", "farouk", "gudrun", "hiroshi"]
-    pages = {page.stem: page.read_text("utf-8") for page in (marks / "students").iterdir()}
-    assert len(pages) == 9
+    pages = {page.stem: page.read_text("utf-8") for page in marks.glob("students/*.html")}
+    assert len(pages) == 10
     for stem, page in pages.items():
         assert [name for name in names if name in page] == [name for name in names if name in stem]
     assert [file.read_text() for file in marks.glob("printed/*chlo*")] == ["hello\n"]
 
 
+def test_a_page_names_its_file_and_what_was_skipped_and_the_index_what_was_not_graded(marks):
+    assert "graded: adaeze/bot.py" in (marks / "students/adaeze.html").read_text("utf-8")
+    assert "cell 2: !pip install x" in (marks / "students/=chloé_.html").read_text("utf-8")
+    index = (marks / "report.md").read_text("utf-8")
+    assert index.startswith("# class0: 10 entries") and "notes.pdf" in index
+    assert "[steady (student)](" in index.replace("\\", "") and "| steady |" in index
+    assert "exactly as the built-in sharp" in grades_in(marks)["ivo"]["message"]
+
+
+def test_scores_reach_the_sheet_and_gradescope(marks, make):
+    grades, worst = grades_in(marks), evaluate("random", make()).regret
+    score = float(grades["adaeze"]["score"])
+    assert score == pytest.approx(10 * (1 - evaluate("threshold-7", make()).regret / worst))
+    results = json.loads((marks / "students/adaeze.json").read_text())
+    assert results["score"] == score and "a regret of 1.360 pp" in results["tests"][0]["output"]
+    assert float(grades["dmitri"]["score"]) == 0 and "estimate" in grades["esther"]["message"]
+
+
+def test_a_regrade_leaves_nothing_stale_and_nothing_else_may_replace_it(command, hand_in, tmp_path):
+    words = ["--env", "solo", "--out", "o", "--episodes", 100]
+    hand_in(tmp_path, {"c/a.py": KEEPS.format(9), "c/b.py": "print(1)"})
+    command(main, "--class", "c", *words, "--jobs", 1, "--points", 5, "--full-marks", 0.5)
+    assert [row["score"] for row in grades_in(Path("o")).values()] == ["5.0", "0.0"]
+    assert command(main, "steady", *words).refused("o holds a class's grades")
+    assert command(train.main, "--out", "o").refused("already holds report")
+    Path("c/b.py").unlink()
+    for _ in ("with a manifest", "as release 1.1.0 left it"):
+        assert command(main, "--class", "c", *words).code == 0
+        assert [path.as_posix() for path in Path("o").glob("*/*")] == ["o/students/a.html"]
+        Path("o/.scc-env.json").unlink()
+    Path("o/report.md").write_text("My write-up")
+    assert command(main, "--class", "c", *words).refused("report.md is not a file that scc-env")
+
+
 def test_an_opponent_that_cannot_be_sent_to_another_process(hand_in, make, tmp_path):
-    env = make("match", rounds=1, opponents=lambda o: o.cargo >= 5)
+    lock = threading.Lock()
+    env = make("match", rounds=1, opponents=lambda o: o.cargo >= 5 or lock.locked())
     folder = hand_in(tmp_path / "class", {"a.py": KEEPS.format(8), "b.py": ""})
     a, b = grade_class(folder, env, tmp_path / "out", jobs=2).report.graded
     assert a.value == evaluate("threshold-8", env).value and b.error
@@ -128,6 +170,9 @@ def test_the_command_names_the_function_and_holds_to_max_regret(command, hand_in
         (["--class", "c", "--memory-limit", "2GB"], "memory limit"),
         (["--class", "c", "--function", "a b"], "'a b'"),
         (["--class", "c", "--jobs", "0"], "jobs"),
+        (["--class", "c", "--points", "-1"], "points"),
+        (["--class", "c", "--full-marks", "1"], "need a number of points"),
+        (["steady", "--points", "1"], "--points is for --class"),
         (["z*.py"], "matches z*.py"),
     ],
 )
@@ -143,6 +188,7 @@ def test_policies_named_outright_keep_the_working_folder(command, hand_in, tmp_p
         "s/2.py": KEEPS.format("int(open('low.txt').read())"),
         "s/3.py": "import time\ndef play(o):\n    time.sleep(99)",
         "s/4/bot.ipynb": [KEEPS.format(7)],
+        "s/4/model.zip": "",
         "s/Thumbs.db": "",
         "low.txt": "7",
     }
@@ -158,9 +204,9 @@ def test_policies_named_outright_keep_the_working_folder(command, hand_in, tmp_p
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no such signal")
-def test_ctrl_c_leaves_no_process_and_the_earlier_grades(command, hand_in, tmp_path):
+def test_ctrl_c_leaves_no_process_and_no_draft(command, hand_in, tmp_path):
     interrupts = f"import os, time\nos.kill({os.getpid()}, {signal.SIGINT:d})\ntime.sleep(600)"
-    hand_in(tmp_path, {"c/a.py": KEEPS.format(8), "c/b.py": interrupts, "o/grades.csv": "earlier"})
+    hand_in(tmp_path, {"c/a.py": KEEPS.format(8), "c/b.py": interrupts})
     before = psutil.Process().children(recursive=True)
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
@@ -168,4 +214,4 @@ def test_ctrl_c_leaves_no_process_and_the_earlier_grades(command, hand_in, tmp_p
     finally:
         signal.signal(signal.SIGINT, handler)
     assert outcome.code == 130 and psutil.Process().children(recursive=True) == before
-    assert [file.read_text() for file in (tmp_path / "o").iterdir()] == ["earlier"]
+    assert not list((tmp_path / "o").iterdir())

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from scc_agents import evaluate, simulate
+from scc_agents import PolicyWarning, evaluate, simulate
 from scc_env import PolicyError
 from scc_env.engine.seating import table_like
 from scc_env.policies.protocol import ImpurePolicy
 from scc_env.policies.unwrapping import table_of
-from scc_training.classes.hosting import Host
-from scc_training.classes.job import KEPT_OUTPUT, Limits
-from scc_training.classes.standins import stand_in
+from scc_training.classes.messages import KEPT_OUTPUT, Limits
+from scc_training.classes.proxies import proxy_for
+from scc_training.classes.remote_code import CodeRunner
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the guards are fewer")
 
@@ -29,9 +29,9 @@ os.system("setsid sleep 600 & echo $! >> pids")
 
 
 @pytest.fixture(scope="module")
-def host():
-    with Host(Limits(60, 300)) as host:
-        yield host
+def runner():
+    with CodeRunner(Limits(60, 300)) as runner:
+        yield runner
 
 
 @pytest.fixture
@@ -40,19 +40,19 @@ def table(make):
 
 
 @pytest.fixture
-def load(host, table, hand_in, tmp_path, monkeypatch):
+def load(runner, table, hand_in, tmp_path, monkeypatch):
     """Run code apart, and give its stand-in."""
-    guests = []
+    remotes = []
 
     def run(code, seconds=60, files=(), file="bot.py"):
-        monkeypatch.setattr(host, "limits", replace(host.limits, seconds=seconds))
+        monkeypatch.setattr(runner, "limits", replace(runner.limits, seconds=seconds))
         hand_in(tmp_path, {file: code, **dict(files)})
-        guests.append(host.open(tmp_path / file, "play", tmp_path, table))
-        return stand_in("bot", guests[-1])
+        remotes.append(runner.open(tmp_path / file, "play", tmp_path))
+        return proxy_for("bot", remotes[-1], table)
 
     yield run
-    for guest in guests:
-        guest.close()
+    for remote in remotes:
+        remote.close()
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_output_is_captured_and_only_its_end_is_kept(load, table, capfd):
     policy = load("import os\ndef play(o):\n    print(o)\n    return os.write(2, b'.' * 999) > 0")
     evaluate(policy, table)
     assert capfd.readouterr() == ("", "")
-    assert len(policy.guest.printed()) == KEPT_OUTPUT and "Observation(" in policy.guest.printed()
+    assert len(policy.remote.printed()) == KEPT_OUTPUT and "Observation(" in policy.remote.printed()
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_chance_and_memory_are_noticed_and_then_played_alike_each_time(load, tab
 @pytest.mark.parametrize("ending", [PLAY, "os._exit(0)"])
 def test_no_process_is_left_behind(load, running, tmp_path, ending):
     try:
-        load(STARTS_CHILDREN + ending).guest.close()
+        load(STARTS_CHILDREN + ending).remote.close()
     except PolicyError as error:
         assert "exited" in str(error)
     assert len((tmp_path / "pids").read_text().split()) == 4
@@ -182,9 +182,23 @@ def test_the_memory_of_its_children_counts(load):
         load(f"import subprocess, sys\nsubprocess.run([sys.executable, '-c', {eater!r}])")
 
 
-def test_without_fork_as_on_macos_and_windows(load, host, table, monkeypatch):
-    monkeypatch.setattr(host, "start_method", "spawn")
+def test_without_fork_as_on_macos_and_windows(load, runner, table, monkeypatch):
+    monkeypatch.setattr(runner, "start_method", "spawn")
     policy = load(f"import os, sys\nprint('spawn_main' in str(sys.orig_argv), os.getpid()){PLAY}")
     assert evaluate(policy, table).value == evaluate("threshold-8", table).value
-    spawned, pid = policy.guest.printed().split()
+    spawned, pid = policy.remote.printed().split()
     assert spawned == "True" and int(pid) != os.getpid()
+
+
+def test_a_warning_about_its_policy_and_how_it_was_read_come_back(load, table):
+    code = "import collections, warnings\nwarnings.simplefilter('ignore')\n"
+    policy = load(code + "play = collections.defaultdict(int, {(3, 2, 9, 0, 0, 0, 1): 1})")
+    with pytest.warns(PolicyWarning, match="entries for only 1 of"):
+        assert evaluate(policy, table).read_as == "a dict, greedy, on fields"
+
+
+def test_each_function_applied_to_it_meets_its_code_afresh(runner, hand_in, tmp_path):
+    hand_in(tmp_path, {"a.py": "from calls import learn", "calls.py": "learn = [].append"})
+    remote = runner.open(tmp_path / "a.py", "learn", tmp_path)
+    calls = [remote.apply(lambda learn, n: learn(n) or learn.__self__, n) for n in (1, 2)]
+    assert calls == [[1], [2]]

@@ -2,52 +2,60 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from glob import glob
 from pathlib import Path
 
 from scc_agents.output import sha256_of
 from scc_agents.policies.loading import MODEL, RUN_RECORD
-from scc_env import PolicyError
+from scc_agents.policies.source import CODE
 from scc_env.checks import InputError
 from scc_env.table import Table
-from scc_training.classes.finding import is_litter, policy_file
-from scc_training.classes.hosting import Guest, Host
-from scc_training.classes.source import CODE
-from scc_training.classes.standins import stand_in
+from scc_training.classes.entries import is_hidden, is_system_file
+from scc_training.classes.main_file import defines_at_top, main_file
+from scc_training.classes.proxies import enter_code
+from scc_training.classes.remote_code import CodeRunner, RemoteCode
 from scc_training.progress import progress
+from scc_training.report.data import Report
 from scc_training.report.entrants import Entrant, enter, is_built_in
 
 
-def enter_code(name: str, guest: Guest) -> Entrant:
-    code = guest.job.code
-    sha256 = sha256_of(code) if isinstance(code, Path) else None
-    try:
-        return Entrant(name, stand_in(name, guest), sha256=sha256)
-    except PolicyError as error:
-        return Entrant(name, error=str(error), sha256=sha256)
-
-
-def enter_apart(
-    sources: Sequence[str], table: Table, host: Host, function: str
-) -> tuple[list[Entrant], dict[str, Guest]]:
-    """As `enter`, but with patterns, notebooks and folders of code, which `host` runs."""
+def enter_isolated(
+    sources: Sequence[str], table: Table, runner: CodeRunner, function: str
+) -> tuple[list[Entrant], dict[str, RemoteCode]]:
+    """As `enter`, but with patterns, notebooks and folders of code, which `runner` runs."""
     entrants: dict[str, Entrant] = {}
-    guests = {}
+    remotes = {}
     expanded = dict.fromkeys(each for pattern in sources for each in _matches(pattern))
     with progress("Loading", len(expanded)) as advance:
         for source in expanded:
             try:
                 if code := _code_in(source, function):
-                    guests[source] = host.open(*code, Path.cwd(), table)
-                    found = [enter_code(source, guests[source])]
+                    remotes[source] = runner.open(*code, Path.cwd())
+                    found = [_entrant(source, remotes[source], table)]
                 else:
                     found = enter([source], table)
             except (InputError, OSError) as error:
                 found = [Entrant(source, error=str(error))]
             entrants |= {entrant.name: entrant for entrant in found}
             advance()
-    return list(entrants.values()), guests
+    return list(entrants.values()), remotes
+
+
+def _entrant(source: str, remote: RemoteCode, table: Table) -> Entrant:
+    code = remote.launch.code
+    sha256 = sha256_of(code) if isinstance(code, Path) else None
+    return replace(enter_code(source, remote, table), sha256=sha256)
+
+
+def note_what_ran(report: Report, remotes: Mapping[str, RemoteCode]) -> None:
+    """Add to each entry what was skipped, and the file that was chosen from a folder."""
+    for entry in report.graded:
+        if remote := remotes.get(entry.name):
+            entry.skipped, code = remote.skipped, remote.launch.code
+            if isinstance(code, Path) and code.name not in entry.name:
+                entry.file = code.name
 
 
 def split_function(source: str) -> tuple[str, str | None]:
@@ -71,7 +79,11 @@ def _matches(source: str) -> list[str]:
     if not _is_pattern(where):
         return [source]
     paths = sorted(map(Path, glob(str(_path(where)), recursive=True)))  # noqa: PTH207
-    wanted = [path for path in paths if not is_litter(path) and "__MACOSX" not in path.parts]
+    wanted = [
+        path
+        for path in paths
+        if not (is_hidden(path) or is_system_file(path)) and "__MACOSX" not in path.parts
+    ]
     return [f"{path}:{name}" if name else str(path) for path in wanted] or [source]
 
 
@@ -89,8 +101,9 @@ def _code_in(source: str, function: str) -> tuple[Path | str, str] | None:
         return path, function
     if name and all(part.isidentifier() for part in where.split(".")):
         return where, name
-    if source.strip() and os.path.isdir(path) and not _holds_runs(path):  # noqa: PTH112
-        file = policy_file(path, function)
+    is_folder = source.strip() and os.path.isdir(path)  # noqa: PTH112
+    if is_folder and (not _holds_runs(path) or defines_at_top(path, function)):
+        file, _ = main_file(path, function)
         return (file, function) if file.suffix.lower() in CODE else None
     return None
 

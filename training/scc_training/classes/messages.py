@@ -1,4 +1,4 @@
-"""What a grader, its keeper and a submission's process tell each other."""
+"""What a grader, its supervisor and a submission's process tell each other."""
 
 import os
 import sys
@@ -9,7 +9,6 @@ from typing import NamedTuple
 from scc_env.checks import real_number
 
 KEPT_OUTPUT = 4000  # bytes
-_LIBRARIES = {"site-packages", "scc_env", "scc_agents", "scc_training"}
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,8 @@ def checked_limits(seconds: object, megabytes: object) -> Limits:
 
 
 @dataclass(frozen=True)
-class Job:
-    """One submission to run."""
+class Launch:
+    """One submission's code, and how to run it."""
 
     code: Path | str  # a file or a notebook, or else the name of a module
     function: str
@@ -48,11 +47,6 @@ class Job:
         """Where its own modules are."""
         return self.code.parent if isinstance(self.code, Path) else self.folder
 
-    def owns(self, file: str) -> bool:
-        """Whether a file in a traceback is its own code."""
-        path, home = Path(file), self.home
-        return path.is_relative_to(home) and _LIBRARIES.isdisjoint(path.relative_to(home).parts)
-
     @property
     def output(self) -> Path:
         return self.scratch / "output"
@@ -61,6 +55,11 @@ class Job:
     def stack(self) -> Path:
         """Where it was when it crashed or was stopped, as faulthandler writes it."""
         return self.scratch / "stack"
+
+    @property
+    def skipped(self) -> Path:
+        """A line for each part of its code that was not run."""
+        return self.scratch / "skipped"
 
     @property
     def progress(self) -> Path:

@@ -1,0 +1,79 @@
+"""Grades for other programs: grades.csv, and Gradescope's results.json."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from scc_agents.terminal import one_line
+from scc_env.checks import InputError, real_number
+
+ROUNDING = 1e-12  # the most by which a regret that should be equal to another can differ
+COLUMNS = ("name", "status", "value", "regret", "message")
+_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")  # also in their full-width forms
+
+
+@dataclass(frozen=True)
+class Grade:
+    name: str
+    status: str
+    value: float | None
+    regret: float | None
+    message: str
+    score: float | None = None
+    feedback: str = ""  # what Gradescope shows the student, if more than the message
+
+
+@dataclass(frozen=True)
+class Scale:
+    points: float
+    full_marks: float  # the largest regret that gets all the points
+
+    def score(self, regret: float | None, random_regret: float) -> float:
+        """From `full_marks` it falls in a line to 0 at random play's regret. None gets 0."""
+        if regret is not None and regret <= self.full_marks + ROUNDING:
+            return self.points
+        if regret is None or regret >= random_regret:
+            return 0.0
+        return round(self.points * (random_regret - regret) / (random_regret - self.full_marks), 6)
+
+
+def checked_scale(points: object, full_marks: object) -> Scale | None:
+    gap = real_number("full_marks", full_marks, 0, 100)
+    if points is None and gap:
+        raise InputError("full marks need a number of points too")
+    return None if points is None else Scale(real_number("points", points, 0, 1e6), gap)
+
+
+def grades_csv(grades: Iterable[Grade], scored: bool) -> bytes:
+    columns = (*COLUMNS, "score") if scored else COLUMNS
+    return as_csv(columns, ([getattr(grade, column) for column in columns] for grade in grades))
+
+
+def as_csv(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
+    """No text in it can act as a formula."""
+    sheet = io.StringIO()
+    csv.writer(sheet).writerow(columns)
+    csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC).writerows(
+        [_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+    text = sheet.getvalue()
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark
+
+
+def _as_text(text: str) -> str:
+    text = one_line(text)
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def gradescope_json(grade: Grade, scale: Scale) -> str:
+    test = {
+        "name": "Regret against optimal play",
+        "score": grade.score,
+        "max_score": scale.points,
+        "output": grade.feedback or grade.message,
+        "output_format": "text",
+    }
+    return json.dumps({"score": grade.score, "visibility": "visible", "tests": [test]}, indent=2)

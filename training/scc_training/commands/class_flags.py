@@ -1,0 +1,35 @@
+"""The flags for grading a class, which scc-evaluate and scc-benchmark share."""
+
+import argparse
+from typing import Any
+
+from scc_agents.parsing import literal
+from scc_env.checks import real_number
+from scc_env.words import Units
+from scc_training.classes.assignment import MEMORY_LIMIT, MOST_JOBS, TIME_LIMIT
+
+
+def add_class_flags(
+    parser: argparse.ArgumentParser, function: str, time_limit: float = TIME_LIMIT
+) -> None:
+    title = "code and classes (this guards against accidents, and is no sandbox)"
+    add = parser.add_argument_group(title).add_argument
+    add("--class", dest="folder", metavar="FOLDER", help="grade each of its entries")
+    add("--function", default=function, metavar="NAME", help=f"in each file (default: {function})")
+    for flag, unit, text in (
+        ("--time-limit", "S", f"for each entry's code (default: {time_limit:g} in a class)"),
+        ("--memory-limit", "MB", f"for each entry's code (default: {MEMORY_LIMIT:g} in a class)"),
+        ("--jobs", "N", f"processes at once (default: the cores, up to {MOST_JOBS} in a class)"),
+        ("--points", "N", "score each entry out of N, falling to 0 at random play's regret"),
+        ("--full-marks", "GAP", "the regret that still gets all the points, in pp (default: 0)"),
+    ):
+        add(flag, type=literal, metavar=unit, help=text)
+
+
+def class_options(args: argparse.Namespace, units: Units) -> dict[str, Any]:
+    """The flags that were given, as keywords of `Assignment`."""
+    names = ("time_limit", "memory_limit", "jobs", "points")
+    options = {name: value for name in names if (value := getattr(args, name)) is not None}
+    if args.full_marks is not None:
+        options["full_marks"] = real_number("--full-marks", args.full_marks, 0, 100) / units.scale
+    return options
