@@ -17,7 +17,7 @@ from scc_env.variants import VARIANTS, variant_named
 
 EXAMPLES = """\
   scc-advise --cargo 8 --rolls-left 1 --point 8 --after 2
-  scc-advise --dice 65461 --reroll either
+  scc-advise 65461 --reroll either
   scc-advise --env race --cargo 7 --total 38 --totals 45
   scc-advise --env night --stay --rides 1 --luck -0.5
   scc-advise --card --players 6"""
@@ -45,6 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.Parser("scc-advise", __doc__, EXAMPLES)
     parser.add_argument("--card", action="store_true", help="print a rule card for the table")
     add = parser.add_argument_group("the position").add_argument
+    add("faces", nargs="*", metavar="FACES", help="the same as --dice")
     add("--dice", nargs="+", metavar="FACES", help="all five, in place of --cargo")
     add("--stay", action="store_true", help="in place of dice: the pot rides, and you may sit out")
     own = {name: f"{env}: {OWN_HELP.get(name, name)}" for name, env in OWN_FIELDS.items()}
@@ -57,9 +58,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _advise(args: argparse.Namespace) -> int:
     variant = variant_named("pot" if args.env is None else args.env, "--env")
     settings = table_settings(args)
+    if args.faces and args.dice:
+        raise InputError(f"the dice are given twice: as {' '.join(args.faces)}, and by --dice")
     position = Position(
         **{name: getattr(args, name) for name in NUMBERS},
-        dice=args.dice and " ".join(args.dice),
+        dice=" ".join(args.dice or args.faces) if args.dice or args.faces else None,
         stay=args.stay,
         own={name: getattr(args, name) for name in OWN_FIELDS if getattr(args, name) is not None},
     )

@@ -1,18 +1,21 @@
-"""The coach: the exact value of each move, in a player's words, and what it assumed."""
+"""The coach: it solves the table that a person faces, or the nearest that it can, and says so."""
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from scc_agents.evaluation.exact import evaluate
+from scc_agents.play.advice import CHIPS, POINTS, WINS, Advice, MoveValue, move_values
+from scc_agents.play.last_round import last_round
 from scc_agents.play.modes import Setup
 from scc_agents.play.players import Player
-from scc_agents.solving.solver import EQUAL, solve
+from scc_agents.solving.solver import solve
 from scc_agents.text.words import throws_left
 from scc_env import NoExactModel, bots
 from scc_env.engine.seating import make_table
 from scc_env.game.rules import Move, Players
-from scc_env.observations.layout import MAX_PLAYERS, AnyObservation, this_round
+from scc_env.game.state import Game
+from scc_env.observations.layout import MAX_PLAYERS, AnyObservation, this_round, turn_fields
 from scc_env.table import Table
 from scc_env.variants import Variant
 from scc_env.variants.pot import POT
@@ -29,6 +32,7 @@ _ALIKE = (
     "This table cannot be solved as it is, so the coach takes all the others to throw fair dice "
     "until they tie the point."
 )
+_ESTIMATED = "This game is too large to solve, so these figures are estimates."
 _TABLES_KEPT = 8  # that of a race is large
 
 
@@ -38,58 +42,8 @@ class Decision(NamedTuple):
     player: int
     when: str
     order: Players
-    obs: AnyObservation = None
+    game: Game | None = None  # at a cargo
     chips: int = 0
-
-
-class MoveValue(NamedTuple):
-    order: str  # "KEEP"
-    doing: str  # "keeping"
-    did: str  # "kept 8"
-    value: float
-
-
-class ValueScale(NamedTuple):
-    """How a player speaks of a move's value."""
-
-    words: str
-    times: int
-    decimals: int
-
-
-WINS = ValueScale("wins {} times in 100", 100, 0)
-POINTS = ValueScale("scores {} on average", 1, 1)
-CHIPS = ValueScale("gains {} chips on average", 1, 1)
-
-
-class Advice(NamedTuple):
-    options: dict[Move, MoveValue]
-    scale: ValueScale
-    caveat: str = ""
-
-    def ranked(self) -> list[Move]:
-        """Best first. Of two that are level, KEEP comes first."""
-        best = max(option.value for option in self.options.values())
-        loss = {move: best - option.value for move, option in self.options.items()}
-        return sorted(loss, key=lambda move: (loss[move] * (loss[move] > EQUAL), move != Move.KEEP))
-
-    def is_mistake(self, move: Move) -> bool:
-        return self.options[self.ranked()[0]].value - self.options[move].value > EQUAL
-
-    def compare(self, moves: list[Move]) -> str:
-        """Such as "Keeping wins 31 times in 100, rolling 21." Close calls get more decimals."""
-        options, (words, times, least) = [self.options[move] for move in moves], self.scale
-        for decimals in range(least, least + 4):
-            figures = [f"{times * option.value:z.{decimals}f}" for option in options]
-            if figures[0] != figures[1] or not self.is_mistake(moves[1]):
-                break
-        rest = (f", {o.doing} {figure}" for o, figure in zip(options[1:], figures[1:], strict=True))
-        said = words.format(figures[0]).replace(" 1 times", " 1 time")
-        return f"{options[0].doing.capitalize()} {said}{''.join(rest)}."
-
-    def __str__(self) -> str:
-        moves = self.ranked()
-        return f"{self.options[moves[0]].order}. {self.compare(moves)} {self.caveat}".strip()
 
 
 class Coach:
@@ -100,12 +54,12 @@ class Coach:
         self._table: Callable[..., Table] = lru_cache(_TABLES_KEPT)(self._seated)
 
     def on(self, decision: Decision) -> str:
-        if not decision.obs and len(decision.order) < 2:
+        if not decision.game and len(decision.order) < 2:
             return "STAY IN. Nobody else is in, so the pot is yours."
         return str(self.advise(decision) or TOO_MANY)
 
     def note(self, decision: Decision, move: Move) -> None:
-        if decision.obs or len(decision.order) > 1:
+        if decision.game or len(decision.order) > 1:
             self.made.append((decision, move))
 
     def advise(self, decision: Decision) -> Advice | None:
@@ -113,30 +67,41 @@ class Coach:
         if len(decision.order) > MAX_PLAYERS:
             return None
         table, caveat = self._solvable(decision)
-        if decision.obs is None:
+        if decision.game is None:
             return Advice(self._staying(table, decision.chips), CHIPS, caveat)
-        obs = decision.obs if table.layout.added else this_round(decision.obs)
+        obs = self._observation(decision.game)
+        last = last_round(decision.game, self.setup.players) if caveat else None
+        if last and (last.is_exact or not table.opponents):
+            return Advice(move_values(obs, last.values), WINS, "" if last.is_exact else _ESTIMATED)
+        if not table.layout.added:
+            obs = this_round(obs)
         if not table.opponents:
             obs = obs._replace(point=0, leaders=0, before=0, after=0)
-        options = _options(obs, solve(table).q(obs))
-        return Advice(options, WINS if table.opponents else POINTS, caveat)
+        scale = WINS if table.opponents else POINTS
+        return Advice(move_values(obs, solve(table).q(obs)), scale, caveat)
 
     def review(self) -> list[str]:
-        """Each person's mistakes. Of one who had no choice to make, there is nothing to say."""
-        lines, caveats = [], dict[str, None]()
+        """Each person's mistakes. A move is never judged by an estimate."""
+        lines = []
         for index in sorted({decision.player for decision, _ in self.made}):
-            own = [(c, move, self.advise(c)) for c, move in self.made if c.player == index]
-            judged = [(decision, move, advice) for decision, move, advice in own if advice]
-            caveats |= dict.fromkeys(advice.caveat if advice else TOO_MANY for _, _, advice in own)
-            wrong = [self._mistake(c, move, a) for c, move, a in judged if a.is_mistake(move)]
-            if judged:
-                tally = count(len(wrong), "mistake") if wrong else "no mistakes"
-                name = self.setup.players[index].name
-                lines += [f"{name}: {tally} in {count(len(judged), 'choice')}.", *wrong]
-        return [*lines, *filter(None, caveats)]
+            own = [(d, move, self.advise(d)) for d, move in self.made if d.player == index]
+            judged = [
+                (d, move, advice) for d, move, advice in own if advice and not advice.is_estimate
+            ]
+            wrong = [self._mistake(d, move, a) for d, move, a in judged if a.is_mistake(move)]
+            tally = count(len(wrong), "mistake") if wrong else "no mistakes"
+            said = [f"{tally} in {count(len(judged), 'choice')}"] if judged else []
+            if unjudged := len(own) - len(judged):
+                said.append(f"{count(unjudged, 'choice')} that the coach cannot judge exactly")
+            lines += [f"{self.setup.players[index].name}: {', and '.join(said)}.", *wrong]
+        return lines
+
+    def _observation(self, game: Game) -> AnyObservation:
+        head, tail = turn_fields(game.turn, game.house)
+        return self.setup.layout.named(head + game.situation + tail)
 
     def _mistake(self, decision: Decision, move: Move, advice: Advice) -> str:
-        did, obs = advice.options[move].did, decision.obs
+        did, obs = advice.options[move].did, decision.game and self._observation(decision.game)
         if obs is None:
             where = f"with {count(decision.chips, 'chip')} in the pot"
         elif self.setup.layout.added and obs.before + obs.after:  # the point means nothing
@@ -147,11 +112,8 @@ class Coach:
 
     def _solvable(self, decision: Decision) -> tuple[Table, str]:
         """The table nearest to the real one that has an exact model, and how it differs."""
+        seat, luck = decision.order.index(decision.player), self.setup.players[decision.player].luck
         for variant, settings, others, caveat in self._nearest_first(decision):
-            seat, luck = (
-                decision.order.index(decision.player),
-                self.setup.players[decision.player].luck,
-            )
             table = self._table(variant, tuple(settings.items()), others, seat, luck)
             if table.is_exact:
                 return table, caveat
@@ -184,16 +146,3 @@ class Coach:
             Move.ROLL: MoveValue("STAY IN", "staying in", "stayed in", gain),
             Move.SIT_OUT: MoveValue("SIT OUT", "sitting out", "sat out", 0.0),
         }
-
-
-def _options(obs: AnyObservation, value: tuple[float, ...]) -> dict[Move, MoveValue]:
-    cargo, high = obs.cargo, getattr(obs, "high", 0)
-    words = [("ROLL", "rolling", f"rerolled {cargo}"), ("KEEP", "keeping", f"kept {cargo}")]
-    if high:
-        low = cargo - high
-        words = [
-            ("ROLL BOTH", "rolling both", f"rerolled both {high} and {low}"),
-            ("KEEP", "keeping", f"kept {high} and {low}"),
-            (f"ROLL THE {low}", f"rolling the {low}", f"held the {high} and rerolled the {low}"),
-        ]
-    return {Move(move): MoveValue(*each, value[move]) for move, each in enumerate(words)}

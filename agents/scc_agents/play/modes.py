@@ -10,14 +10,14 @@ from scc_env.game.money import Stakes
 from scc_env.game.rules import House, ring
 from scc_env.observations.layout import Layout
 from scc_env.settings import HOUSE_RULES, START, TIES, Setting, number
-from scc_env.variants import Variant
+from scc_env.variants import Variant, night
 from scc_env.variants.match import MATCH, ROUNDS, new_match
 from scc_env.variants.pot import POT
 from scc_env.variants.race import RACE, TARGET, new_race
 
 MOST_CHIPS = 1_000_000
 USUAL_ANTES = 10
-POTS = Setting("pots", 5, "in a night", str, number(1, MOST_CHIPS))
+POTS = night.POTS._replace(default=5, help="in a night", check=number(1, MOST_CHIPS))
 ANTE = Setting("ante", 1, "in chips", str, number(1, MOST_CHIPS))
 BANKROLL = Setting(
     "bankroll",

@@ -84,11 +84,11 @@ class Narrator:
         self.finished = True
 
     def _ask_for_move(self, player: int) -> Moments:
-        name, (row, moves, _) = self.players[player].name, self.dealer.view(player)
+        name, moves = self.players[player].name, self.dealer.game.moves
         move = Move.ROLL
         if Move.KEEP in moves:
             self.decision = Decision(
-                player, self.scoreboard.stage, self.round.order, self.layout.named(row)
+                player, self.scoreboard.stage, self.round.order, self.dealer.game
             )
             move = yield self._choosing(name, moves)
             self._chose(move)

@@ -15,7 +15,8 @@ def test_the_move_comes_first_with_both_chances_and_the_table(command, make):
 @pytest.mark.parametrize("dice", [["66654"], ["6 6 6 5 4"], ["4,5,6,6,6"], list("65466")])
 def test_dice_however_they_are_typed(command, dice):
     assert command(main, "--dice", *dice).out == command(main, "--cargo", 12).out
-    assert command(main, "--dice", *dice).out.split()[0] == "KEEP"
+    assert command(main, *dice, "--point", 8) == command(main, "--point", 8, "--dice", *dice)
+    assert command(main, *dice).out.split()[0] == "KEEP"
 
 
 def test_without_a_crew_the_move_is_to_roll(command):
@@ -43,6 +44,8 @@ def test_the_table_grows_to_fit_the_position(command):
         ("--cargo 8 --point 7 --after 3 --players 4", "takes 5 players"),
         ("--cargo 8 --point 7 --after 19", "not 21"),
         ("--dice 6543", "five faces"),
+        ("6543", "five faces"),
+        ("65431 --dice 65432", "given twice"),
         ("--dice 65437", "five faces"),
         ("--card --cargo 8", "no position"),
         ("--card --players 21", "not 21"),

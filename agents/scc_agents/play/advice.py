@@ -1,0 +1,82 @@
+"""The values of a choice's moves, in a player's words."""
+
+from typing import NamedTuple
+
+from scc_agents.solving.solver import EQUAL
+from scc_env.game.rules import Move
+from scc_env.observations.layout import AnyObservation
+
+
+class MoveValue(NamedTuple):
+    order: str  # "KEEP"
+    doing: str  # "keeping"
+    did: str  # "kept 8"
+    value: float
+
+
+class ValueScale(NamedTuple):
+    """How a player speaks of a move's value."""
+
+    words: str
+    times: int
+    decimals: int
+
+
+WINS = ValueScale("wins {} times in 100", 100, 0)
+POINTS = ValueScale("scores {} on average", 1, 1)
+CHIPS = ValueScale("gains {} chips on average", 1, 1)
+
+
+class Advice(NamedTuple):
+    options: dict[Move, MoveValue]
+    scale: ValueScale
+    caveat: str = ""  # how the game that was solved differs from the real one
+
+    @property
+    def wins_outright(self) -> bool:
+        """Whether keeping cannot lose, which holds whatever was assumed of the others."""
+        return self.scale is WINS and self.options[Move.KEEP].value > 1 - EQUAL
+
+    @property
+    def is_estimate(self) -> bool:
+        return bool(self.caveat) and not self.wins_outright
+
+    def ranked(self) -> list[Move]:
+        """Best first. Of two that are level, KEEP comes first."""
+        best = max(option.value for option in self.options.values())
+        loss = {move: best - option.value for move, option in self.options.items()}
+        return sorted(loss, key=lambda move: (loss[move] * (loss[move] > EQUAL), move != Move.KEEP))
+
+    def is_mistake(self, move: Move) -> bool:
+        return self.options[self.ranked()[0]].value - self.options[move].value > EQUAL
+
+    def compare(self, moves: list[Move]) -> str:
+        """Such as "Keeping wins 31 times in 100, rolling 21." Close calls get more decimals."""
+        if self.caveat and self.wins_outright:  # the other figures would be estimates
+            return "Keeping wins outright."
+        options, (words, times, least) = [self.options[move] for move in moves], self.scale
+        for decimals in range(least, least + 4):
+            figures = [f"{times * option.value:z.{decimals}f}" for option in options]
+            if figures[0] != figures[1] or not self.is_mistake(moves[1]):
+                break
+        rest = (f", {o.doing} {figure}" for o, figure in zip(options[1:], figures[1:], strict=True))
+        said = words.format(figures[0]).replace(" 1 times", " 1 time")
+        return f"{options[0].doing.capitalize()} {said}{''.join(rest)}."
+
+    def __str__(self) -> str:
+        moves = self.ranked()
+        verdict = f"{self.options[moves[0]].order}. {self.compare(moves)}"
+        return f"{verdict} {self.caveat}" if self.is_estimate else verdict
+
+
+def move_values(obs: AnyObservation, values: tuple[float, ...]) -> dict[Move, MoveValue]:
+    cargo, high = obs.cargo, getattr(obs, "high", 0)
+    words = [("ROLL", "rolling", f"rerolled {cargo}"), ("KEEP", "keeping", f"kept {cargo}")]
+    if high:
+        low = cargo - high
+        words = [
+            ("ROLL BOTH", "rolling both", f"rerolled both {high} and {low}"),
+            ("KEEP", "keeping", f"kept {high} and {low}"),
+            (f"ROLL THE {low}", f"rolling the {low}", f"held the {high} and rerolled the {low}"),
+        ]
+    return {Move(move): MoveValue(*each, values[move]) for move, each in enumerate(words)}
