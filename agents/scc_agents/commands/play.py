@@ -1,10 +1,12 @@
 """Play Ship, Captain, and Crew: people at one keyboard and computer players, 1 to 100 in all.
 
 It asks who plays and how. Give --people or --names, and it asks nothing.
+With --html it writes the game, the coach, a drill and the rule cards as one page for a phone.
 """
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from scc_agents.commands import cli
@@ -15,19 +17,28 @@ from scc_agents.play.modes import ANTE, BANKROLL, MODES, POTS, SETTINGS
 from scc_agents.play.session import play
 from scc_agents.policies.loading import split_sources
 from scc_agents.policies.seating import MAX_AT_THE_BAR, require_source
-from scc_env.checks import luck_score, one_of, whole_number
+from scc_agents.solving.position import flag
+from scc_env.checks import InputError, luck_score, one_of, whole_number
+from scc_env.render.text import printable
 
 EXAMPLES = """\
   scc-play
   scc-play --names Ann Bo --computers 2 --ties playoff
   scc-play --people 1 --computers 1 --target 30 --reroll either --even-dice
-  scc-play --people 1 --rounds 5 --opponents logs/ppo/ShipCaptainCrew-v0_1"""
+  scc-play --people 1 --rounds 5 --opponents logs/ppo/ShipCaptainCrew-v0_1
+  scc-play --html game.html --reroll either"""
 COUNTS = {  # the least, and the help
     "people": (0, "at this keyboard"),
     "computers": (0, "default: 3 beside one person, and otherwise none"),
     "players": (1, "in all: computers take the seats that people leave"),
 }
 OWN_SETTINGS = {setting.name: setting for setting in (POTS, ANTE, BANKROLL)}  # no env has these
+NOT_ON_THE_PAGE = {
+    ("rounds", "target"): "plays a night of pots",
+    ("opponents", "luck", "opponent_luck"): "has its own computer players and their luck",
+    ("seed",): "throws the browser's own dice",
+    ("plain", "no_animation"): "follows the browser's settings",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,12 +63,33 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--seed", type=literal, metavar="N", help="for the dice")
     add("--no-animation", action="store_true", help="no tumbling dice, and no waiting")
     add("--plain", action="store_true", help="line by line, as over a pipe or for a screen reader")
+    add("--html", type=Path, metavar="FILE", help="write a page that needs no server or network")
     return parser.run(_play, argv)
 
 
 def _play(args: argparse.Namespace) -> int:
+    if args.html:
+        return _write_page(args)
     seed = None if args.seed is None else whole_number("--seed", args.seed, 0)
     return play(_flags(args), seed, full_screen=not args.plain, animate=not args.no_animation)
+
+
+def _write_page(args: argparse.Namespace) -> int:
+    from scc_agents.web.page import page_html  # only the page needs Jinja
+
+    for names, reason in NOT_ON_THE_PAGE.items():
+        for name in names:
+            if (value := getattr(args, name)) is not None and value is not False:
+                raise InputError(f"the page {reason}: leave {flag(name)} out")
+    if args.mode not in (None, "night"):
+        raise InputError("the page plays a night of pots: leave --mode out")
+    if args.html.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--html takes a file whose name ends in .html, not {str(args.html)!r}")
+    html = page_html(_flags(args))
+    args.html.parent.mkdir(parents=True, exist_ok=True)
+    args.html.write_text(html, encoding="utf-8", newline="\n")
+    print(f"Wrote {printable(str(args.html))}. Open it in a browser, or put it on any web host.")
+    return 0
 
 
 def _flags(args: argparse.Namespace) -> PlayFlags:
@@ -68,8 +100,7 @@ def _flags(args: argparse.Namespace) -> PlayFlags:
         if name in given
     }
     for name in "luck", "opponent_luck":
-        flag, words = f"--{name.replace('_', '-')}", listed(given.get(name))
-        who[name] = [luck_score(flag, literal(word)) for word in words]
+        who[name] = [luck_score(flag(name), literal(word)) for word in listed(given.get(name))]
     settings = {n: each.check(f"--{n}", given[n]) for n, each in SETTINGS.items() if n in given}
     if "bankroll" in settings:
         whole_number("--bankroll (enough for one ante)", args.bankroll, settings.get("ante", 1))

@@ -55,7 +55,7 @@ class Advice(NamedTuple):
         if self.caveat and self.wins_outright:  # the other figures would be estimates
             return "Keeping wins outright."
         options, (words, times, least) = [self.options[move] for move in moves], self.scale
-        for decimals in range(least, least + 4):
+        for decimals in range(least, least + (1 if self.caveat else 4)):
             figures = [f"{times * option.value:z.{decimals}f}" for option in options]
             if figures[0] != figures[1] or not self.is_mistake(moves[1]):
                 break

@@ -1,6 +1,6 @@
 """From the flags to a setup, by way of the questions that they leave open."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -77,6 +77,22 @@ def interview(flags: PlayFlags, generator: np.random.Generator) -> Interview:
     setup = Setup(tuple(map(Player, names, lucks)), mode, settings)
     drawn = [0.0] * others if even else generator.choice(LUCKS, others).tolist()
     return _with_computers(setup, flags, drawn)
+
+
+def usual_setup(flags: PlayFlags) -> Setup:
+    """The setup that the usual answer to each question gives."""
+    questions = interview(flags, np.random.default_rng(0))
+    return answered(questions, lambda question: question.answer(""))
+
+
+def answered(questions: Interview, answer: Callable[[Question], Any]) -> Setup:
+    try:
+        question = next(questions)
+        while True:
+            question = questions.send(answer(question))
+    except StopIteration as end:
+        setup: Setup = end.value
+        return setup
 
 
 def _affordable(question: Question, name: str, settings: Settings) -> Question:

@@ -41,10 +41,13 @@ class Mode:
     is_one_round: Callable[[Settings], bool] = lambda settings: False
 
 
+def bankroll_of(night_settings: Settings) -> int:
+    return int(night_settings["bankroll"] or USUAL_ANTES * night_settings["ante"])
+
+
 def _night(players: Sequence[Player], given: Settings) -> Scoreboard:
     stakes = Stakes(given["ante"], given["ties"], given["start"])
-    bankroll = given["bankroll"] or USUAL_ANTES * stakes.ante
-    return ChipsScoreboard(players, stakes, given["pots"], bankroll)
+    return ChipsScoreboard(players, stakes, given["pots"], bankroll_of(given))
 
 
 def _match(players: Sequence[Player], given: Settings) -> Scoreboard:

@@ -5,8 +5,7 @@ from contextlib import suppress
 
 from scc_agents.play import help
 from scc_agents.play.ending import ending
-from scc_agents.play.interview import Interview
-from scc_agents.play.modes import Setup
+from scc_agents.play.interview import Interview, answered
 from scc_agents.play.moments import Kind, Moment, advance
 from scc_agents.play.narrator import Narrator
 from scc_agents.play.questions import Question
@@ -20,7 +19,7 @@ def play(questions: Interview, dice: Dice) -> None:
     """Ask for the setup, and play. Input that comes from no terminal is taken for a script."""
     scripted = not sys.stdin.isatty()
     try:
-        setup = _ask_setup(questions, scripted)
+        setup = answered(questions, lambda question: _ask(question, scripted))
     except EOFError:
         print("\nNo game, then. Goodbye.")
         return
@@ -39,18 +38,9 @@ def _read(prompt: str) -> str:
     return line.removeprefix("\ufeff").strip()
 
 
-def _ask_setup(questions: Interview, scripted: bool) -> Setup:
-    try:
-        question = next(questions)
-        while True:
-            skipped = scripted and not question.for_scripts
-            question = questions.send(question.answer("") if skipped else _ask(question))
-    except StopIteration as end:
-        setup: Setup = end.value
-        return setup
-
-
-def _ask(question: Question) -> object:
+def _ask(question: Question, scripted: bool) -> object:
+    if scripted and not question.for_scripts:
+        return question.answer("")
     if question.note:
         print(question.note)
     while True:

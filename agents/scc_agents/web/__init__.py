@@ -1,0 +1,1 @@
+"""The game as one HTML file: Python exports the rules and the values, and a script plays."""
