@@ -1,22 +1,36 @@
-"""What a player can tell at a glance, and how to say a bound on it. Advice is made of these."""
+"""The conditions of a fix: bounds on what a player can tell at a glance, in words and in code."""
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from scc_env.arrays import Ints
 from scc_env.observations.layout import AnyObservation
 from scc_env.words import spelled
 
 Bound = Literal["at least", "at most", "exactly"]
+_OPERATORS = {"at least": ">=", "at most": "<=", "exactly": "=="}
 
 
 class Quantity(NamedTuple):
-    """`part` is its place in the sentence "with ..., keep (cargo) if ..."."""
+    """A number that a condition may bound."""
 
-    of: Callable[[AnyObservation], Any]  # it is handed an observation whose fields are arrays
-    part: Literal["with", "cargo", "if"]
+    expression: str  # in Python, of an observation `o`. It both computes the number and is shown.
+    part: Literal["with", "cargo", "if"]  # its place in "with ..., keep (cargo) if ..."
     words: Callable[[Bound, int], str]
+    against: str = ""  # another expression. The number is then the sign of their difference.
+
+    def of(self, obs: AnyObservation) -> Ints:
+        """For an observation whose fields are arrays."""
+        values: Ints = eval(self.expression, {"o": obs})
+        return np.sign(values - eval(self.against, {"o": obs})) if self.against else values
+
+    def code(self, bound: Bound, number: int) -> str:
+        if not self.against:
+            return f"{self.expression} {_OPERATORS[bound]} {number}"
+        operator = {-1: "<", 0: _OPERATORS[bound], 1: ">"}[number]
+        return f"{self.expression} {operator} {self.against}"
 
 
 def counted(field: str, noun: str, rest: str) -> Quantity:
@@ -25,15 +39,15 @@ def counted(field: str, noun: str, rest: str) -> Quantity:
     def words(bound: Bound, number: int) -> str:
         return f"{bound} {spelled(number, noun)} {rest}".removeprefix("exactly ")
 
-    return Quantity(lambda obs: getattr(obs, field), "with", words)
+    return Quantity(f"o.{field}", "with", words)
 
 
-def sized(of: Callable[[AnyObservation], Any], phrase: str) -> Quantity:
+def sized(expression: str, phrase: str) -> Quantity:
     """Such as "if the point is 8 or more"."""
-    return Quantity(of, "if", lambda bound, number: phrase.format(_size(bound, number)))
+    return Quantity(expression, "if", lambda bound, number: phrase.format(_size(bound, number)))
 
 
-def lead_after_keeping(of: Callable[[AnyObservation], Any]) -> Quantity:
+def lead_after_keeping(lead_now: str) -> Quantity:
     def words(bound: Bound, lead: int) -> str:
         if not lead:
             ways = {"at least": "level or ahead", "at most": "level or behind", "exactly": "level"}
@@ -42,7 +56,7 @@ def lead_after_keeping(of: Callable[[AnyObservation], Any]) -> Quantity:
         how = {away: "at least ", "exactly": ""}.get(bound, "no more than ")
         return f"keeping leaves you {how}{abs(lead)} {side}"
 
-    return Quantity(lambda obs: of(obs) + obs.cargo, "if", words)
+    return Quantity(f"o.cargo + {lead_now}", "if", words)
 
 
 def _size(bound: Bound, number: int) -> str:
@@ -58,11 +72,11 @@ def _against_point(bound: Bound, sign: int) -> str:
 IN_ANY_ROUND = (
     counted("rolls_left", "throw", "left"),
     counted("after", "player", "to come"),
-    Quantity(lambda obs: obs.cargo, "cargo", _size),
-    Quantity(lambda obs: np.sign(obs.cargo - obs.point), "if", _against_point),
-    sized(lambda obs: obs.point, "the point is {}"),
+    Quantity("o.cargo", "cargo", _size),
+    Quantity("o.cargo", "if", _against_point, against="o.point"),
+    sized("o.point", "the point is {}"),
 )
 WITH_A_DIE_TO_HOLD = (
-    sized(lambda obs: obs.high, "the higher die is {}"),
-    sized(lambda obs: obs.cargo - obs.high, "the lower die is {}"),
+    sized("o.high", "the higher die is {}"),
+    sized("o.cargo - o.high", "the lower die is {}"),
 )

@@ -83,7 +83,7 @@ class MatchVariant(TallyVariant):
     achievement = "wins {} of matches"
     quantities = (
         counted("rounds_left", "round", "to follow"),
-        lead_after_keeping(lambda obs: obs.leads[0]),
+        lead_after_keeping("o.leads[0]"),
     )
 
     def contest(self, table: TableSettings, order: Players) -> Match:

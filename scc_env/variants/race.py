@@ -68,9 +68,9 @@ class RaceVariant(TallyVariant):
     settings = (TARGET, *TallyVariant.seating)
     observation, batched, achievement = RaceObservation, Races, "wins {} of races"
     quantities = (
-        lead_after_keeping(lambda obs: obs.total - obs.totals[0]),
-        sized(lambda obs: obs.total + obs.cargo, "keeping brings your total to {}"),
-        sized(lambda obs: obs.totals[0], "the other player has {}"),
+        lead_after_keeping("o.total - o.totals[0]"),
+        sized("o.total + o.cargo", "keeping brings your total to {}"),
+        sized("o.totals[0]", "the other player has {}"),
     )
 
     def contest(self, table: TableSettings, order: Players) -> Race:

@@ -20,11 +20,11 @@ from scc_env.table import Table
 from scc_env.variants.conditions import IN_ANY_ROUND, WITH_A_DIE_TO_HOLD, Bound, Quantity
 
 MOST_FIXES, MOST_CONDITIONS = 3, 3
-MOST_BOUNDS = 20  # tried for one measure
+MOST_BOUNDS = 20  # tried for one quantity
 MOST_STATES = 30_000  # in an estimate: those that count most
 TRIED = 3  # rules valued exactly, for each way to estimate
 PLAINER = 0.99  # one more condition must be worth about 1%
-NEGLIGIBLE = 1e-10
+LEAST_SAVING = 0.001  # in the units that a gap is shown in, such as pp
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,10 @@ class Fix:
 
     text: str  # such as "with one throw left, keep 8 or more if it beats the point"
     saves: float  # exactly, in units of value, on top of the fixes before it
-    policy: Tabulated  # with this change and those before it, for the table that it was graded at
+    policy: (
+        Tabulated  # with this change and those before it, for the table that it was evaluated at
+    )
+    code: str = ""  # one line for the top of `play(o)`, above those of the fixes before it
 
 
 class Condition(NamedTuple):
@@ -46,17 +49,18 @@ class Condition(NamedTuple):
         return np.asarray(compare[self.bound](values, self.number))
 
 
-class Decisions(NamedTuple):
-    """The states that offer the same moves, and each measure that varies among them."""
+class DecisionGroup(NamedTuple):
+    """The states that have the same legal moves, and each quantity that varies among them."""
 
     states: Ints
     moves: list[Move]
     quantities: dict[Quantity, Ints]
+    guard: tuple[str, ...]  # code that tells these from the table's other decisions, if it has any
 
 
 class Rule(NamedTuple):
     estimate: float
-    decisions: Decisions
+    decisions: DecisionGroup
     move: Move
     conditions: tuple[Condition, ...]
 
@@ -68,77 +72,87 @@ class Rule(NamedTuple):
         changed[self.decisions.states[covered]] = np.eye(probs.shape[1])[self.move]
         return changed
 
-    def __str__(self) -> str:
-        said = {"with": "", "cargo": "", "if": ""}
-        for quantity, bound, number in self.conditions:
-            said[quantity.part] += " and " * bool(said[quantity.part]) + quantity.words(
-                bound, number
-            )
-        cargo = said["cargo"] or "any cargo"
-        if Move.SIT_OUT in self.decisions.moves:
-            deed = f"{'sit out' if self.move == Move.SIT_OUT else 'stay in'} when a pot rides"
-        else:
-            both = "reroll both dice of" if Move.ROLL_LOW in self.decisions.moves else "reroll"
-            deed = f"{(both, 'keep', 'reroll the lower die of')[self.move]} {cargo}"
-            deed = deed.removesuffix(" of any cargo")
-        lead, tail = f"with {said['with']}, " * bool(said["with"]), f" if {said['if']}"
-        return lead + deed + tail * bool(said["if"])
+    @property
+    def text(self) -> str:
+        with_, cargo, if_ = (
+            " and ".join(q.words(bound, n) for q, bound, n in self.conditions if q.part == part)
+            for part in ("with", "cargo", "if")
+        )
+        text = self._action(cargo or "any cargo")
+        if with_:
+            text = f"with {with_}, {text}"
+        return f"{text} if {if_}" if if_ else text
+
+    def _action(self, cargo: str) -> str:
+        moves = self.decisions.moves
+        if Move.SIT_OUT in moves:
+            return f"{'sit out' if self.move == Move.SIT_OUT else 'stay in'} when a pot rides"
+        reroll = "reroll both dice of" if Move.ROLL_LOW in moves else "reroll"
+        verb = (reroll, "keep", "reroll the lower die of")[self.move]
+        return f"{verb} {cargo}".removesuffix(" of any cargo")
+
+    @property
+    def code(self) -> str:
+        tests = [q.code(bound, n) for q, bound, n in self.conditions]
+        if not any(q.part == "cargo" and bound != "at most" for q, bound, _ in self.conditions):
+            tests[:0] = self.decisions.guard
+        answer = f"return Move.{self.move.name}"
+        return f"if {' and '.join(tests)}: {answer}" if tests else answer
 
 
 def find_fixes(table: Table, probs: Floats, gamma: float) -> list[Fix]:
     """Up to three, each the best that was found on top of the one before."""
     model, best = table.exact_model, solve(table, gamma)
     chain, groups = Chain(model, probs, gamma), list(_decisions(table))
+    least = LEAST_SAVING / table.variant.units.scale
     fixes: list[Fix] = []
-    while len(fixes) < MOST_FIXES and best.value - chain.value > NEGLIGIBLE:
-        # A move can be judged by the policy's own play after it, or the best. Each may mislead.
-        rules = []
-        for values in (action_values(model, chain.values, gamma, probs), best.action_values):
-            gains = chain.visits[:, None] * (values - (values * probs).sum(axis=1, keepdims=True))
+    while len(fixes) < MOST_FIXES and best.value - chain.value >= least:
+        # Advantages under the policy's own play, or under optimal play: either may mislead.
+        rules: dict[str, Rule] = {}
+        for q in (action_values(model, chain.values, gamma, probs), best.action_values):
+            gains = chain.visits[:, None] * (q - (q * probs).sum(axis=1, keepdims=True))
             found = (rule for group in groups for rule in _best_rules(group, gains[group.states]))
-            rules += sorted(found, key=lambda rule: -rule.estimate)[:TRIED]
-        tried = [
-            (r, Chain(model, r.applied(probs), gamma)) for r in {str(r): r for r in rules}.values()
-        ]
+            rules |= {r.text: r for r in sorted(found, key=lambda rule: -rule.estimate)[:TRIED]}
         rule, after = max(
-            tried, key=lambda t: (t[1].value - chain.value) * PLAINER ** len(t[0].conditions)
+            ((rule, Chain(model, rule.applied(probs), gamma)) for rule in rules.values()),
+            key=lambda tried: (tried[1].value - chain.value) * PLAINER ** len(tried[0].conditions),
         )
-        if after.value - chain.value <= NEGLIGIBLE:
+        if (saves := after.value - chain.value) < least:
             break
-        probs = rule.applied(probs)
-        fixes.append(
-            Fix(str(rule), after.value - chain.value, Tabulated("fixed", model.states, probs))
-        )
-        chain = after
+        probs, chain = rule.applied(probs), after
+        fixes.append(Fix(rule.text, saves, Tabulated("fixed", model.states, probs), rule.code))
     return fixes
 
 
-def _decisions(table: Table) -> Iterator[Decisions]:
+def _decisions(table: Table) -> Iterator[DecisionGroup]:
+    """Those of a turn, and then any that are asked between rounds, where there is no cargo."""
     states, layout = table.exact_model.states, table.layout
-    quantities = [*IN_ANY_ROUND, *WITH_A_DIE_TO_HOLD * layout.has_high, *table.variant.quantities]
+    dice = WITH_A_DIE_TO_HOLD if layout.has_high else ()
+    quantities = [*IN_ANY_ROUND, *dice, *table.variant.quantities]
+    guards: dict[Move, tuple[str, ...]] = {Move.KEEP: ()}
+    if layout.question:
+        guards = {Move.KEEP: ("o.cargo > 0",), layout.question[1]: ("o.cargo == 0",)}
     legal, rows = states.legal(), states.rows()
-    for telling in (Move.KEEP, *layout.question[1:]):
-        numbers = np.flatnonzero(legal[:, telling])
+    for move, guard in guards.items():
+        numbers = np.flatnonzero(legal[:, move])
         obs = layout.named(list(rows[numbers].T))
-        varying = {m: values for m in quantities if np.ptp(values := m.of(obs))}
-        yield Decisions(
-            numbers, list(map(Move, np.flatnonzero(legal[numbers[0]]).tolist())), varying
-        )
+        varying = {q: values for q in quantities if np.ptp(values := q.of(obs))}
+        moves = list(map(Move, np.flatnonzero(legal[numbers[0]]).tolist()))
+        yield DecisionGroup(numbers, moves, varying, guard)
 
 
-def _best_rules(decisions: Decisions, gains: Floats) -> Iterator[Rule]:
-    """For each move and three measures, the bounds that gain most. `gains` is (states, moves)."""
+def _best_rules(decisions: DecisionGroup, gains: Floats) -> Iterator[Rule]:
+    """For each move and three quantities, the bounds that gain most. `gains` is (states, moves)."""
     weights = abs(gains).sum(axis=1)
     kept = np.argpartition(-weights, min(MOST_STATES, len(weights) - 1))[:MOST_STATES]
-    axes = [_binned(m, values, kept, weights[kept]) for m, values in decisions.quantities.items()]
+    axes = [_binned(q, values, kept, weights[kept]) for q, values in decisions.quantities.items()]
     for chosen in combinations(axes, min(MOST_CONDITIONS, len(axes))):
         shape = tuple(axis.covers.shape[1] for axis in chosen)
         cells = np.ravel_multi_index([axis.bins for axis in chosen], shape)
         for move in decisions.moves:
             totals = np.bincount(cells, gains[kept, move], int(np.prod(shape))).reshape(shape)
-            for (
-                axis
-            ) in chosen:  # each turns the first axis from bins into conditions, and puts it last
+            # Each product turns the first axis from bins into conditions, and puts it last.
+            for axis in chosen:
                 totals = np.tensordot(totals, axis.covers, axes=(0, 1))
             picks = np.unravel_index(totals.argmax(), totals.shape)
             conditions = (axis.conditions[pick] for axis, pick in zip(chosen, picks, strict=True))
@@ -146,7 +160,7 @@ def _best_rules(decisions: Decisions, gains: Floats) -> Iterator[Rule]:
 
 
 class BinnedQuantity(NamedTuple):
-    """One measure, cut into bins."""
+    """One quantity, cut into bins."""
 
     bins: Ints  # of each state in the estimate
     conditions: list[Condition | None]
