@@ -128,6 +128,10 @@ class Variant(ABC):
         """What each of a table of equals gets."""
         return 1 / table.players
 
+    def best_win(self, table: TableSettings) -> float:
+        """About how much one win adds to the reward. An interval allows for one that is unseen."""
+        return 1.0
+
     def chips(self, table: TableSettings, value: Any, rounds: Any) -> Any:
         """The gain from a pot at an ante of 1, given an episode's reward and rounds. Or None."""
         return None

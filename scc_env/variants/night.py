@@ -146,6 +146,9 @@ class NightVariant(Variant):
     def fair_value(self, table: TableSettings) -> float:
         return 0.0
 
+    def best_win(self, table: TableSettings) -> float:
+        return table.players
+
     def chips(self, table: TableSettings, value: Any, rounds: Any) -> Any:
         return value / table[POTS]
 

@@ -12,7 +12,7 @@ from scc_env.exact.model import END, ExactModel
 from scc_env.exact.rounds import situations_at
 from scc_env.exact.turn import throws_of
 from scc_env.game.batched import Contests
-from scc_env.game.rules import SCORES, Contest, Players, Round, Scores
+from scc_env.game.rules import BEST_SCORE, SCORES, Contest, Players, Round, Scores
 from scc_env.observations.layout import AnyObservation
 from scc_env.observations.states import States
 from scc_env.settings import LUCK, TableSettings
@@ -74,6 +74,9 @@ class SoloVariant(Variant):
             firsts=np.zeros((1, len(SCORES), 2)),
             roll_cost=self.roll_cost,
         )
+
+    def best_win(self, table: TableSettings) -> float:
+        return self.contest(table, (0,)).after_round((BEST_SCORE,)).payoff(0)
 
     def position(self, obs: AnyObservation, players: int = 0) -> str:
         return f"with {spelled(obs.rolls_left, 'throw')} left"

@@ -12,7 +12,7 @@ from scc_agents.policies.loading import policy_for
 from scc_agents.solving.chain import Chain
 from scc_agents.solving.solver import solve
 from scc_env import PolicyError
-from scc_env.arrays import Floats
+from scc_env.arrays import Floats, Ints
 from scc_env.game.rules import Move
 from scc_env.observations.layout import AnyObservation
 from scc_env.policies.adapting import Agent, read_as
@@ -115,9 +115,12 @@ class Evaluation:
 
     def costliest(self, count: int | None) -> Rows[Mistake]:
         """The first so many of `mistakes`, without the work of listing the rest."""
-        best, wrong = solve(self.table, self.gamma), np.flatnonzero(self.costs > 0)
-        wrong = wrong[np.argsort(-self.costs[wrong], kind="stable")][:count]
-        probs = self.probs[wrong]
+        wrong = np.flatnonzero(self.costs > 0)
+        return self.mistakes_at(wrong[np.argsort(-self.costs[wrong], kind="stable")][:count])
+
+    def mistakes_at(self, wrong: Ints) -> Rows[Mistake]:
+        """The mistakes at these states, which are numbered as in `costs`."""
+        best, probs = solve(self.table, self.gamma), self.probs[wrong]
         moves = (probs * best.losses[wrong]).argmax(axis=1)
         right = best.policy.array[wrong].argmax(axis=1)
         columns = (

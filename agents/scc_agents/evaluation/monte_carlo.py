@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import hypot, inf, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from scc_agents.policies.loading import policy_for
 from scc_env.arrays import Floats
@@ -22,22 +24,42 @@ from scc_env.sampling.common_dice import SEAT_SLOT, CommonDice, Keys, fractions,
 from scc_env.sampling.playout import BLOCK, batched_contests, play_out
 from scc_env.settings import AGENT
 from scc_env.table import Table
+from scc_env.words import SHARES
 
 Z_95 = 1.959964
 
 
 class Estimate(NamedTuple):
-    """A mean and its 95% interval, by the normal approximation."""
+    """A mean and its 95% interval."""
 
     value: float
     low: float
     high: float
 
 
-def estimate(samples: Floats) -> Estimate:
-    mean = float(samples.mean())
-    margin = Z_95 * float(samples.std(ddof=1)) / len(samples) ** 0.5
-    return Estimate(mean, mean - margin, mean + margin)
+def estimate(samples: Floats, swing: float = 1.0, is_share: bool = False) -> Estimate:
+    """Student's t interval, widened as a score interval is for results that are rare or unseen.
+
+    `swing` is how far such a result could lie from the mean. A share stays within 0 and 1. For
+    wins and losses this is close to Wilson's interval: no win in n games gives 0 to 3.84 / n.
+    """
+    n, mean, variance = len(samples), float(samples.mean()), float(samples.var(ddof=1))
+    t_margin = float(stdtrit(n - 1, 0.975)) * sqrt(variance / n)
+
+    def margin(room: float) -> float:
+        # Had the rare result a little more probability, it would move the mean by some d, and
+        # add d * slope to the variance. The margin solves d² = t_margin² + z² d slope / n.
+        if (reach := min(swing, room)) <= 0:
+            return 0.0
+        half = Z_95**2 * max(reach - variance / reach, 0) / (2 * n)
+        return min(half + hypot(half, t_margin), room)
+
+    below, above = (mean, 1 - mean) if is_share else (inf, inf)
+    return Estimate(mean, mean - margin(below), mean + margin(above))
+
+
+def estimate_value(rewards: Floats, table: Table) -> Estimate:
+    return estimate(rewards, table.variant.best_win(table), table.variant.units is SHARES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,4 +161,4 @@ def simulate(policy: Agent | str, env: AnyEnv, episodes: int = 10_000, seed: int
         is_solved, player = isinstance(player, Tabulated), prepare(table, player)
         if isinstance(player, Tabulated) and not is_solved:
             warn_if_constant(player, player.states, player.array)
-    return estimate(play_common_dice([player], table, episodes, seed)[0].rewards)
+    return estimate_value(play_common_dice([player], table, episodes, seed)[0].rewards, table)

@@ -26,12 +26,31 @@ def describe_move(move: Move, obs: AnyObservation) -> str:
 
 
 def describe_mistake(mistake: Mistake, table: Table) -> str:
+    where = table.variant.position(mistake.observation, table.players)
+    return _mistake_at(mistake, f"{where} ({often})" if (often := _often(mistake)) else where)
+
+
+def describe_repeated_mistake(costliest: Mistake, count: int, table: Table) -> str:
+    """One that is made in `count` states, which differ only in the variant's own counters."""
+    obs, variant = costliest.observation, table.variant
+    counters = variant.standing(obs)
+    if variant.lead(obs) is not None:  # where scores add up, the point is one more counter
+        obs = obs._replace(point=0, leaders=0, before=0)
+    where = variant.position(obs).removesuffix(f", {counters}")
+    example = ", ".join(filter(None, [counters, _often(costliest)]))
+    return _mistake_at(costliest, f"{where}, in {count:,} positions (the costliest: {example})")
+
+
+def _often(mistake: Mistake) -> str:
+    return f"{mistake.chance:.0%} of the time" if mistake.chance < 1 else ""
+
+
+def _mistake_at(mistake: Mistake, where: str) -> str:
     obs = mistake.observation
-    where = table.variant.position(obs, table.players)
-    often = f" ({mistake.chance:.0%} of the time)" if mistake.chance < 1 else ""
-    cure = ("reroll both", "keep", "reroll the lower", "")[mistake.best] * hasattr(obs, "high")
-    cure = f", where it should {cure}" if cure and obs.cargo else ""
-    return f"{describe_move(mistake.move, obs)} {where}{often}{cure}"
+    text = f"{describe_move(mistake.move, obs)} {where}"
+    if getattr(obs, "high", 0):  # with three moves, the best one must be named
+        text += f", where it should {('reroll both', 'keep', 'reroll the lower')[mistake.best]}"
+    return text
 
 
 def describe_table(variant: Variant, settings: dict[str, Any]) -> str:

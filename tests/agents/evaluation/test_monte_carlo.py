@@ -4,17 +4,16 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
-from scipy.stats import chisquare
+from scipy.stats import binom, chisquare
 
 from scc_agents import PolicyError, evaluate, simulate
 from scc_agents.evaluation import monte_carlo as simulation
-from scc_agents.evaluation.monte_carlo import play_common_dice
+from scc_agents.evaluation.monte_carlo import estimate, play_common_dice
 from scc_env import bots
 from scc_env.engine.seating import make_table, prepare
 from scc_env.game.rules import face_probs
 from scc_env.sampling.common_dice import CommonDice, game_keys
 from scc_env.sampling.playout import batched_contests
-from scc_env.table import Table
 from scc_env.variants import VARIANTS
 
 
@@ -48,9 +47,9 @@ def test_a_batch_falls_as_the_dealers_games_do(monkeypatch, name, policy, settin
     policy = prepare(table, policy)
     with monkeypatch.context() as patch:
         patch.setattr(simulation, "BLOCK", 128)
-        patch.delattr(Table, "deal")
+        patch.delattr(simulation, "deal")
         [batched] = play_common_dice([policy], table, 200, seed=3)
-    monkeypatch.setattr(Table, "contests", lambda self, count: None)
+    monkeypatch.setattr(simulation, "batched_contests", lambda table, count: None)
     [dealt] = play_common_dice([policy], table, 200, seed=3)
     assert len(set(dealt.rewards)) > 1
     np.testing.assert_array_equal(astuple(batched), astuple(dealt))
@@ -112,3 +111,25 @@ def test_a_policy_that_fails_is_noted_and_the_rest_play_on():
     assert list(failures) == [0]
     with pytest.raises(PolicyError, match="ZeroDivisionError"):
         play_common_dice(policies, table, 50, 0)
+
+
+@pytest.mark.parametrize("games", [30, 100, 400])
+def test_an_interval_holds_a_rare_or_a_common_share_at_least_94_times_in_100(games):
+    wins = np.arange(games + 1)
+    _, low, high = np.transpose(
+        [estimate(1.0 * (np.arange(games) < each), is_share=True) for each in wins]
+    )
+    assert low[0] == 0 and high[-1] == 1 and high[0] == pytest.approx(3.84 / games, abs=1e-4)
+    for truth in (0.001, 0.0128, 0.03, 0.1, 0.25, 0.5, 0.99):
+        assert binom.pmf(wins, games, truth) @ ((low <= truth) & (truth <= high)) >= 0.94
+    assert high[games // 2] - 0.5 < 1.07 * 0.98 / games**0.5  # and it is no wider than it must be
+
+
+@pytest.mark.parametrize("game", ["pot", "night", "solo"])
+def test_an_interval_allows_for_a_win_that_was_never_seen(make, game):
+    settings = {"pot": {"players": 6}, "night": {"players": 6, "pots": 1}, "solo": {}}[game]
+    env = make(game, luck=-1, **settings)
+    truth = evaluate("bold", env).value
+    found = [simulate("bold", env, episodes=12, seed=seed) for seed in range(20)]
+    assert sum(each.low <= truth <= each.high for each in found) >= 19
+    assert all(each.low < each.high for each in found)

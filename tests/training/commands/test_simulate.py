@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from scc_agents import evaluate, load
+from scc_agents.output import check_marked_file
 from scc_env import bots
 from scc_env.engine.computer import Computer
 from scc_env.engine.dealer import Seated
@@ -124,6 +125,23 @@ def test_the_table_and_the_plot(command):
     assert picture.width > 1000
     assert (np.ptp(np.asarray(picture), axis=2) > 50).mean() > 0.005  # axes alone are all grey
     assert out == command(main, *words).out
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.svg", "a.pdf"])
+def test_a_plot_replaces_only_an_earlier_plot(command, name):
+    Path(name).write_text("my holiday")
+    assert command(main, "--plot", name).refused("not a file that scc-env wrote")
+    assert Path(name).read_text() == "my holiday"
+    Path(name).unlink()
+    assert command(main, "--nights", 2, "--plot", name).code == 0
+    check_marked_file(Path(name))
+
+
+def test_a_player_who_never_won_may_yet(command):
+    words = "--players 30 --nights 5 --pots 1 --bankroll 1 --ties split --json"
+    players = json.loads(command(main, *words.split()).out)["players"]
+    loser = next(player for player in players if not player["wins"]["value"])
+    assert loser["wins"]["high"] > 1 / 30 and loser["chips"]["high"] > 0
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ pypdf = pytest.importorskip("pypdf", reason="pypdf is not installed")
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
 
-DESK, PHONE, A4 = (1280, 800), (390, 844), (688, 1017)  # A4 is less its margins
+DESK, PHONE, A4 = (1280, 800), (360, 740), (688, 1017)  # A4 is less its margins
 CUT_OFF = """() => [document.documentElement, ...document.querySelectorAll('.table')]
     .filter(box => box.scrollWidth > box.clientWidth).map(box => box.innerText.slice(0, 60))"""
 COLOURS = """selector => [...document.querySelectorAll(selector)].map(element => {
@@ -77,7 +77,7 @@ def test_a_name_among_a_few_leads_to_its_section(visit):
     assert page.locator(":target").inner_text() == "small"
 
 
-@pytest.mark.parametrize("case", ["one", "few", "class", "dice"])
+@pytest.mark.parametrize("case", ["one", "few", "class", "dice", "night", "solo"])
 def test_nothing_is_cut_off_on_a_phone_a_tablet_or_paper(visit, case):
     page = visit(case, PHONE)
     assert page.evaluate(CUT_OFF) == []
@@ -118,3 +118,13 @@ def test_on_paper_captions_stay_with_charts_and_headings_with_what_follows(visit
         assert len(re.findall(r"(?:One|Two) throws? left", text)) == axes
         charts += axes
     assert len(sheets) > 3 and charts == page.locator("figure.strategy").count() == 16
+
+
+def test_wherever_a_sheet_ends_the_strategy_heading_stays_with_its_first_charts(visit):
+    page = visit("one", A4, "print")
+    top = page.get_by_role("heading", name="Strategy").bounding_box()["y"]
+    for room in 60, 130, 200:  # for the heading alone, with its note and key, and with captions
+        page.evaluate("px => document.body.style.paddingTop = px + 'px'", A4[1] - top - room)
+        sheets = pypdf.PdfReader(io.BytesIO(page.pdf(format="A4", page_ranges="1-2"))).pages
+        [text] = (text for sheet in sheets if "Strategy" in (text := sheet.extract_text()))
+        assert "Two throws left" in text, room

@@ -1,5 +1,6 @@
 """What a report says, at each kind of table."""
 
+import html
 import re
 
 import pytest
@@ -16,7 +17,10 @@ def test_the_fixes_stand_by_the_verdict_in_every_form(written, make, capsys):
     assert listed == [(fix.text, fix.saves) for fix in result.fixes]
     show(*one)
     for text in capsys.readouterr().out, one.text(), one.text("report.html"):
-        lines = [f"{fix.text}: saves {100 * fix.saves:.3f} pp" for fix in result.fixes]
+        text = html.unescape(text)
+        words = [f"{fix.text}: saves {100 * fix.saves:.3f} pp" for fix in result.fixes]
+        lines = [x for said, fix in zip(words, result.fixes, strict=True) for x in (said, fix.code)]
+        lines.append("from scc_env import Move")
         places = [text.index(part) for part in ("wins 27.842%", *lines, "ostliest mistakes")]
         assert places == sorted(places)
 
@@ -26,7 +30,7 @@ def test_the_summary_shows_only_the_bots_that_place_a_policy(written, capsys):
     out = capsys.readouterr().out
     names = re.findall(r"^ (\S+) +\d+\.\d+%", out, re.M)
     assert names == ["optimal", "steady", "nine", "threshold-7", "bar"]
-    assert len(out.splitlines()) < 24
+    assert len(out.splitlines()) < 29
 
 
 @pytest.mark.parametrize("case", ["one", "few", "class", "match"])

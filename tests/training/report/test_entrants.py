@@ -26,6 +26,7 @@ def arrays(**named):
     return data.getvalue()
 
 
+@pytest.mark.filterwarnings("ignore:.*plays KEEP at every choice")  # it has hardly been trained
 @pytest.mark.parametrize(
     "record",
     ["", "[]", '{"format": 1}', {"curve": 3}, {"hyperparams": None}, {"tables": [1]}, {"env": 4}],

@@ -6,6 +6,7 @@ import pytest
 from scc_agents import evaluate, solve
 from scc_env import Move
 from scc_env.policies.unwrapping import table_of
+from scc_training.report.mistakes import list_mistakes
 from scc_training.report.strategy_charts import exact_charts, plain_charts
 
 TABLES = [
@@ -21,28 +22,35 @@ TABLES = [
 
 def charted(policy, env):
     result = evaluate(policy, env)
-    return exact_charts(result, result.costliest(10))[0]
+    return exact_charts(result, list_mistakes(result)[1])[0]
 
 
-def column(seen):
-    high = getattr(seen, "high", 0)
-    return f"{high}+{seen.cargo - high}" if high else str(seen.cargo)
+def column(obs):
+    high = getattr(obs, "high", 0)
+    return f"{high}+{obs.cargo - high}" if high else str(obs.cargo)
 
 
 @pytest.mark.parametrize(("game", "settings"), TABLES, ids=str)
 def test_the_costliest_mistakes_are_marked_under_their_own_words(make, game, settings):
     env = make(game, **settings)
-    result = evaluate(lambda o: o.cargo >= 9, env)
-    charts = exact_charts(result, result.costliest(10))[0]
+    table, result = table_of(env), evaluate(lambda o: o.cargo >= 9, env)
+    examples = list_mistakes(result)[1]
+    charts = exact_charts(result, examples)[0]
     assert len({chart.title for chart in charts}) == len(charts)
-    for mistake in result.costliest(6):
-        seen = mistake.observation
-        words = table_of(env).variant.position(seen, table_of(env).players)
+    # A position that differs from a costlier one only in a counter has no chart of its own.
+    for mistake in examples[: 6 if game == "pot" else 1]:
+        obs = mistake.observation
+        words = table.variant.position(obs, table.players)
         words = re.sub(r", (against[^,]*|after \w+ busts?)", "", words)
         [chart] = (chart for chart in charts if f"with {chart.title.lower()}" == words)
-        row, cell = chart.points.index(seen.point), chart.columns.index(column(seen))
+        row, cell = chart.points.index(obs.point), chart.columns.index(column(obs))
         assert chart.marks[row][cell] == 2 and chart.optimal[row][cell] == mistake.best
-        assert chart.keep[row][cell] == (seen.cargo >= 9)
+        assert chart.keep[row][cell] == (obs.cargo >= 9)
+
+
+def test_a_night_has_one_pair_of_charts_for_each_seat(make):
+    charts = charted(lambda o: o.cargo >= 9, make("night", players=3, pots=4))
+    assert [chart.seat for chart in charts[:-1]] == [0, 0, 1, 1, 2, 2]
 
 
 @pytest.mark.parametrize(("game", "settings"), TABLES[1:], ids=str)

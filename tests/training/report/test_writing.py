@@ -1,17 +1,23 @@
 import json
 import random
 import re
+import warnings
+from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
 import pytest
 from gymnasium.wrappers import TransformObservation
 from stable_baselines3 import PPO
 
 from scc_agents import batched, evaluate
 from scc_env import Move, bots
-from scc_env.checks import InputError
+from scc_env.checks import InputError, PolicyWarning
 from scc_training import progress
 from scc_training.report import build, table_sizes
+from scc_training.report.document import full
+from scc_training.report.markdown import as_markdown
+from scc_training.report.sections.method import disagreements
 from scc_training.report.summary import show
 from scc_training.report.writing import write_report
 
@@ -57,12 +63,71 @@ def test_an_agent_is_shown_what_the_wrapped_env_gives(make, tmp_path, monkeypatc
     assert Path("reports/ShipCaptainCrewSolo-v0_1/report.html").exists()
 
 
-def test_a_list_of_actions_is_one_policy_and_has_a_note_at_other_sizes(write, make):
+@pytest.mark.parametrize("kind", [list, dict, lambda moves: defaultdict(int, moves)])
+def test_a_table_by_index_is_one_policy_and_alarms_nobody_at_other_sizes(write, make, kind):
     env = make(players=2, observation="index").unwrapped
     actions = [int(env.decode(state).cargo >= 8) for state in range(env.observation_space.n)]
-    [entry] = write(actions, observation="index").graded
-    assert entry.value == evaluate("steady", env).value
-    assert [size.players for size in entry.sizes] == [2] and "table of 3" in entry.message
+    agent = actions if kind is list else kind(dict(enumerate(actions)))
+    [entry] = write(agent, observation="index").graded
+    assert entry.value == evaluate("steady", env).value and "index" in entry.read_as
+    assert [size.players for size in entry.sizes] == [2] and entry.message == ""
+
+
+@pytest.mark.parametrize(("game", "settings"), [("pot", {"seat": 0}), ("night", {"pots": 1})])
+def test_the_optimum_gets_no_warning(write, tmp_path, game, settings):
+    assert write("optimal", game, **settings).graded[0].message == ""
+    assert "another table" not in (page := (tmp_path / "report.md").read_text())
+    assert "notes above" not in page
+
+
+def test_how_an_agent_was_read_and_any_warning_reach_its_report(write, make, tmp_path):
+    def noisy(o):
+        warnings.warn("my own doubt", stacklevel=1)
+        return o.cargo > 7
+
+    states = make("solo", observation="index").observation_space.n
+    agents = {"flat": np.zeros((states, 2)), "noisy": noisy}
+    agents["unnamed"] = lambda o: hash(o) % 2
+    with pytest.warns(PolicyWarning) as raised:
+        write(agents, "solo", observation="index")
+    flat, noisy, unnamed = json.loads((tmp_path / "report.json").read_text())["policies"][:3]
+    assert "greedy" in flat["read_as"] and "at every choice" in flat["warnings"][0]
+    assert noisy["warnings"] == ["my own doubt."] and "no field by name" in unnamed["warnings"][0]
+    page = (tmp_path / "report.html").read_text()
+    assert f"Read as {flat['read_as']}." in page and "Warning: my own doubt." in page
+    assert len(raised) == 3
+
+
+def test_with_no_exact_model_a_random_policy_is_promised_only_charts(write):
+    coin = random.Random(0)
+    [entry] = write(lambda o: coin.random() < 0.5, "match", players=3, rounds=1).graded
+    assert "with no charts: it is random" in entry.reason
+    assert not re.search("regret|fixes|simulate", entry.reason)
+
+
+def test_the_opening_ranking_has_every_bot_between_the_policies(write, tmp_path):
+    report = write({"best": "optimal", "poor": lambda o: o.cargo >= 11}, players=4)
+    best, poor = report.graded
+    between = {e.name for e in report.policies if poor.value < e.value < best.value - 1e-9}
+    opening = (tmp_path / "report.md").read_text().partition("\n## ")[0]
+    assert len(between) > 4 and between <= set(re.findall(r"^\| (\S+) \|", opening, re.M))
+
+
+def test_a_run_is_titled_by_its_algorithm_and_its_sampled_row_is_explained(write, tmp_path):
+    write(RUN, players=4)
+    page = (tmp_path / "report.md").read_text()
+    assert re.match(r"# PPO \(seed \d+\)\n", page) and "row marked (sampled)" in page
+    assert re.search(r"^\| \*\*\S+ \(A\)\*\* \|", page, re.M) and "| vs A | vs bar |" in page
+
+
+def test_the_cross_check_flags_a_wrong_value_and_not_a_lucky_seed(write, tmp_path):
+    report = write(lambda o: o.cargo >= 9, "solo", episodes=10_000)
+    entry = report.graded[0]
+    assert entry.value < entry.simulated.interval[0]  # this seed is lucky
+    assert "| NO |" not in as_markdown(full(report)) and not list(disagreements(report))
+    entry.value -= 0.1
+    page = as_markdown(full(report))
+    assert page.count("| NO |") == 1 and "trust neither" in page.partition("\n## ")[0]
 
 
 def test_one_policy_or_a_dict_of_names(write):
@@ -81,7 +146,7 @@ def test_bad_input_writes_nothing(make, tmp_path, policies, settings, cause):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_random_policy_is_graded_by_dice_with_the_reason(write, make, tmp_path):
+def test_a_random_policy_is_simulated_with_the_reason(write, make, tmp_path):
     coin = random.Random(0)
     report = write(lambda o: o.cargo >= 8 and coin.random() < 0.5, "solo", episodes=4000)
     entry = json.loads((tmp_path / "report.json").read_text())["policies"][0]
@@ -89,7 +154,7 @@ def test_a_random_policy_is_graded_by_dice_with_the_reason(write, make, tmp_path
     assert entry["regret"] is None and entry["interval"][0] < truth < entry["interval"][1]
     assert not entry["mistakes"] and not entry["strategy"] and not entry["fixes"]
     assert report.graded[0].status == "estimated" and "is random or has memory" in entry["reason"]
-    assert "Graded by dice" in (tmp_path / "report.html").read_text()
+    assert "by Monte Carlo, with no regret" in (tmp_path / "report.html").read_text()
 
 
 def test_a_policy_with_memory_is_simulated_head_to_head_too(write):
@@ -104,15 +169,15 @@ def test_a_policy_that_raises_in_another_seat_is_noted(write, tmp_path):
     report = write(lambda o: 1 / o.after, seat=0)
     assert report.graded[0].status == "exact" and report.head_to_head.names == ["bar"]
     page = (tmp_path / "report.md").read_text()
-    assert "No grade head to head, where seats are drawn: it raised ZeroDivisionError" in page
-    assert "Left out, as the notes above explain: lambda." in page
+    assert "No value head to head, where seats are drawn: it raised ZeroDivisionError" in page
+    assert "Figures are missing for lambda" in page
 
 
 def test_a_policy_that_raises_at_other_sizes_is_noted(written):
     [entry] = (each for each in written("few").report.graded if each.name == "small")
     assert [size.players for size in entry.sizes] == [2, 4]
     page = written("few").text()
-    assert "No grade at a table of 5 or 6 players: it raised IndexError" in page
+    assert "No value at a table of 5 or 6 players: it raised IndexError" in page
     assert "Figures are missing for small" in page
 
 
@@ -132,7 +197,7 @@ def test_only_a_ranking_of_bots_at_a_large_table_goes_without_fixes(write, monke
     monkeypatch.setattr(build, "MANY_STATES", 10)
     assert all(entry.fixes for entry in write(policies[:4], "solo").graded)
     own, *ours = write(policies, "solo").graded
-    assert own.fixes and all(not bot.fixes and "grade it alone" in bot.message for bot in ours)
+    assert own.fixes and all(not bot.fixes and "evaluate it alone" in bot.message for bot in ours)
 
 
 def test_a_long_evaluation_shows_progress_and_a_short_one_does_not(write, capsys, monkeypatch):
@@ -142,7 +207,8 @@ def test_a_long_evaluation_shows_progress_and_a_short_one_does_not(write, capsys
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     write("sharp")
     err = capsys.readouterr().err
-    assert re.match(r"Grading: 1 of \d+\nGrading: 2 of", err) and "Head to head: 1 of 2" in err
+    assert re.match(r"Evaluating: 1 of \d+\nEvaluating: 2 of", err)
+    assert "Head to head: 1 of 2" in err
 
 
 @pytest.mark.parametrize(

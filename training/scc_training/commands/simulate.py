@@ -13,7 +13,10 @@ from typing import Any
 
 from scc_agents import Estimate
 from scc_agents.commands import cli
-from scc_agents.output import writable_folder, write_atomically
+from scc_agents.output import (
+    check_marked_file,
+    write_marked_file,
+)
 from scc_agents.parsing import listed, literal, one_or_list
 from scc_agents.policies.archive import FORMAT
 from scc_agents.policies.loading import split_sources
@@ -101,7 +104,7 @@ def _simulate(args: argparse.Namespace) -> int:
     }
     if args.plot:
         one_of("the --plot file's ending", args.plot.suffix, PLOT_KINDS)
-        writable_folder(args.plot.parent)
+        check_marked_file(args.plot)
 
     regulars = [Seated(seats[name][0], luck) for name, luck in zip(names, lucks, strict=True)]
     live = any(is_live for _, is_live in seats.values())
@@ -116,7 +119,7 @@ def _simulate(args: argparse.Namespace) -> int:
         from scc_training.nights.plot import nights_figure
         from scc_training.report.images import image_bytes
 
-        write_atomically(
+        write_marked_file(
             args.plot, image_bytes(nights_figure(result), args.plot.suffix[1:].lower())
         )
     return 0
@@ -154,8 +157,7 @@ def _tables(
     pots = [[str(s.chips), f"{s.count:,}", between(s.share), between(s.at_least)] for s in sizes]
     unusual = (rule for rule in zip(HOUSE_RULES, house, strict=True) if rule[1] != rule[0].default)
     rules = "".join(f", {setting.words(value)}" for setting, value in unusual)
-    left_out = len(result.pot_sizes) - len(sizes)
-    return [
+    blocks: list[Block] = [
         Paragraph(
             f"{plan['nights']:,} nights, {result.pots_played:,} pots. Ante {stakes.ante}, bankroll "
             f"{plan['bankroll']}, ties: {stakes.ties}, start: {stakes.start}{rules}. "
@@ -163,5 +165,7 @@ def _tables(
         ),
         Grid(["Player", "Luck", "Pots won, %", "Chips a night", "Chips a pot", "Broke"], players),
         Grid(["Pot size", "Pots", "Share, %", "This or more, %"], pots, text_columns=0),
-        *[Paragraph(f"--json lists {left_out} rarer sizes too.", "note")] * bool(left_out),
     ]
+    if left_out := len(result.pot_sizes) - len(sizes):
+        blocks.append(Paragraph(f"--json lists {left_out} rarer sizes too.", "note"))
+    return blocks

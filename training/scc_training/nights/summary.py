@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
-from scc_agents import Estimate
+from scc_agents.evaluation.monte_carlo import Estimate, estimate
 from scc_env.arrays import Floats
 from scc_env.engine.dealer import Seated
 from scc_env.game.money import Stakes
@@ -38,17 +37,14 @@ class NightsSummary:
     pot_sizes: list[PotSize]
 
 
-def _rate(amounts: Floats, per: Floats, is_share: bool = False) -> Estimate:
-    """A ratio of totals. Pots in one night depend on each other, so the nights are the sample."""
-    nights = len(per)
-    rate = float(amounts.sum() / per.sum())
-    error = float((amounts - rate * per).std(ddof=1) / per.mean()) / nights**0.5
-    margin = float(stdtrit(nights - 1, 0.975)) * error
-    if not is_share:
-        return Estimate(rate, rate - margin, rate + margin)
-    if rate in (0, 1):  # never or always seen: no spread to go by, so use the binomial bound
-        margin = 1 - 0.025 ** (1 / nights)
-    return Estimate(rate, max(rate - margin, 0.0), min(rate + margin, 1.0))
+def _rate(amounts: Floats, per: Floats, swing: float = 1.0, is_share: bool = False) -> Estimate:
+    """A ratio of totals, by the delta method. `swing` is what one more pot adds to an amount.
+
+    Pots in one night depend on each other, so the nights are the sample.
+    """
+    rate, usual = float(amounts.sum() / per.sum()), float(per.mean())
+    _, low, high = estimate(rate + (amounts - rate * per) / usual, swing / usual, is_share)
+    return Estimate(rate, min(low, rate), max(high, rate))
 
 
 def simulate_nights(
@@ -75,15 +71,15 @@ def simulate_nights(
     )
     ledger = play_nights(night, layouts[0].house, regulars, nights, seed, live)
     wins, chips = ledger.wins, ledger.bankrolls
-    once = np.ones(nights)
+    once, pot = np.ones(nights), stakes.ante * len(names)
     played = once * sum(ledger.pots.values())
     players = [
         PlayerResult(
             name,
             regular.luck,
             wins=_rate(won, played, is_share=True),
-            chips=_rate(left - bankroll, once),
-            chips_per_pot=_rate(left - bankroll, played),
+            chips=_rate(left - bankroll, once, pot),
+            chips_per_pot=_rate(left - bankroll, played, pot),
             broke=_rate(1.0 * (left < stakes.ante), once, is_share=True),
         )
         for name, regular, won, left in zip(names, regulars, wins, chips, strict=True)

@@ -31,7 +31,13 @@ class Paragraph:
 @dataclass(frozen=True)
 class Bullets:
     items: list[str]
-    numbered: bool = False
+
+
+@dataclass(frozen=True)
+class Steps:
+    """A numbered list of words, each with a line of code under it."""
+
+    items: list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -103,7 +109,7 @@ class Strategies:
     def mixed(self) -> bool:
         """Is any move made only some of the time?"""
         grids = (grid for c in self.charts for grid in (c.keep, *c.other_moves.values()))
-        return any(0 < chance < 1 for grid in grids for row in grid for chance in row)
+        return any(0 < prob < 1 for grid in grids for row in grid for prob in row)
 
     @property
     def dotted(self) -> bool:
@@ -119,7 +125,7 @@ class Beside:
     right: list["Block"]
 
 
-Block = Heading | Paragraph | Bullets | Remarks | Grid | Charts | Strategies | Beside
+Block = Heading | Paragraph | Bullets | Steps | Remarks | Grid | Charts | Strategies | Beside
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from scc_training.progress import progress
 from scc_training.report.blocks import MOST_SERIES
 from scc_training.report.data import Entry, HeadToHead, Report
 from scc_training.report.entrants import Entrant
+from scc_training.report.error_text import caught_warnings
 from scc_training.report.evaluating import evaluate_and_tabulate
 from scc_training.report.head_to_head import Competitor, head_to_head
 from scc_training.report.reference import Reference
@@ -24,14 +25,14 @@ FEW_BOTS, MANY_STATES = 3, 500_000  # past both, fixes for the bots would double
 def build_report(
     entrants: Sequence[Entrant], table: Table, command: str, seed: int, episodes: int | None = None
 ) -> Report:
-    """Grade policies among the bots, and against each other."""
+    """Evaluate policies among the bots, and against each other."""
     reference = Reference(table, command, seed, episodes)
     ranks_bots = (
         sum(bots.is_built_in(entrant.policy) for entrant in entrants if not entrant.error)
         > FEW_BOTS
     )
     brief = ranks_bots and table.is_exact and len(table.exact_model.states) > MANY_STATES
-    with progress("Grading", len(entrants) + len(reference.reference_names)) as advance:
+    with progress("Evaluating", len(entrants) + len(reference.reference_names)) as advance:
         entries: list[Entry] = []
         best: list[Competitor] = []
         for entrant in entrants:
@@ -62,7 +63,7 @@ def build_report(
 
 
 def _evaluate_and_check(entrant: Entrant, reference: Reference, fixes: bool) -> Competitor:
-    """An exact value is checked with dice."""
+    """An exact value is cross-checked by Monte Carlo."""
     entry, ready = evaluate_and_tabulate(entrant, reference, fixes)
     if entry.regret is not None:
         reference.play(entry, ready)
@@ -82,17 +83,18 @@ def _head_to_head(best: list[Competitor], entries: list[Entry], reference: Refer
     """The named bots join in, unless there are many policies."""
     table, named = reference.table, {entry.name: entry for entry in entries}
     competitors = {competitor.entry.name: competitor for competitor in best}
-    joining = (*bots.CHARACTERS, *[bots.picky] * table.layout.has_high)
+    joining = (*bots.CHARACTERS, bots.picky) if table.layout.has_high else bots.CHARACTERS
     for bot in () if len(entries) > MOST_ON_A_PAGE else joining:
         entry = named.get(bot.name) or reference.reference(bot.name)
         competitors.setdefault(bot.name, Competitor(entry, bot, bot))
     games = max(reference.games // 5, 20)
-    with progress("Head to head", len(competitors)) as advance:
+    # A policy's warnings are in its entry already.
+    with progress("Head to head", len(competitors)) as advance, caught_warnings():
         return head_to_head(list(competitors.values()), table, games, reference.seed, advance)
 
 
 def _sampled(entrants: Sequence[Entrant], reference: Reference) -> list[Entry]:
-    """A network that draws its moves, beside the greedy one that is graded."""
+    """A network that draws its moves, beside the greedy one that is evaluated."""
     entries = []
     for entrant in entrants:
         if policy := getattr(entrant.policy, "sampled", None):

@@ -3,11 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-from scc_agents import Seat
+from scc_agents import Estimate, Seat
 from scc_agents.display import html_table
-from scc_agents.evaluation.monte_carlo import estimate
 from scc_agents.policies.archive import FORMAT
-from scc_env.arrays import Floats
 
 NOTEBOOK_ROWS = 20
 Kind = Literal["policy", "sampled", "bot", "optimal"]
@@ -21,19 +19,22 @@ class Figure:
     interval: tuple[float, float] | None = None
 
     @classmethod
-    def mean_of(cls, samples: Floats) -> Self:
-        value, low, high = estimate(samples)
-        return cls(value, (low, high))
+    def of(cls, estimate: Estimate) -> Self:
+        return cls(estimate.value, (estimate.low, estimate.high))
 
 
 @dataclass(frozen=True)
 class Slip:
-    """A mistake. The last in a long list has no observation, and stands for all the rest."""
+    """A mistake, made in `count` states. The observation is the costliest of them.
+
+    The last in a long list has no observation, and stands for all the rest.
+    """
 
     text: str
     cost: float
     observation: dict[str, Any] | None = None
     visits: float | None = None
+    count: int = 1
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Change:
 
     text: str
     saves: float
+    code: str = ""
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,13 @@ class Strategy:
     seat: int
     rolls_left: int
     points: list[int]
-    keep: list[list[float]]  # the chance of KEEP
+    keep: list[list[float]]  # the probability of KEEP
     optimal: list[list[int]] | None  # the best move
     marks: list[list[int]] | None  # 2 a mistake; 1 a mistake only if more players hold the point
     title: str
     columns: list[str]
     axes: tuple[str, str]  # what the rows and the columns count
-    other_moves: dict[str, list[list[float]]]  # the chances of moves past KEEP, by their names
+    other_moves: dict[str, list[list[float]]]  # the probabilities of moves past KEEP, by name
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ class Entry:
     gap_closed: float | None = None  # of the gap from bar to optimal
     exploitability: float | None = None
     simulated: Figure | None = None
-    over_bar: Figure | None = None  # the simulated difference, game by game on the same dice
+    over_bar: Figure | None = None  # the simulated difference, with common random numbers
     mistakes: list[Slip] = field(default_factory=list)
     seats: list[Seat] = field(default_factory=list)
     simulated_seats: list[SimulatedSeat] = field(default_factory=list)
@@ -102,6 +104,10 @@ class Entry:
     reason: str | None = None  # what shows that this policy is random or has memory
     notes: list[str] = field(default_factory=list)  # what is missing from its sections, and why
     charted: str = ""  # which positions the strategy charts show, if not all
+    read_as: str = ""  # how the agent was read, such as "a torch module, greedy, on features"
+    warnings: tuple[str, ...] = ()  # those raised while it was loaded or evaluated
+    one_table: bool = False  # it holds answers for this table only, as a Q table by index does
+    run: tuple[str, int] | None = None  # the algorithm and the seed that trained it
     page: str | None = None  # its own page, beside the report, if there are many policies
     file: str | None = None  # the one that was graded, of those handed in
     skipped: tuple[str, ...] = ()  # the parts of its code that were not run
@@ -119,7 +125,7 @@ class Entry:
     @property
     def message(self) -> str:
         """All that there is to say beside the figures."""
-        return self.error or " ".join(filter(None, [self.reason, *self.notes]))
+        return self.error or " ".join(filter(None, [self.reason, *self.warnings, *self.notes]))
 
 
 @dataclass(frozen=True)
@@ -131,7 +137,7 @@ class HeadToHead:
 
     @property
     def simulated(self) -> bool:
-        """Does any figure rest on dice?"""
+        """Is any figure a Monte Carlo estimate?"""
         return any(figure and figure.interval for row in self.values for figure in row)
 
 
@@ -185,3 +191,8 @@ class Report:
     def graded(self) -> list[Entry]:
         """The policies that the report is about."""
         return [entry for entry in self.policies if entry.kind == "policy"]
+
+    @property
+    def is_index(self) -> bool:
+        """Whether its policies have pages of their own."""
+        return any(entry.page for entry in self.policies)

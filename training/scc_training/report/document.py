@@ -21,15 +21,25 @@ def full(report: Report) -> Document:
     """The whole report, for HTML and Markdown."""
     report = submission.apart_from_bots(report)
     graded = report.graded
-    if any(entry.page for entry in graded):
+    if report.is_index:
         subject, body = f"{len(graded):,} {'entry' if len(graded) == 1 else 'entries'}", _index
         subject = f"{report.title}: {subject}" if report.title else subject
-    elif len(graded) == 1:
-        subject, body = graded[0].name, _one
     else:
-        subject, body = ", ".join(entry.name for entry in graded), _few
+        subject, body = _subject(graded), _one if len(graded) == 1 else _few
     blocks = [Heading(subject, 1), verdict.table(report), *body(report), *method.provenance(report)]
     return Document(f"{subject} · {report.env}: {report.rules}", blocks)
+
+
+def _subject(entries: list[Entry]) -> str:
+    """Their names, but runs by their algorithm: "PPO (5 seeds), mine.py"."""
+    seeds: dict[str, list[int]] = {}
+    for algo, seed in (entry.run for entry in entries if entry.run):
+        seeds.setdefault("Q-learning" if algo == "q" else algo.upper(), []).append(seed)
+    parts = []
+    for algo, own in seeds.items():
+        several = f"{len(own)} {'seeds' if len(set(own)) == len(own) else 'runs'}"
+        parts.append(f"{algo} ({several if own[1:] else f'seed {own[0]}'})")
+    return ", ".join([*parts, *(entry.name for entry in entries if not entry.run)])
 
 
 def own_page(entry: Entry, report: Report) -> Document:
@@ -41,7 +51,7 @@ def own_page(entry: Entry, report: Report) -> Document:
             alone.append(replace(other, kind=kind, page=None))
         elif other.kind == "sampled" and other.name == f"{entry.name} (sampled)":
             alone.append(other)
-    starts = (f"{entry.name} is graded ", f"{entry.name} has made ")
+    starts = (f"{entry.name} is evaluated ", f"{entry.name} has made ")
     own = [warning for warning in report.warnings if warning.startswith(starts)]
     return full(
         replace(report, policies=alone, head_to_head=None, curves=[], warnings=own, command="")

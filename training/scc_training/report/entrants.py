@@ -1,9 +1,11 @@
 """Loading the policies that a report is about. One that is broken does not stop the others."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import wraps
 from pathlib import Path
+from typing import ParamSpec
 
 from scc_agents import load
 from scc_agents.output import sha256_of
@@ -13,8 +15,10 @@ from scc_env import bots
 from scc_env.checks import InputError
 from scc_env.policies.protocol import Policy
 from scc_env.policies.unwrapping import AnyEnv
+from scc_training.report.error_text import caught_warnings
 from scc_training.runs.record import Run, run_folders
 
+P = ParamSpec("P")
 FUNCTION = "play"  # what a file's policy is called, unless it is named
 
 
@@ -26,6 +30,7 @@ class Entrant:
     sha256: str | None = None
     run: Run | None = None
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # those raised while it was loaded
 
 
 def enter(sources: Sequence[str], env: AnyEnv) -> list[Entrant]:
@@ -51,6 +56,19 @@ def _members(source: str) -> list[str]:
     return [source] if folders == [Path(source)] else list(map(str, folders))
 
 
+def keeping_warnings(load_one: Callable[P, Entrant]) -> Callable[P, Entrant]:
+    """Warnings about how an agent was read go into its report."""
+
+    @wraps(load_one)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> Entrant:
+        with caught_warnings() as warned:
+            entrant = load_one(*args, **kwargs)
+        return replace(entrant, warnings=(*entrant.warnings, *warned))
+
+    return wrapper
+
+
+@keeping_warnings
 def _entrant(source: str, env: AnyEnv) -> Entrant:
     try:
         if is_built_in(source):
@@ -64,6 +82,7 @@ def _entrant(source: str, env: AnyEnv) -> Entrant:
         return Entrant(source, error=str(error))
 
 
+@keeping_warnings
 def enter_model(name: str, model: Path, env: AnyEnv) -> Entrant:
     """The record beside a model adds to its report, but the grade does not depend on it."""
     try:

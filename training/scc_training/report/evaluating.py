@@ -1,36 +1,35 @@
-"""Grading one policy, apart from any other."""
+"""Evaluating one policy, apart from any other."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from scc_agents import PolicyError, evaluate
-from scc_agents.evaluation.exact import Evaluation, Mistake
-from scc_agents.evaluation.monte_carlo import Record
-from scc_agents.text.words import describe_mistake
+from scc_agents.evaluation.exact import Evaluation
+from scc_agents.evaluation.monte_carlo import Record, estimate, estimate_value
 from scc_env import bots
-from scc_env.arrays import Floats
 from scc_env.engine.seating import prepare
+from scc_env.policies.adapting import read_as
 from scc_env.policies.protocol import ImpurePolicy, Policy
 from scc_env.policies.tabulated import Tabulated
 from scc_env.table import Table
 from scc_env.words import name_of
-from scc_training.report.data import Change, Entry, Figure, SimulatedSeat, Slip
+from scc_training.report.data import Change, Entry, Figure, SimulatedSeat
 from scc_training.report.entrants import Entrant
-from scc_training.report.error_text import unnamed
+from scc_training.report.error_text import caught_warnings, finding, unnamed
+from scc_training.report.mistakes import list_mistakes
 from scc_training.report.reference import Reference
 from scc_training.report.strategy_charts import exact_charts, plain_charts
-from scc_training.report.table_sizes import across_sizes
+from scc_training.report.table_sizes import add_sizes
 from scc_training.report.training_history import run_warnings
-
-LISTED_MISTAKES = 10
 
 
 def broken(name: str, message: str) -> Entry:
-    """The entry of a policy that could not be graded."""
+    """The entry of a policy that could not be evaluated."""
     return Entry(name, "policy", error=message)
 
 
 def evaluate_entrant(entrant: Entrant, reference: Reference) -> Entry:
-    """All that a report says of one policy. Its faults end up in the entry, and never raise."""
+    """All that a report says of one policy. Its errors end up in the entry, and never raise."""
     entry, _ = evaluate_and_tabulate(entrant, reference)
     entry.notes += run_warnings([entrant], reference.table)
     return entry
@@ -44,13 +43,16 @@ def evaluate_and_tabulate(
     entry.notes += entrant.notes
     if entry.error:
         return entry, entrant.policy
+    entry.read_as = read_as(entrant.policy)
+    entry.run = (entrant.run.algo, entrant.run.seed) if entrant.run else None
     try:
-        policy = _evaluate_at_the_table(entry, entrant.policy, reference, fixes)
+        with caught_warnings() as warned:
+            policy = _evaluate_at_the_table(entry, entrant.policy, reference, fixes)
     except PolicyError as error:
         return replace(broken(entry.name, str(error)), sha256=entry.sha256), entrant.policy
+    entry.warnings = tuple(dict.fromkeys([*entrant.warnings, *warned]))
     if not entry.reason:  # last, since a policy's time may run out, and that must cost it least
-        entry.sizes, notes = across_sizes(entrant.policy, reference.sizes)
-        entry.notes += notes
+        add_sizes(entry, entrant.policy, reference.sizes)
     return entry, policy
 
 
@@ -61,57 +63,45 @@ def _evaluate_at_the_table(
     try:
         if table.is_exact:
             result = evaluate(policy, table)
-            _exactly(entry, result, reference)
-            if fixes:
-                entry.fixes = [Change(fix.text, fix.saves) for fix in result.fixes]
-            else:
-                entry.notes.append("Fixes are slow to find at this table: grade it alone for them.")
+            _add_exact_figures(entry, result, reference, fixes)
             if bots.is_built_in(policy):
                 return policy
             return Tabulated(name_of(policy), table.exact_model.states, result.probs)
         entry.strategy, entry.charted = plain_charts(policy, table)
         policy = prepare(table, policy)
     except ImpurePolicy as error:
-        finding = unnamed(error).partition(", so it has no exact grade")[0]
-        entry.reason = f"Graded by dice, with no regret, fixes or charts: {finding}."
-        entry.reason += " For those, have it return its chance of each move from the observation."
-    entry.simulated_seats = _seats(reference.play(entry, policy), table)
+        lacks = "no regret, fixes or charts" if table.is_exact else "no charts"
+        entry.reason = (
+            f"Evaluated by Monte Carlo, with {lacks}: {unnamed(finding(error))}. "
+            "For those, have it return each move's probability from the observation alone."
+        )
+    entry.simulated_seats = list(_seats(reference.play(entry, policy), table))
     return policy
 
 
-def _exactly(entry: Entry, result: Evaluation, reference: Reference) -> None:
+def _add_exact_figures(entry: Entry, result: Evaluation, reference: Reference, fixes: bool) -> None:
     reference.score(entry, result.value, result.regret)
-    listed = result.costliest(LISTED_MISTAKES)
-    entry.seats, entry.mistakes = result.seats, _slips(result, listed)
-    entry.strategy, entry.charted = exact_charts(result, listed)
+    entry.seats = result.seats
+    entry.mistakes, examples = list_mistakes(result)
+    entry.strategy, entry.charted = exact_charts(result, examples)
+    if fixes:
+        entry.fixes = [Change(fix.text, fix.saves, fix.code) for fix in result.fixes]
+    else:
+        entry.notes.append("Fixes are slow to find at this table: evaluate it alone for them.")
 
 
-def _slips(result: Evaluation, listed: list[Mistake]) -> list[Slip]:
-    slips = [
-        Slip(describe_mistake(m, result.table), m.cost, m.observation._asdict(), m.visits)
-        for m in listed
-    ]
-    if rest := int((result.costs > 0).sum()) - len(slips):
-        cost = float(result.costs.sum()) - sum(slip.cost for slip in slips)
-        slips.append(Slip(f"makes {rest:,} smaller mistake{'s' * (rest > 1)}", cost))
-    return slips
-
-
-def _seats(record: Record, table: Table) -> list[SimulatedSeat]:
-    seats = []
+def _seats(record: Record, table: Table) -> Iterator[SimulatedSeat]:
+    variant = table.variant
+    lost, won = (variant.chips(table, reward, 1) for reward in (0, variant.best_win(table)))
     for seat in table.seats:
         here = record.seats == seat
-        if here.sum() > 1:
-            value, chips = Figure.mean_of(record.rewards[here]), Figure.mean_of(record.chips[here])
-            win, tie, bust = (_rate(x[here]) for x in (record.wins, record.ties, record.busts))
-            won, tied = (win, tie) if table.opponents else (None, None)
-            staked = table.variant.chips(table, 0, 1) is not None
-            seats.append(SimulatedSeat(seat, value, won, tied, bust, chips if staked else None))
-    return seats
-
-
-def _rate(samples: Floats) -> Figure:
-    """What never came up in n games may still happen 3 times in n."""
-    return (
-        Figure.mean_of(samples) if samples.any() else Figure(0.0, (0.0, min(3 / len(samples), 1.0)))
-    )
+        if here.sum() < 2:
+            continue
+        value = Figure.of(estimate_value(record.rewards[here], table))
+        rates = (record.wins, record.ties, record.busts)
+        win, tie, bust = (Figure.of(estimate(rate[here], is_share=True)) for rate in rates)
+        chips = None if won is None else Figure.of(estimate(record.chips[here], won - lost))
+        if table.opponents:
+            yield SimulatedSeat(seat, value, win, tie, bust, chips)
+        else:
+            yield SimulatedSeat(seat, value, None, None, bust, chips)

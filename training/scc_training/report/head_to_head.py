@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from scc_agents import PolicyError, evaluate
-from scc_agents.evaluation.monte_carlo import play_common_dice
+from scc_agents.evaluation.monte_carlo import estimate_value, play_common_dice
 from scc_agents.solving.nash import best_response_gain
 from scc_env import bots
 from scc_env.engine.seating import full_of, prepare
@@ -13,7 +13,7 @@ from scc_env.policies.protocol import ImpurePolicy, Policy
 from scc_env.policies.tabulated import same_table
 from scc_env.table import Table
 from scc_training.report.data import Entry, Figure, HeadToHead
-from scc_training.report.error_text import missing
+from scc_training.report.error_text import is_for_another_table, missing
 
 
 class Competitor(NamedTuple):
@@ -42,9 +42,7 @@ def head_to_head(
                 )
             playing.append(competitor)
         except PolicyError as error:
-            competitor.entry.notes.append(
-                missing("grade head to head, where seats are drawn", error)
-            )
+            _note(competitor.entry, "value head to head, where seats are drawn", error)
             advance()
     columns: list[list[Figure | None]] = []
     for entry, policy, ready in playing:
@@ -52,7 +50,7 @@ def head_to_head(
             # After the agent sits out, the others throw at a table that it never sees.
             theirs = full_of(table, ready if table.variant.symmetric else policy)
         except PolicyError as error:
-            entry.notes.append(missing("table of its like, head to head", error))
+            _note(entry, "table of its like, head to head", error)
             columns.append([None] * len(playing))
         else:
             theirs = table if same_table(theirs, table) else theirs  # that one is solved already
@@ -85,11 +83,15 @@ def _value(competitor: Competitor, table: Table, episodes: int, seed: int) -> Fi
         with suppress(ImpurePolicy):
             if table.is_exact and not competitor.entry.reason:
                 return Figure(evaluate(competitor.ready, table).value)
-        return Figure.mean_of(
-            play_common_dice([competitor.ready], table, episodes, seed)[0].rewards
-        )
+        [record] = play_common_dice([competitor.ready], table, episodes, seed)
+        return Figure.of(estimate_value(record.rewards, table))
     except PolicyError as error:
-        where = "grade against some opponents, head to head"
-        if not any(where in note for note in competitor.entry.notes):
-            competitor.entry.notes.append(missing(where, error))
+        _note(competitor.entry, "value against some opponents, head to head", error)
         return None
+
+
+def _note(entry: Entry, what: str, error: PolicyError) -> None:
+    if is_for_another_table(error):
+        entry.one_table = True
+    elif not any(what in note for note in entry.notes):
+        entry.notes.append(missing(what, error))

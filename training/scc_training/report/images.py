@@ -6,11 +6,13 @@ import warnings
 import matplotlib
 from matplotlib.figure import Figure
 
+from scc_agents.output import MARK
 from scc_agents.terminal import one_line
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _LONGEST_LABEL = 42
+_LEFT_OUT = {"svg": ("Date", "Creator", "Type", "Format"), "pdf": ("CreationDate",)}  # metadata
 
 
 def plain(text: str) -> str:
@@ -21,11 +23,9 @@ def plain(text: str) -> str:
 
 
 def image_bytes(figure: Figure, kind: str) -> bytes:
-    """The same bytes for the same figure. An SVG leaves its text to the browser's fonts."""
+    """The same bytes for the same figure, marked as ours. An SVG uses the browser's fonts."""
     image = io.BytesIO()
-    metadata = (
-        {"Date": None, "Creator": None, "Type": None, "Format": None} if kind == "svg" else None
-    )
+    metadata = {"Title": MARK, **dict.fromkeys(_LEFT_OUT.get(kind, ()))}
     style = matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "scc-env"})
     with style, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")

@@ -13,6 +13,7 @@ from scc_training.report.blocks import (
     Heading,
     Paragraph,
     Remarks,
+    Steps,
     Strategies,
     flattened,
 )
@@ -38,8 +39,10 @@ def _block(block: Block) -> str:
         case Paragraph():
             return ("> " if block.style == "warning" else "") + escape(block.text)
         case Bullets():
-            items = enumerate(map(escape, block.items), 1)
-            return "\n".join(f"{n}. {item}" if block.numbered else f"- {item}" for n, item in items)
+            return "\n".join(f"- {escape(item)}" for item in block.items)
+        case Steps():
+            steps = enumerate(block.items, 1)
+            return "\n".join(f"{n}. {escape(text)}\\\n   `{code}`" for n, (text, code) in steps)
         case Remarks():
             return "\n".join(f"- {_name(x.name, x.link)}: {escape(x.text)}" for x in block.items)
         case Grid():
@@ -68,7 +71,8 @@ def _table(grid: Grid) -> str:
 def _key(block: Strategies) -> str:
     key = ", ".join(f"`{_LETTERS[move]}` {does}" for move, does in block.moves.items()) + "."
     if block.mixed:
-        key += " A digit is the chance of KEEP in tenths, and a small letter the likeliest move."
+        key += " A digit is the probability of KEEP in tenths,"
+        key += " and a small letter the likeliest move."
     if block.charts[0].optimal:
         key += " The best move changes at `|`, and `!` marks a mistake."
     if block.dotted:
@@ -96,6 +100,6 @@ def _chart(chart: Strategy) -> str:
 
 def _letter(chart: Strategy, row: int, column: int) -> str:
     for move, probs in chart.other_moves.items():
-        if (chance := probs[row][column]) >= 0.5:
-            return _LETTERS[move] if chance > 0.95 else _LETTERS[move].lower()
+        if (prob := probs[row][column]) >= 0.5:
+            return _LETTERS[move] if prob > 0.95 else _LETTERS[move].lower()
     return ".123456789K"[round(10 * chart.keep[row][column])]

@@ -1,12 +1,11 @@
 """What all the policies in a report are measured against, worked out once."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from scc_agents import NoExactModel, evaluate, solve
-from scc_agents.evaluation.monte_carlo import Record, play_common_dice
+from scc_agents.evaluation.monte_carlo import Record, estimate, estimate_value, play_common_dice
 from scc_agents.text.words import describe_table
 from scc_env import bots
 from scc_env.game.rules import FULL_CREW, Move
@@ -15,6 +14,7 @@ from scc_env.policies.protocol import Policy
 from scc_env.policies.tabulated import probs_of
 from scc_env.table import Table
 from scc_training.report.data import Entry, Figure, Report
+from scc_training.report.error_text import finding
 from scc_training.report.table_sizes import resized
 from scc_training.runs.record import versions
 
@@ -32,7 +32,7 @@ class Reference:
 
     @cached_property
     def games(self) -> int:
-        """How many each policy plays with real dice."""
+        """How many Monte Carlo episodes each policy plays."""
         turns = self.table.players * self.table.variant.usual_rounds(self.table)
         return self.episodes or min(max(SIMULATED_TURNS // turns, 100), 10_000)
 
@@ -45,8 +45,8 @@ class Reference:
     def _no_model(self) -> str | None:
         try:
             solve(self.table)
-        except NoExactModel as error:  # less its advice, which is to do what a report does
-            return re.split(r"\. Simulate|: seat like|, so it has no exact grade", str(error))[0]
+        except NoExactModel as error:
+            return finding(error)
         return None
 
     @cached_property
@@ -58,7 +58,7 @@ class Reference:
         return self._played(bots.bar)
 
     def _played(self, policy: Policy) -> Record:
-        """A game's dice depend on the seed and its number alone, so every policy meets the same."""
+        """Common random numbers: a game's dice depend on the seed and its number alone."""
         return play_common_dice([policy], self.table, self.games, self.seed)[0]
 
     @cached_property
@@ -74,7 +74,7 @@ class Reference:
         return (*bots.NAMES, "optimal") if self.table.is_exact else bots.NAMES
 
     def reference(self, name: str) -> Entry:
-        """The grade of a bot, or of the optimum."""
+        """The entry of a bot, or of the optimum."""
         if name not in self._references:
             policy: Policy
             if name == "optimal":
@@ -88,7 +88,7 @@ class Reference:
         return self._references[name]
 
     def measure(self, entry: Entry, policy: Policy) -> None:
-        """Fill in an entry's value: exactly if the table has a model, and else by dice."""
+        """Fill in an entry's value: exactly if the table has a model, and else by Monte Carlo."""
         if self.table.is_exact:
             result = evaluate(policy, self.table)
             self.score(entry, result.value, result.regret)
@@ -96,15 +96,16 @@ class Reference:
             self.play(entry, policy)
 
     def score(self, entry: Entry, value: float, regret: float) -> None:
-        """Fill in an exact grade."""
+        """Fill in an exact value."""
         entry.value, entry.regret = value, regret
         entry.gap_closed = 1 - regret / self._gap if self._gap > 1e-12 else None
 
     def play(self, entry: Entry, policy: Policy) -> Record:
-        """Fill in what real dice say. That is the entry's value too, unless it has an exact one."""
+        """Fill in a Monte Carlo estimate, which is the entry's value unless it has an exact one."""
         record = self._bar if policy is bots.bar else self._played(policy)
-        entry.simulated = Figure.mean_of(record.rewards)
-        entry.over_bar = Figure.mean_of(record.rewards - self._bar.rewards)
+        entry.simulated = Figure.of(estimate_value(record.rewards, self.table))
+        swing = 0 if policy is bots.bar else self.table.variant.best_win(self.table)
+        entry.over_bar = Figure.of(estimate(record.rewards - self._bar.rewards, swing))
         if entry.regret is None:
             entry.value, entry.interval = entry.simulated.value, entry.simulated.interval
         return record

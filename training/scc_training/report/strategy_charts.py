@@ -9,7 +9,7 @@ from scc_agents import Evaluation, Mistake, solve
 from scc_agents.text.words import throws_left
 from scc_env.arrays import Floats, Ints
 from scc_env.game.rules import FULL_CREW, SCORES, Move
-from scc_env.observations.layout import FIELDS, TURN_FIELDS, Row, flat
+from scc_env.observations.layout import FIELDS, TURN_FIELDS, AnyObservation, Row, flat
 from scc_env.observations.states import States, hands, rows_of
 from scc_env.policies.protocol import Policy
 from scc_env.policies.tabulated import probs_of
@@ -18,7 +18,7 @@ from scc_env.words import spelled
 from scc_training.report.data import Strategy
 
 MOST_POSITIONS = 6
-NOTICEABLE = 0.01  # a chance of the wrong move below this is not marked
+NOTICEABLE = 0.01  # a probability of the wrong move below this is not marked
 POINT, LEADERS, BEFORE, AFTER, ADDED = range(5)  # the columns of a situation
 
 
@@ -37,7 +37,8 @@ def exact_charts(result: Evaluation, listed: Sequence[Mistake]) -> tuple[list[St
     """Charts, and a sentence on what they leave out.
 
     A *position* is a situation but for the point. If there are many, those of the listed
-    mistakes come first, and then those of the first round.
+    mistakes come first, and then those of the first round. Of positions that differ only in a
+    counter, one is shown for each phase of the game.
     """
     table, states = result.table, result.table.exact_model.states
     situations, best = states.situations, solve(table)
@@ -58,17 +59,19 @@ def exact_charts(result: Evaluation, listed: Sequence[Mistake]) -> tuple[list[St
 
     costly = [_situation(m, table) for m in listed if m.observation.cargo]
     wanted = numbers(np.array(costly)).tolist() if costly else []
-    faulty = len(set(keys[wanted].tolist()))
-    if total <= MOST_POSITIONS:
-        wanted = np.unique(keys, return_index=True)[1].tolist()
-    groups: dict[int, Ints] = {int(keys[i]): np.flatnonzero(keys == keys[i]) for i in wanted}
+    groups: dict[object, Ints] = {}
+    for number in wanted:
+        groups.setdefault(_kind(situations[number], table), np.flatnonzero(keys == keys[number]))
+    faulty = len(groups)
     for opening in map(numbers, map(np.array, _first_round(table))):
-        key = int(keys[opening[0]])
-        if (keys[opening] == key).all():
-            groups.setdefault(key, np.flatnonzero(keys == key))
-        elif not faulty:  # in a match, where the lead moves with the point
-            groups[key] = opening
+        position = np.flatnonzero(keys == keys[opening[0]])
+        moves_with_point = not np.isin(opening, position).all()  # as a match's lead does
+        groups.setdefault(
+            _kind(situations[opening[0]], table), opening if moves_with_point else position
+        )
     chosen = list(groups.values())[:MOST_POSITIONS]
+    if total <= MOST_POSITIONS:
+        chosen = [np.flatnonzero(keys == key) for key in np.unique(keys)]
     by_turn = states.by_turn(np.arange(len(states)))[:, :, FULL_CREW:]
     charts: list[Strategy] = []
     for group in sorted(chosen, key=lambda group: _order(situations[group[0]], table)):
@@ -105,8 +108,9 @@ def plain_charts(policy: Policy, table: Table) -> tuple[list[Strategy], str]:
         for here, part in zip(positions, parts, strict=True)
         for chart in _turn_charts(here, Grids(part), table)
     ]
-    seats = f", in {len(positions)} of the {len(table.seats)} seats"
-    shown = seats * (len(positions) < len(table.seats))
+    shown = ""
+    if len(positions) < len(table.seats):
+        shown += f", in {len(positions)} of the {len(table.seats)} seats"
     if Move.SIT_OUT in table.layout.question:
         shown += ", and not when it sits out"
     return charts, f"The charts show the first round{shown}."
@@ -115,6 +119,17 @@ def plain_charts(policy: Policy, table: Table) -> tuple[list[Strategy], str]:
 def _situation(mistake: Mistake, table: Table) -> Row:
     row = flat(mistake.observation)
     return row[TURN_FIELDS : len(row) - table.layout.has_high]
+
+
+def _observation(situation: Ints, table: Table) -> AnyObservation:
+    [row] = rows_of(hands(table.house)[-1:], situation[None], table.house).tolist()
+    return table.layout.named(row)
+
+
+def _kind(situation: Ints, table: Table) -> tuple[int, int, str]:
+    """Equal for positions that differ only in a counter."""
+    obs = _observation(situation, table)
+    return obs.before, obs.after, table.variant.phase(table, obs)
 
 
 def _order(situation: Ints, table: Table) -> tuple[int, ...]:
@@ -141,7 +156,7 @@ def _turn_charts(situations: Ints, cells: Grids, table: Table) -> Iterator[Strat
         columns, name = [f"{dice[i][0]}+{dice[i][1]}" for i in order], "cargo dice"
     else:
         order, columns, name = list(range(len(crews))), [str(h.cargo) for h in crews], "cargo"
-    moves = [Move.ROLL_LOW] * table.layout.has_high
+    moves = [Move.ROLL_LOW] if table.layout.has_high else []
     for throw, rolls_left in enumerate(range(table.house.throws - 1, 0, -1)):
         yield Strategy(
             seat=int(situations[0, BEFORE]),
@@ -164,8 +179,8 @@ def _title(situations: Ints, rolls_left: int, table: Table) -> str:
         text += f" in a playoff of {before + 1 + after}"
     if (situations[:, ADDED:] != added).any():
         return f"{text}, in the first round"
-    [row] = rows_of(hands(table.house)[-1:], situations[:1], table.house).tolist()
-    return ", ".join(filter(None, [text, table.variant.standing(table.layout.named(row))]))
+    standing = table.variant.standing(_observation(situations[0], table))
+    return f"{text}, {standing}" if standing else text
 
 
 def _question_chart(questions: Ints, costly: list[Row], cells: Grids, table: Table) -> Strategy:
@@ -175,8 +190,7 @@ def _question_chart(questions: Ints, costly: list[Row], cells: Grids, table: Tab
     here = here[np.lexsort((questions[here, BEFORE], questions[here, ADDED]))]
     grid = here.reshape(len(np.unique(questions[here, ADDED])), -1)
     first = table.layout.kind._fields[FIELDS]
-    [row] = rows_of(hands(table.house)[:1], questions[here[:1]], table.house).tolist()
-    when = table.variant.standing(table.layout.named(row)._replace(**{first: 0}))
+    when = table.variant.standing(_observation(questions[here[0]], table)._replace(**{first: 0}))
     return Strategy(
         seat=int(questions[grid[0, 0], BEFORE]),
         rolls_left=table.house.throws,

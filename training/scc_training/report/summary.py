@@ -26,14 +26,16 @@ def summary(report: Report) -> Iterator[Block]:
     graded = report.graded
     yield verdict.table(report)
     yield verdict.terms(report)
-    if any(entry.page for entry in graded):
+    if report.is_index:
         yield from ranking.ranks(report, TERMINAL_ROWS)
         yield from ranking.troubles(report, TERMINAL_ROWS)
         yield ranking.tally(report)
     else:
         yield ranking.placing(report)
         for entry in [*ranked(graded), *(entry for entry in graded if entry.error)]:
-            yield from verdict.with_fixes(entry, report)
+            yield from verdict.with_fixes(entry, report, explained=False)
+        if any(entry.fixes for entry in graded):
+            yield verdict.HOW_TO_FIX
     if len(graded) == 1 and graded[0].mistakes:
         yield Paragraph("Its costliest mistakes:")
         yield Bullets(play.mistake_lines(graded[0], report)[:TERMINAL_MISTAKES])

@@ -8,27 +8,34 @@ from scc_env.engine.seating import table_like
 from scc_env.policies.protocol import Policy
 from scc_env.settings import TIES
 from scc_env.table import Table
-from scc_training.report.data import Size
-from scc_training.report.error_text import missing
+from scc_training.report.data import Entry, Size
+from scc_training.report.error_text import caught_warnings, is_for_another_table, missing
 
 SIZES = (2, 3, 4, 6, 8, 10, 15, 20)
 LARGEST_PLAYOFF_SIZE = 10  # beyond it a playoff model takes longer than the rest of the report
 
 
-def across_sizes(policy: Policy, tables: list[Table]) -> tuple[list[Size], list[str]]:
-    """The policy's grade at each size that it can play, and a note on the others."""
-    sizes, failures = [], {}
+def add_sizes(entry: Entry, policy: Policy, tables: list[Table]) -> None:
+    """Fill in the policy's value at each size that it can play, and a note on any that it fails."""
+    failures = {}
     for table in tables:
         try:
-            result = evaluate(policy, table)
-            sizes.append(Size(table.players, result.value, result.regret))
+            with caught_warnings() as warned:
+                result = evaluate(policy, table)
         except PolicyError as error:
-            failures[table.players] = error
-    if not failures:
-        return sizes, []
-    *others, last = map(str, failures)
-    which = f"{', '.join(others)} or {last}" if others else last
-    return sizes, [missing(f"grade at a table of {which} players", failures[min(failures)])]
+            if is_for_another_table(error):
+                entry.one_table = True
+            else:
+                failures[table.players] = error
+            continue
+        if any(map(is_for_another_table, set(warned) - set(entry.warnings))):
+            entry.one_table = True  # a dict whose default would play for it
+        else:
+            entry.sizes.append(Size(table.players, result.value, result.regret))
+    if failures:
+        *others, last = map(str, failures)
+        which = f"{', '.join(others)} or {last}" if others else last
+        entry.notes.append(missing(f"value at a table of {which} players", failures[min(failures)]))
 
 
 def resized(table: Table) -> list[Table]:

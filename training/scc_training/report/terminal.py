@@ -8,7 +8,16 @@ from rich.table import Table
 from rich.text import Text
 
 from scc_agents.terminal import legible, one_line
-from scc_training.report.blocks import Block, Bullets, Grid, Heading, Paragraph, Remarks, flattened
+from scc_training.report.blocks import (
+    Block,
+    Bullets,
+    Grid,
+    Heading,
+    Paragraph,
+    Remarks,
+    Steps,
+    flattened,
+)
 
 _STYLES = {"plain": "", "verdict": "bold", "warning": "yellow", "note": "dim"}
 _PIPE_WIDTH = 250
@@ -29,8 +38,12 @@ def show(blocks: Iterable[Block]) -> None:
             case Paragraph():
                 say(block.text, _STYLES[block.style])
             case Bullets():
-                for number, item in enumerate(block.items, 1):
-                    say(item, marker=f"{number}. " if block.numbered else "- ")
+                for item in block.items:
+                    say(item, marker="- ")
+            case Steps():
+                for number, (text, code) in enumerate(block.items, 1):
+                    say(text, marker=f"{number}. ")
+                    console.print(Text(f"   {code}", "cyan"), soft_wrap=True)  # whole, to be copied
             case Remarks():
                 for remark in block.items:
                     say(f"{remark.name}: {remark.text}", marker="- ")

@@ -62,7 +62,7 @@ def run_warnings(entrants: Sequence[Entrant], table: Table) -> list[str]:
             was = describe_table(variant_named(run.env), trained[0])
             sizes = f" (and up to {trained[-1]['players']} players)" if len(trained) > 1 else ""
             warnings.append(
-                f"{entrant.name} is graded at a table that differs from the one it was trained at, "
-                f"which was {run.env}: {was}{sizes}."
+                f"{entrant.name} is evaluated at a table that differs from the one it was "
+                f"trained at, which was {run.env}: {was}{sizes}."
             )
     return warnings

@@ -1,6 +1,7 @@
 """Grading any policies and writing their report, in one call."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain, count
@@ -10,13 +11,13 @@ from typing import Any
 
 from scc_agents.policies.loading import SOLVED
 from scc_env import bots
-from scc_env.checks import InputError, whole_number
+from scc_env.checks import InputError, PolicyWarning, whole_number
 from scc_env.policies.adapting import adapt
 from scc_env.policies.unwrapping import AnyEnv, table_of
 from scc_env.words import name_of
 from scc_training.report.build import build_report
 from scc_training.report.data import Report
-from scc_training.report.entrants import Entrant, enter
+from scc_training.report.entrants import Entrant, enter, keeping_warnings
 from scc_training.report.files import report_files, results_folder
 from scc_training.runs.files import REPORT_FILES
 
@@ -50,6 +51,9 @@ def write_report(
     folder.check(REPORT_FILES)
     report = build_report(entrants, table, command, seed, episodes)
     folder.write(report_files(report))
+    for entry in report.graded:  # the caller may read the figures and never open the page
+        for text in entry.warnings:
+            warnings.warn(f"{entry.name}: {text}", PolicyWarning, stacklevel=2)
     return report
 
 
@@ -85,6 +89,7 @@ def _is_array(items: list[Any] | tuple[Any, ...]) -> bool:
     return bool(items) and all(isinstance(item, Real | list | tuple) for item in items)
 
 
+@keeping_warnings
 def _live(agent: Any, env: AnyEnv) -> Entrant:
     name = name_of(agent).strip("<>")
     try:

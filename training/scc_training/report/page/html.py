@@ -1,5 +1,6 @@
 """A document as one HTML page that needs nothing else: no script, font or image from outside."""
 
+import re
 from collections import Counter
 from functools import cache
 
@@ -10,7 +11,7 @@ from scc_training.report.blocks import Document, Grid
 from scc_training.report.data import Strategy
 from scc_training.report.page import plot
 
-PHONE_COLUMNS = 48  # characters of a table that fit across a phone
+PHONE_COLUMNS = 40  # characters of a table that fit across a phone of 360 px
 LONG_TEXT = 14  # a longer cell of words may be broken anywhere
 
 
@@ -45,14 +46,14 @@ def template() -> jinja2.Template:
 
 
 def _fills(chart: Strategy) -> dict[str, str]:
-    """An SVG path for each move but ROLL. Moves share a cell's width by their chances."""
+    """An SVG path for each move but ROLL. Moves share a cell's width by their probabilities."""
     filled: Counter[tuple[int, int]] = Counter()
     paths = {}
     for move, grid in {"KEEP": chart.keep, **chart.other_moves}.items():
         path = []
         for y, row in enumerate(grid):
-            for x, chance in enumerate(row):
-                if width := round(100 * chance):
+            for x, prob in enumerate(row):
+                if width := round(100 * prob):
                     path.append(f"M{x + filled[x, y] / 100:g} {y}v1h{width / 100:g}v-1z")
                     filled[x, y] += width
         paths[move] = "".join(path)
@@ -75,7 +76,10 @@ def _too_wide(grid: Grid) -> bool:
     """Would a phone cut it? It then shows each row as a card, with a label on each figure."""
     width = 0
     for column, title in enumerate(grid.header):
-        cells = max((len(part) for row in grid.rows for part in row[column].split(" ±")), default=0)
-        cells = min(cells, LONG_TEXT) if column < grid.text_columns else cells
+        texts = [row[column] for row in grid.rows]
+        if column < grid.text_columns:
+            cells = min(max(map(len, texts), default=0), LONG_TEXT)
+        else:  # a figure may break before its margin or its unit
+            cells = max((len(x) for t in texts for x in re.split(" (?=[±a-z])", t)), default=0)
         width += 1 + max([cells, *map(len, title.split())])
     return width > PHONE_COLUMNS

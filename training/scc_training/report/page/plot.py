@@ -1,6 +1,7 @@
 """Where the lines, ticks and guides of a line chart fall, for the template to draw as SVG.
 
 Unlike a picture, such a chart follows the page's theme, and takes a millisecond to make.
+Matplotlib only chooses the ticks.
 """
 
 import math
@@ -8,15 +9,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator
+
 from scc_training.report.blocks import Chart
 
 LEFT, RIGHT, TOP, BOTTOM = 62, 408, 10, 230  # the edges of the plot, in a picture of 420 × 272
 FLOOR = 1e-4  # where a regret of zero is drawn on a log scale
 MOST_MARKERS = 14  # a line of more points has none
 LABEL_HEIGHT = 13
+_ABRIDGED = EngFormatter(sep="")  # 500k, 3M
 
 
-class Axis(NamedTuple):
+class ChartAxis(NamedTuple):
     place: Callable[[float], float]
     ticks: list[float]
 
@@ -56,12 +60,12 @@ def plot(chart: Chart) -> Plot:
     for label, level in guides.items():
         if all(abs(up.place(level) - other) >= LABEL_HEIGHT for other in legible.values()):
             legible[label] = up.place(level)
-    x_ticks = {_abridged(x): across.place(x) for x in across.ticks}
+    x_ticks = {_ABRIDGED(x): across.place(x) for x in across.ticks}
     return Plot(lines, x_ticks, {f"{y:zg}": up.place(y) for y in up.ticks}, legible)
 
 
 def _scale(low: float, high: float, start: float, end: float) -> Callable[[float], float]:
-    return lambda value: round(start + (end - start) * (value - low) / (high - low), 1)
+    return lambda value: round(float(start + (end - start) * (value - low) / (high - low)), 1)
 
 
 def _padded(values: Sequence[float], least: float) -> tuple[float, float]:
@@ -70,27 +74,20 @@ def _padded(values: Sequence[float], least: float) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _linear(values: Sequence[float], start: float, end: float, whole: bool = False) -> Axis:
+def _linear(values: Sequence[float], start: float, end: float, whole: bool = False) -> ChartAxis:
     low, high = _padded(values, 0.5 if whole else 0.005)
-    rough = max((high - low) / 7, 1 if whole else 0)
-    unit = 10.0 ** math.floor(math.log10(rough))
-    step = next(unit * each for each in (1, 2, 5, 10) if unit * each >= rough)
-    ticks = [step * n for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
-    return Axis(_scale(low, high, start, end), ticks)
+    locator = MaxNLocator(7, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1)
+    ticks = [tick for tick in locator.tick_values(low, high) if low <= tick <= high]
+    return ChartAxis(_scale(low, high, start, end), ticks)
 
 
-def _logarithmic(values: Sequence[float], start: float, end: float) -> Axis:
+def _logarithmic(values: Sequence[float], start: float, end: float) -> ChartAxis:
     def power(value: float) -> float:
         return math.log10(max(value, FLOOR))
 
     low, high = _padded([power(value) for value in values], 0.15)
-    leading = (1,) if high - low > 2.5 else (1, 2, 5) if high - low > 1 else (1, 1.5, 2, 3, 5, 7)
-    ticks = [n * 10.0**e for e in range(math.floor(low), math.ceil(high)) for n in leading]
+    locator = LogLocator(subs=(1,) if high - low > 2.5 else (1, 2, 5), numticks=12)
+    least, most = max(10**low, 0.999 * FLOOR), 10**high
+    ticks = [tick for tick in locator.tick_values(10**low, most) if least <= tick <= most]
     place = _scale(low, high, start, end)
-    inside = [tick for tick in ticks if tick >= FLOOR and low <= power(tick) <= high]
-    return Axis(lambda value: place(power(value)), inside)
-
-
-def _abridged(number: float) -> str:
-    size, suffix = next(each for each in ((1e6, "M"), (1e3, "k"), (0, "")) if number >= each[0])
-    return f"{number / (size or 1):g}{suffix}"
+    return ChartAxis(lambda value: place(power(value)), ticks)

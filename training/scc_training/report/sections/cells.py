@@ -9,14 +9,14 @@ NO_FIGURE = "-"
 
 
 def cell(figure: Figure | float | None, scale: float = 100, sign: str = "") -> str:
-    """To a hundredth of a per cent or a thousandth of a unit, and any margin from dice."""
+    """To a hundredth of a per cent or a thousandth of a unit, with an interval's wider side."""
     digits = 2 if scale > 1 else 3
     if figure is None:
         return NO_FIGURE
     if not isinstance(figure, Figure):
         figure = Figure(figure)
-    reach = max((abs(end - figure.value) for end in figure.interval or ()), default=None)
-    margin = "" if reach is None else f" ± {scale * reach:.{digits}f}"
+    reach = max((abs(end - figure.value) for end in figure.interval or ()), default=0)
+    margin = f" ± {max(scale * reach, 10**-digits):.{digits}f}" if reach else ""
     return f"{scale * figure.value:{sign}z.{digits}f}{margin}"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from math import ceil
+from string import ascii_uppercase
 
 from scc_env.variants import VARIANTS
 from scc_training.report.blocks import Block, Chart, Charts, Grid, Heading, Paragraph, Series
@@ -9,7 +10,7 @@ from scc_training.report.data import Entry, Report, Size
 from scc_training.report.sections.cells import NO_FIGURE, cell, unit
 
 MOST_COLUMNS = 7  # of opponents in one table, so that it fits on A4
-LONGEST_TITLE = 12  # a longer name is given a number, to stand for it above its column
+LONGEST_TITLE = 12  # a longer name is given a letter, to stand for it above its column
 
 
 def sizes(entries: list[Entry], report: Report) -> Iterator[Block]:
@@ -20,9 +21,8 @@ def sizes(entries: list[Entry], report: Report) -> Iterator[Block]:
         return
     yield Heading("Across table sizes")
     note = "Seats are drawn, and the opponents are repeated to fill the table."
-    if left_out := [entry.name for entry in entries if len(entry.sizes) < len(players)]:
-        note += f" Figures are missing for {', '.join(left_out)}: the notes above say why."
-    yield Paragraph(note, "note")
+    partial = [entry for entry in entries if len(entry.sizes) < len(players)]
+    yield Paragraph(note + _why_missing(partial), "note")
 
     def lines(measure: Callable[[Size], float]) -> list[Series]:
         return [
@@ -59,9 +59,10 @@ def head_to_head(report: Report) -> Iterator[Block]:
     gains = {e.name: e.exploitability for e in report.policies if e.exploitability is not None}
     yield Heading("Head to head")
     yield Paragraph(_how_they_meet(report, bool(gains)), "note")
-    numbered = max(map(len, names)) > LONGEST_TITLE
-    labels = [f"{n}. {name}" if numbered else name for n, name in enumerate(names, 1)]
-    titles = [f"vs {n if numbered else name}" for n, name in enumerate(names, 1)]
+    long_names = (name for name in names if len(name) > LONGEST_TITLE)
+    letters = dict(zip(long_names, ascii_uppercase, strict=False))
+    labels = [f"{name} ({letters[name]})" if name in letters else name for name in names]
+    titles = [f"vs {letters.get(name, name)}" for name in names]
     columns = [
         (title, [cell(row[i], units.scale) for row in matrix.values])
         for i, title in enumerate(titles)
@@ -85,14 +86,23 @@ def _how_they_meet(report: Report, exploitability: bool) -> str:
     text += f"drawn seats. An even game is worth {variant.units.value(report.fair_value or 0)}."
     text = f"{text} {variant.opponents_note}".rstrip()
     if exploitability:
-        text += " Exploitability is what the best reply to a table of the row's policy gains"
+        text += " Exploitability is what the best response to a table of the row's policy gains"
         text += " over that."
     if matrix.simulated:
         text += " Figures with ± are simulated, with 95% intervals."
-    names = set(matrix.names)
-    absent = [e.name for e in report.graded if not e.error and e.name not in names]
-    if any(entry.page for entry in report.graded):
-        text += " Only the best few policies take part." if absent else ""
-    elif absent:
-        text += f" Left out, as the notes above explain: {', '.join(absent)}."
+    working = [entry for entry in report.graded if not entry.error]
+    if report.is_index:
+        absent = any(entry.name not in matrix.names for entry in working)
+        return f"{text} Only the best few policies take part." if absent else text
+    columns = zip(*matrix.values, strict=True)
+    played = {name for name, column in zip(matrix.names, columns, strict=True) if any(column)}
+    return text + _why_missing([entry for entry in working if entry.name not in played])
+
+
+def _why_missing(entries: list[Entry]) -> str:
+    text = ""
+    if names := ", ".join(entry.name for entry in entries if entry.one_table):
+        text += f" Made for the report's own table, so without figures at others: {names}."
+    if names := ", ".join(entry.name for entry in entries if not entry.one_table):
+        text += f" Figures are missing for {names}: the notes above say why."
     return text

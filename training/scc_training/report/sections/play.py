@@ -21,10 +21,10 @@ def mistakes(entry: Entry, report: Report, level: int) -> Iterator[Block]:
     if not entry.mistakes:
         yield Paragraph("It makes no mistake.")
         return
-    yield Paragraph(
-        "A mistake costs its loss times how often it is met. The costs add up to the regret.",
-        "note",
-    )
+    note = "A mistake costs its loss times how often it is met. The costs add up to the regret."
+    if any(slip.observation and slip.count > 1 for slip in entry.mistakes):
+        note += " Positions that differ only in a counter are listed as one."
+    yield Paragraph(note, "note")
     yield Bullets(mistake_lines(entry, report))
 
 

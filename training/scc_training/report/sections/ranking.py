@@ -19,14 +19,14 @@ from scc_training.report.sections.verdict import cause
 
 
 def placing(report: Report, links: Mapping[str, str] | None = None) -> Grid:
-    """The policies, between the nearest bots above and below them, the optimum and bar."""
+    """The policies, every bot between them, the nearest above and below, the optimum and bar."""
     entries = ranked(report.policies)
-    ours = [entry.value or 0 for entry in entries if entry.kind == "policy"]
-    bots = [entry for entry in entries if entry.kind == "bot"]
-    shown = {"bar"}
-    for side, edge in ((1, max(ours, default=0)), (-1, min(ours, default=0))):
-        gaps = {bot.name: round(side * ((bot.value or 0) - edge), 12) for bot in bots}
-        shown.add(min((n for n in gaps if gaps[n] > 0), key=gaps.__getitem__, default="bar"))
+    values = {entry.name: round(entry.value or 0, 12) for entry in entries if entry.kind == "bot"}
+    ours = [round(e.value or 0, 12) for e in entries if e.kind in ("policy", "sampled")]
+    low, high = min(ours, default=0), max(ours, default=0)
+    above = min((n for n in values if values[n] > high), key=values.__getitem__, default="bar")
+    below = max((n for n in values if values[n] < low), key=values.__getitem__, default="bar")
+    shown = {"bar", above, below, *(name for name in values if low < values[name] < high)}
     return _grid([e for e in entries if e.kind != "bot" or e.name in shown], report, links or {})
 
 
@@ -34,11 +34,7 @@ def leaderboard(report: Report) -> Iterator[Block]:
     """Every bot, and the policies too unless they have pages of their own."""
     yield Heading("Leaderboard", anchor="leaderboard")
     entries = [entry for entry in ranked(report.policies) if not entry.page]
-    yield _grid([e for e in entries if e.kind != "sampled" or not _paged(report)], report, {})
-
-
-def _paged(report: Report) -> bool:
-    return any(entry.page for entry in report.policies)
+    yield _grid([e for e in entries if e.kind != "sampled" or not report.is_index], report, {})
 
 
 def _grid(entries: list[Entry], report: Report, links: Mapping[str, str]) -> Grid:
@@ -71,7 +67,11 @@ def _figures(entries: list[Entry], report: Report) -> tuple[list[str], list[list
 
 def tally(report: Report) -> Paragraph:
     counts = Counter(entry.status for entry in report.graded)
-    words = {"exact": "graded exactly", "estimated": "estimated with dice", "broken": "broken"}
+    words = {
+        "exact": "evaluated exactly",
+        "estimated": "estimated by Monte Carlo",
+        "broken": "broken",
+    }
     text = ", ".join(f"{counts[status]:,} {words[status]}" for status in words if counts[status])
     if report.optimal is not None:
         text += f". The optimum is {VARIANTS[report.game].units.value(report.optimal)}"
@@ -100,7 +100,7 @@ def ranks(report: Report, most: int | None = None) -> Iterator[Block]:
 
 
 def troubles(report: Report, most: int | None = None) -> Iterator[Block]:
-    """The entries that are broken, and those whose grades come with a note."""
+    """The entries that are broken, and those whose values come with a note."""
     broken = [Remark(e.name, e.page, cause(e)) for e in report.graded if e.error]
     noted = [Remark(e.name, e.page, e.message) for e in ranked(report.graded) if e.message]
     for title, found in (("Broken", broken), ("With notes", noted)):

@@ -1,14 +1,20 @@
-"""What a reader sees first: the table, each policy's grade, and what the words in it mean."""
+"""What a reader sees first: the table, each policy's value, and what the words in it mean."""
 
 from collections.abc import Iterator
 
 from scc_env.variants import VARIANTS
-from scc_training.report.blocks import Block, Bullets, Heading, Paragraph
+from scc_training.report.blocks import Block, Heading, Paragraph, Steps
 from scc_training.report.data import Entry, Figure, Report
 from scc_training.report.error_text import unnamed
 from scc_training.report.sections.cells import closed, interval
+from scc_training.report.sections.method import disagreements
 
 MOST_INTRODUCED = 3  # opponents; the foot of the page describes every bot
+HOW_TO_FIX = Paragraph(
+    "A fix adds to a policy, and replaces none of it. Put each line at the top of play(o), above "
+    "the one before. The file needs: from scc_env import Move",
+    "note",
+)
 
 
 def table(report: Report) -> Paragraph:
@@ -36,6 +42,11 @@ def terms(report: Report) -> Paragraph:
         sentences.append(f"Values are simulated, with 95% intervals: {report.no_model}.")
     if variant.units.of_gap == "pp":
         sentences.append("A pp is a percentage point.")
+    if any(entry.kind == "sampled" for entry in report.policies) and not report.is_index:
+        sentences.append(
+            "A network is evaluated on its likeliest moves. The row marked (sampled) is the same "
+            "network drawing its moves by their probabilities, as it does in training."
+        )
     if "bar" not in (report.table.get("opponents") or ()):
         sentences.append(_introduced(bar))
     return Paragraph(" ".join(filter(None, sentences)), "note")
@@ -72,11 +83,15 @@ def cause(entry: Entry) -> str:
 
 
 def caveats(entry: Entry) -> Iterator[Block]:
-    for text in filter(None, [entry.reason, *entry.notes]):
+    """How it was read, and all that casts doubt on its figures."""
+    if entry.read_as and not entry.description:  # a built-in policy has a description
+        yield Paragraph(f"Read as {entry.read_as}.", "note")
+    warned = (f"Warning: {text}" for text in entry.warnings)
+    for text in filter(None, [entry.reason, *warned, *entry.notes]):
         yield Paragraph(text, "warning")
 
 
-def fixes(entry: Entry, report: Report, level: int) -> Iterator[Block]:
+def fixes(entry: Entry, report: Report, level: int, explained: bool = True) -> Iterator[Block]:
     if not entry.fixes or not entry.regret:
         return
     units = VARIANTS[report.game].units
@@ -85,15 +100,17 @@ def fixes(entry: Entry, report: Report, level: int) -> Iterator[Block]:
         yield Heading(f"One fix saves {saved} of the regret", level)
     else:
         yield Heading(f"These fixes, made in order, save {saved} of the regret", level)
-    yield Bullets([f"{fix.text}: saves {units.gap(fix.saves)}" for fix in entry.fixes], True)
+    yield Steps([(f"{fix.text}: saves {units.gap(fix.saves)}", fix.code) for fix in entry.fixes])
+    if explained:
+        yield HOW_TO_FIX
 
 
 def warnings(report: Report) -> Iterator[Block]:
-    for warning in report.warnings:
+    for warning in [*report.warnings, *disagreements(report)]:
         yield Paragraph(f"Warning: {warning}", "warning")
 
 
-def with_fixes(entry: Entry, report: Report) -> Iterator[Block]:
+def with_fixes(entry: Entry, report: Report, explained: bool = True) -> Iterator[Block]:
     yield verdict(entry, report)
     yield from caveats(entry)
-    yield from fixes(entry, report, 3)
+    yield from fixes(entry, report, 3, explained)
