@@ -3,6 +3,10 @@
 from scc_agents.checking.checkup import checkup
 from scc_agents.checking.result import Checkup
 from scc_agents.checking.transitions import TransitionCheck, check_transitions
+from scc_agents.checking.updates.loss import check_loss
+from scc_agents.checking.updates.recording import record
+from scc_agents.checking.updates.result import LossCheck, ReturnsCheck
+from scc_agents.checking.updates.returns import check_returns
 from scc_agents.checking.values import Values, values
 from scc_agents.evaluation.exact import Evaluation, Mistake, Seat, evaluate
 from scc_agents.evaluation.fixes import Fix
@@ -20,21 +24,26 @@ __all__ = [
     "Estimate",
     "Evaluation",
     "Fix",
+    "LossCheck",
     "Mistake",
     "NoExactModel",
     "PolicyError",
     "PolicyWarning",
+    "ReturnsCheck",
     "Seat",
     "Solution",
     "TransitionCheck",
     "Values",
     "batched",
+    "check_loss",
+    "check_returns",
     "check_transitions",
     "checkup",
     "equilibrium",
     "evaluate",
     "exploitability",
     "load",
+    "record",
     "simulate",
     "solve",
     "values",

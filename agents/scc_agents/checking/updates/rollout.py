@@ -1,0 +1,141 @@
+"""Recorded steps as arrays of (time, envs), with the user's critic's values."""
+
+import sys
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from scc_agents.checking.inputs import Learned, numbers_in
+from scc_agents.checking.updates.history import History
+from scc_env.arrays import Bools, Floats, Ints
+from scc_env.checks import InputError
+from scc_env.policies.batched import call
+from scc_env.policies.wrappers import over_arrays, stack, unstack
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """Observations are numbered, so that the critic is asked about each only once."""
+
+    rewards: Floats
+    terminated: Bools
+    truncated: Bools
+    filler: Bools
+    own: Ints  # the observation that the step left
+    final: Ints  # the one that it led to
+    following: Ints  # the one that the next row leaves: after an end, it may be a reset one
+    actions: list[Any]  # a batch for each step
+    numbers: dict[bytes, int]  # of each observation, by `key_of`
+    outputs: Floats  # (observations, 1) of a V, or (observations, actions) of a Q
+    values: Floats  # (observations,)
+
+    @property
+    def ended(self) -> Bools:
+        return self.terminated | self.truncated
+
+    def valued(self, values: Floats) -> "Rollout":
+        return replace(self, values=values)
+
+
+def rollout_of(history: History, length: int, envs: int, critic: dict[str, Learned]) -> Rollout:
+    """The last `length` steps of the first `envs` envs. `critic` has `v` or `q`, or is empty."""
+    steps = history.latest(length)
+    numbers: dict[bytes, int] = {}
+    observations = []
+
+    def number(observation: Any) -> int:
+        key = key_of(observation)
+        if key not in numbers:
+            numbers[key] = len(numbers)
+            observations.append(observation)
+        return numbers[key]
+
+    def numbered(batch: Any) -> list[int]:
+        return [number(each) for each in unstack(over_arrays(lambda part: part[:envs], batch))]
+
+    batches = [*(step.observations for step in steps), history.current]
+    visited = np.array([numbered(batch) for batch in batches])
+    final = visited[1:].copy()
+    for time, step in enumerate(steps):
+        if step.returned is not batches[time + 1]:  # the user called reset()
+            final[time] = numbered(step.returned)
+        for env, observation in step.finals.items():
+            if env < envs:
+                final[time, env] = number(observation)
+
+    outputs: Floats = np.zeros((len(observations), 1))
+    for name, given in critic.items():
+        outputs = _outputs(name, given, stack(observations), len(observations))
+    rewards, terminated, truncated, filler = (
+        np.array([getattr(step, name)[:envs] for step in steps])
+        for name in ("rewards", "terminated", "truncated", "filler")
+    )
+    if not np.isfinite(rewards).all():
+        raise InputError("the env paid a reward of NaN or infinity")
+    values = outputs.max(axis=1)
+    needed = np.concatenate([visited[:-1][~filler], final[~terminated]])
+    if not np.isfinite(values[needed]).all():
+        raise InputError(f"{', '.join(critic)} gave NaN or infinity")
+    return Rollout(
+        *(rewards, terminated, truncated, filler),
+        *(visited[:-1], final, visited[1:]),
+        actions=[step.actions for step in steps],
+        numbers=numbers,
+        outputs=outputs,
+        values=np.where(np.isfinite(values), values, 0),  # a terminal state need have no value
+    )
+
+
+def key_of(observation: Any) -> bytes:
+    """The same for an observation or an action as for a buffer's copy of it, in float32."""
+    if isinstance(observation, dict):
+        return b"".join(key_of(observation[name]) for name in sorted(observation))
+    if isinstance(observation, tuple):
+        return b"".join(map(key_of, observation))
+    return np.asarray(observation, dtype=np.float32).tobytes()
+
+
+def _outputs(name: str, given: Learned, batch: Any, count: int) -> Floats:
+    outputs = _called(name, given, batch) if callable(given) else _looked_up(name, given, batch)
+    if name == "v" and outputs.shape not in ((count,), (count, 1)):
+        raise InputError(
+            f"v gave shape {outputs.shape} for {count:,} observations, and must give one value "
+            "for each. Pass a Q network as q="
+        )
+    if name == "q" and (outputs.ndim != 2 or len(outputs) != count or outputs.shape[1] < 2):
+        raise InputError(
+            f"q gave shape {outputs.shape} for {count:,} observations, and must give a value for "
+            "each action in each. Pass a state's value as v="
+        )
+    return outputs.reshape(count, -1).astype(np.float64)
+
+
+def _called(name: str, function: Any, batch: Any) -> Any:
+    batches = [batch]
+    if torch := sys.modules.get("torch"):  # a lambda around a network needs tensors
+        batches.append(over_arrays(lambda part: torch.as_tensor(part).float(), batch))
+        batches.append(over_arrays(torch.as_tensor, batch))
+    errors = []
+    for each in batches:
+        try:
+            return call(function, each)
+        except InputError:
+            raise
+        except Exception as error:
+            errors.append(error)
+    raise InputError(
+        f"{name} raised {type(errors[0]).__name__}: {errors[0]}. It was given the recorded "
+        "observations in one batch"
+    ) from errors[0]
+
+
+def _looked_up(name: str, given: Any, batch: Any) -> Any:
+    table = numbers_in(name, given, finite=False)
+    is_index = isinstance(batch, np.ndarray) and batch.ndim == 1 and batch.dtype.kind in "iu"
+    if not (is_index and table.ndim and batch.max() < len(table)):
+        raise InputError(
+            f"{name} must be the critic itself, since a final observation's value is needed too: "
+            "a function of a batch of observations, or a table with a row for each index"
+        )
+    return table[batch]

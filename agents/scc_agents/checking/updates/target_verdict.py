@@ -1,0 +1,179 @@
+"""From the rule that gives a learner's targets, or the lack of one, to a verdict in words."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from scc_agents.checking.updates.result import ReturnsCheck
+from scc_agents.checking.updates.target_matching import (
+    ENOUGH_ROWS,
+    FEWEST_ROWS,
+    UNSCALED,
+    InOrder,
+    Sampled,
+    Scaling,
+    fitted,
+)
+from scc_agents.checking.updates.target_rules import TargetRule
+from scc_agents.checking.updates.target_search import (
+    Explanation,
+    Targets,
+    explain,
+    fits_another_critic,
+    fits_other_actions,
+    hidden_faults,
+)
+from scc_env.arrays import Bools
+
+FLOAT32, HALF = 2e-5, 1e-2  # the rounding that is allowed, as a share of the largest number
+_MORE_STEPS = "Check a longer rollout, with several episodes' ends."
+
+
+def inconclusive(*reasons: str) -> ReturnsCheck:
+    return ReturnsCheck("inconclusive", reasons)
+
+
+def judge(
+    targets: Targets, right: TargetRule, precision: float, has_critic: bool, lambda_is_assumed: bool
+) -> ReturnsCheck:
+    rollout, count = targets.rollout, int(targets.rows.sum())
+    if count < FEWEST_ROWS:
+        return inconclusive(f"So few rows ({count}) could fit by chance.", _MORE_STEPS)
+    if has_critic and not rollout.values.any():
+        return inconclusive(
+            "The critic is 0 everywhere, so no bootstrap shows. Give it random values, or check a "
+            "later update."
+        )
+    found = explain(targets, right, precision)
+    if found is None:
+        return _without_a_rule(targets, right, precision, has_critic)
+
+    rule, scaling = found
+    faults, notes = set(rule.faults), [*rule.notes, scaling.note]
+    if lambda_is_assumed and "wrong-lambda" in faults and 0 <= round(rule.gae_lambda, 4) < 1:
+        faults.remove("wrong-lambda")
+        right = replace(right, gae_lambda=rule.gae_lambda)
+        if not faults:
+            return inconclusive(*notes, "If that is meant, pass it.")
+    wrong = np.abs(targets.errors(right, scaling)) > precision * targets.size(scaling)
+    wrong &= targets.rows
+    hidden = hidden_faults(targets, right, precision)
+    if faults:
+        reasons = [f"With {'that' if len(faults) == 1 else 'those'}, all {count:,} rows match."]
+        reasons += [*notes, _first_wrong(targets, right, scaling, wrong)]
+    else:
+        reasons, wrong = [f"All {count:,} rows match.", *notes], np.zeros_like(wrong)
+    if (filler := _learned_filler(targets, found, precision)).any():
+        faults.add("autoreset-filler")
+        wrong |= filler
+        reasons.append(
+            f"{filler.sum():,} rows only reset a game and have targets like any other, the first "
+            f"at {np.argwhere(filler)[0].tolist()}. If your loss leaves them out, pass its mask=."
+        )
+    if not faults and not rollout.ended.any():
+        return inconclusive(*reasons, "But no episode ends in them.", _MORE_STEPS)
+    if not has_critic and rollout.truncated.any():
+        reasons.append("With no critic, a truncation is taken to end the return.")
+    hidden = tuple(name for name in hidden if name not in faults)
+    return ReturnsCheck.naming(faults, *reasons, hidden=hidden, wrong=wrong)
+
+
+def _learned_filler(targets: Targets, found: Explanation, precision: float) -> Bools:
+    """The steps that only reset a game, if the learner gave them targets as it does real ones."""
+    tolerance = precision * targets.size(found.scaling)
+    if isinstance(targets, Sampled):
+        return np.abs(targets.errors(*found, filler=False)) > tolerance
+    errors = np.abs(targets.errors(*found))
+    rows = targets.filler & np.isfinite(errors)
+    blank = np.abs(targets.given[rows]).max(initial=0) <= tolerance
+    return rows & (not blank and errors[rows].max() <= tolerance)
+
+
+def _without_a_rule(
+    targets: Targets, right: TargetRule, precision: float, has_critic: bool
+) -> ReturnsCheck:
+    """Before calling the targets wrong, rule out what a right learner may have done."""
+    count = int(targets.rows.sum())
+    if count < ENOUGH_ROWS:
+        return inconclusive(
+            f"They do not match, but {count} rows are too few to say why.", _MORE_STEPS
+        )
+    if isinstance(targets, InOrder) and _is_rescaled_by_env(targets, right, precision):
+        note = f"All {count:,} rows match. They are scaled and shifted, which is no fault."
+        hidden = hidden_faults(targets, right, precision)
+        return ReturnsCheck("sound", (note,), hidden=hidden, wrong=np.zeros_like(targets.rows))
+    if targets.rollout.outputs.shape[1] > 1 and fits_other_actions(targets, right, precision):
+        return inconclusive(
+            "They do not always follow the greedy next action, as is right for double Q-learning, "
+            "SARSA and Watkins's Q(lambda). To check double Q, pass the value that it takes as v=."
+        )
+    if targets.match(right, HALF):
+        return inconclusive(
+            "They are within 1% of the right ones, but further than float32 rounds. Check in full "
+            "precision, and before the critic is updated."
+        )
+    if isinstance(targets, InOrder) and fits_another_critic(targets, right, precision):
+        return inconclusive(
+            "They are not those of this critic, but could be right for another. Pass the one that "
+            "they bootstrap from, such as the target network, before it is updated."
+            if has_critic
+            else "They could be right for a learner that bootstraps. Pass its critic as v= or q=."
+        )
+    scaling = UNSCALED
+    if isinstance(targets, InOrder) and targets.is_centred and targets.given.any():
+        left, rewards, values, ones = targets.terms(right)[:, targets.rows]
+        scale, offset = fitted(left, rewards + values, ones)
+        scaling = Scaling(scale, scale, offset)
+    wrong = targets.rows & (np.abs(targets.errors(right, scaling)) > precision * targets.size())
+    reasons = _tally(targets, wrong), _first_wrong(targets, right, scaling, wrong)
+    return ReturnsCheck("unexplained", reasons, wrong=wrong)
+
+
+def _is_rescaled_by_env(targets: InOrder, right: TargetRule, precision: float) -> bool:
+    """Whether each env's column is right under a scale and an offset of its own."""
+    terms = targets.terms(right)
+    for env, rows in enumerate(targets.rows.T):
+        left, rewards, values, ones = terms[:, rows, env]
+        scale, offset = fitted(left, rewards + values, ones)
+        errors = left - scale * (rewards + values) - offset * ones
+        tolerance = precision * targets.size(Scaling(scale, scale))
+        if len(left) < FEWEST_ROWS or scale < 1e-6 or np.abs(errors).max() > tolerance:
+            return False
+    return True
+
+
+def _kinds(targets: InOrder) -> dict[str, Bools]:
+    rollout = targets.rollout
+    last = np.zeros_like(rollout.ended)
+    last[-1] = ~rollout.ended[-1]
+    return {
+        "termination": rollout.terminated,
+        "truncation": rollout.truncated,
+        "last step": last,
+        "ordinary step": ~rollout.ended & ~last,
+    }
+
+
+def _tally(targets: Targets, wrong: Bools) -> str:
+    if isinstance(targets, Sampled):
+        return f"{wrong.sum():,} of {wrong.size:,} rows have a target that no recorded step gives."
+    kinds = {name: rows & targets.rows for name, rows in _kinds(targets).items()}
+    counts = (f"{wrong[r].sum():,} of {r.sum():,} {name}s" for name, r in kinds.items() if r.any())
+    return f"The wrong rows are {', '.join(counts)}."
+
+
+def _first_wrong(targets: Targets, right: TargetRule, scaling: Scaling, wrong: Bools) -> str:
+    if not wrong.any():
+        return ""
+    row = tuple(np.argwhere(wrong)[0].tolist())
+    given = targets.given[row]
+    wanted = given - targets.errors(right, scaling)[row]
+    if isinstance(targets, InOrder):
+        kind = next(name for name, rows in _kinds(targets).items() if rows[row])
+        place = f"{list(row)} ({kind}, reward {targets.rollout.rewards[row]:.4g})"
+        return f"The first wrong row is {place}: it has {given:.4g}, and should have {wanted:.4g}."
+    if np.isinf(wanted):
+        return f"In row {row[0]}, that action was never taken at that observation."
+    return (
+        f"The first is row {row[0]}: it has {given:.4g}, and the nearest right one is {wanted:.4g}."
+    )
