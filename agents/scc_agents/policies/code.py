@@ -69,7 +69,9 @@ def _load(source: str, folder: Path) -> tuple[Any, ModuleType]:
         with _importing_from(home):
             module = run_file(file) if file else importlib.import_module(where)
     except (Exception, SystemExit) as error:
-        raise InputError(f"cannot import {where}: {describe_error(error, home)}") from error
+        cause = describe_error(error, home)
+        cause = cause.removesuffix(f" of {file.name}") if file else cause  # it is named already
+        raise InputError(f"cannot import {where}: {cause}") from error
     return attribute_of(module, name, where), module
 
 

@@ -64,6 +64,9 @@ def run_file(file: Path, on_skip: Callable[[str], object] = lambda line: None) -
     if in_ipython:
         from scc_agents.policies.notebooks import CodeCell, read_cells, run_cells
 
+        for number, line in enumerate(text.splitlines(), 1):
+            if line.startswith("# Commented out IPython magic"):  # often with a cell that trains
+                on_skip(f"line {number}: the magic below it, which Colab commented out")
         run_cells(read_cells(file) if is_notebook(file) else [CodeCell("", text)], module, on_skip)
         return module
     tree = ast.parse(text, str(file))  # not imported: cached bytecode can miss a recent edit

@@ -30,12 +30,12 @@ def test_equal_values_share_a_rank_and_a_student_is_not_the_bot_of_that_name(wri
     grid = next(block for block in summary(report) if isinstance(block, Grid))
     assert [row[:3] for row in grid.rows][:4] == [
         ["1", "pupil-9", "27.842%"],
-        ["1", "steady", "27.842%"],
+        ["1", "steady (student)", "27.842%"],
         ["1", "<b> #1?", "27.842%"],
         ["4", "pupil-7", "27.239%"],
     ]
     assert "| steady | 28.074% |" in written("class").text()
-    assert "| [steady](students/steady.html) | 27.842% |" in written("class").text()
+    assert "(student)](students/steady.html) | 27.842% |" in written("class").text()
 
 
 def test_an_entry_can_cross_processes_and_has_a_status_and_a_message(written):

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -87,13 +87,16 @@ class Assignment:
     def grade_each(self, grade: Callable[[Submission], R]) -> dict[str, R]:
         """What `grade` returns for each entry, broken ones too. It is sent once to each worker."""
         results = {}
-        with progress("Grading", len(self.entries)) as advance:
-            for name, (result, printed) in self._results_of(grade):
+        graded = self._graded(grade)
+        with progress("Grading", len(self.entries)) as advance, closing(graded):
+            for name, (result, printed) in graded:
                 results[name], self._printed[name] = result, printed
                 advance()
         return {name: results[name] for name in self.entries}
 
-    def _results_of(self, grade: Callable[[Submission], R]) -> Iterator[tuple[str, tuple[R, str]]]:
+    def _graded(
+        self, grade: Callable[[Submission], R]
+    ) -> Generator[tuple[str, tuple[R, str]], None, None]:
         grader = Grader(grade, self.function, self.limits, self.seed)
         left = dict(self.entries)
         if min(self.jobs, len(left)) > 1:
