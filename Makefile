@@ -5,7 +5,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: train play test lint bench examples
+.PHONY: train play test lint lint-page page bench examples
 
 train: $(VENV)/.installed
 	$(BIN)/python training/train_ppo.py $(ARGS)
@@ -21,11 +21,20 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+lint-page: agents/node_modules/.package-lock.json
+	npm --prefix agents run --silent lint
+
+page: $(VENV)/.installed
+	$(BIN)/scc-play --html docs/play.html
+
 bench: $(VENV)/.installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
 examples:
 	TORCH_INDEX="$(TORCH_INDEX)" $(PYTHON) examples/run.py $(ARGS)
+
+agents/node_modules/.package-lock.json: agents/package-lock.json
+	npm --prefix agents ci --silent
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "scc-env needs Python 3.11 or later: try make PYTHON=python3.11")'

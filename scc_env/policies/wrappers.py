@@ -30,6 +30,7 @@ HARMLESS = {
     ),
     "stable_baselines3": ("Monitor", "VecMonitor", "VecCheckNan", "VecVideoRecorder"),
     "sb3_contrib": ("ActionMasker",),
+    "scc_agents": ("Recorder", "VectorRecorder", "VecRecorder"),
     "minari": ("DataCollector",),
 }
 CHECKED_OBSERVATIONS = 128
