@@ -29,12 +29,16 @@ def bytes_each(table: Table, space: Space[Any], native: bool) -> int:
 
 
 def machine_memory() -> int:
-    """In bytes, or a container's limit if that is lower."""
+    """In bytes, or the limit of a container or of `ulimit -v` if that is lower."""
     if not hasattr(os, "sysconf"):
         import psutil
 
         return psutil.virtual_memory().total
+    import resource  # Windows has none
+
     sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    if (cap := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+        sizes.append(cap)
     for limit in CONTAINER_LIMITS:
         with suppress(OSError, ValueError):  # there is none, or it is "max"
             sizes.append(int(Path(limit).read_text()))

@@ -2,6 +2,7 @@ import hashlib
 import json
 import math
 import re
+import resource
 import shutil
 from html.parser import HTMLParser
 from pathlib import Path
@@ -197,3 +198,10 @@ def test_with_no_exact_model_it_simulates_and_says_so(grade, command):
 def test_bad_input(command, words, reason):
     assert command(main, *words).refused(reason)
     assert not list(Path().iterdir())
+
+
+def test_a_table_too_large_for_the_memory_is_refused_before_it_is_solved(command, monkeypatch):
+    monkeypatch.setattr(resource, "getrlimit", lambda kind: (450_000_000, -1))
+    words = ["bar", "--env", "race", "--target", 15, "--throws", 5, "--reroll", "either"]
+    assert command(main, *words).refused("of memory", "0.4 GiB is available")
+    assert not list(Path().rglob("*_1"))

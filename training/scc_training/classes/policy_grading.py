@@ -18,7 +18,7 @@ from scc_training.report.data import Entry, Report
 from scc_training.report.entrants import FUNCTION, Entrant, enter_model
 from scc_training.report.evaluating import evaluate_entrant
 from scc_training.report.files import CLASS_GRADES, index_files
-from scc_training.report.reference import Reference
+from scc_training.report.reference import Reference, require_room_for_report
 from scc_training.report.roster import student_feedback, student_page
 from scc_training.report.writing import EPISODES
 
@@ -81,6 +81,7 @@ def grade_class(
         points=points,
         full_marks=full_marks,
     )
+    require_room_for_report(table)
     reference = Reference(table, command, assignment.seed, episodes)
     results = assignment.grade_each(PolicyGrader(reference, assignment.scale)).values()
     entries = [replace(entry, page=assignment.links[entry.name]) for entry, _, _ in results]

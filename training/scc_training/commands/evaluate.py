@@ -33,6 +33,7 @@ from scc_training.report.data import Entry, Report
 from scc_training.report.entrants import FUNCTION, Entrant
 from scc_training.report.error_text import unnamed
 from scc_training.report.files import GRADES, PRINTED, printed_files, report_files, results_folder
+from scc_training.report.reference import require_room_for_report
 from scc_training.report.roster import page_links
 from scc_training.report.summary import show
 from scc_training.report.writing import EPISODES
@@ -102,6 +103,7 @@ def _named(args: argparse.Namespace, table: Table) -> Report:
             raise InputError(f"--{name.replace('_', '-')} is for --class")
     if args.out:
         refuse_run_folder(args.out)
+    require_room_for_report(table)
     sources = args.policies or [bot.name for bot in bots.CHARACTERS]
     with CodeRunner(checked_limits(args.time_limit, args.memory_limit), args.seed) as runner:
         entrants, remotes = enter_isolated(sources, table, runner, function_name(args.function))

@@ -12,6 +12,7 @@ from scc_env.game.rules import FULL_CREW, Move
 from scc_env.observations.states import hands
 from scc_env.policies.protocol import Policy
 from scc_env.policies.tabulated import probs_of
+from scc_env.sampling.memory import require_memory
 from scc_env.table import Table
 from scc_training.report.data import Entry, Figure, Report
 from scc_training.report.error_text import finding
@@ -19,6 +20,16 @@ from scc_training.report.table_sizes import resized
 from scc_training.runs.record import versions
 
 SIMULATED_TURNS = 40_000  # for each policy, which sets the default number of episodes
+BYTES_TO_START, BYTES_A_MOVE = 400e6, 200  # at the peak, for each move of each state
+
+
+def require_room_for_report(table: Table) -> None:
+    """Refuse now, and not minutes into the work."""
+    if table.is_exact:
+        states = len(table.variant.states(table, table.seats, is_agent=True))
+        needed = BYTES_TO_START + BYTES_A_MOVE * states * table.layout.moves
+        what = f"a report at this table of {states:,} states"
+        require_memory(what, {"the game's length or its throws": needed})
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ from scc_training.report.build import build_report
 from scc_training.report.data import Report
 from scc_training.report.entrants import Entrant, enter, keeping_warnings
 from scc_training.report.files import report_files, results_folder
+from scc_training.report.reference import require_room_for_report
 from scc_training.runs.files import REPORT_FILES
 
 EPISODES = (100, 10_000_000)
@@ -46,6 +47,7 @@ def write_report(
     table = table_of(env)
     seed = whole_number("seed", seed, 0)
     episodes = None if episodes is None else whole_number("episodes", episodes, *EPISODES)
+    require_room_for_report(table)
     entrants = _entrants(policies, env)
     folder = results_folder(None if out is None else Path(out).expanduser(), table.variant.env_id)
     folder.check(REPORT_FILES)
