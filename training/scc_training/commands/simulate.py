@@ -31,6 +31,8 @@ from scc_training.nights.seating import seat_regular
 from scc_training.nights.summary import NightsSummary, simulate_nights
 from scc_training.report import terminal
 from scc_training.report.blocks import Block, Grid, Paragraph
+from scc_training.report.data import Figure
+from scc_training.report.sections.cells import cell, span
 from scc_training.runs.files import as_json
 
 EXAMPLES = """\
@@ -132,20 +134,16 @@ def _spell_out_estimates(items: list[tuple[str, Any]]) -> dict[str, Any]:
 def _tables(
     result: NightsSummary, stakes: Stakes, house: House, plan: dict[str, int]
 ) -> list[Block]:
-    def around(figure: Estimate, form: str, scale: int = 1) -> str:
-        margin = max(figure.high - figure.value, figure.value - figure.low)
-        return f"{scale * figure.value:{form}} ± {scale * margin:{form.lstrip('+')}}"
-
     def between(share: Estimate) -> str:
-        return f"{100 * share.value:.2f} ({100 * share.low:.2f} to {100 * share.high:.2f})"
+        return f"{100 * share.value:.2f} ({span(100 * share.low, 100 * share.high)})"
 
     players = [
         [
             f"{seat}. {player.name}",
             f"{player.luck:g}",
-            around(player.wins, ".2f", 100),
-            around(player.chips, "+.2f"),
-            around(player.chips_per_pot, "+.3f"),
+            cell(Figure.of(player.wins)),
+            cell(Figure.of(player.chips), 1, "+", digits=2),
+            cell(Figure.of(player.chips_per_pot), 1, "+"),
             f"{player.broke.value:.1%}",
         ]
         for seat, player in enumerate(result.players, 1)

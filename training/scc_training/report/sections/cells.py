@@ -1,6 +1,7 @@
 """Figures as the cells of a table."""
 
 from collections.abc import Iterable
+from math import ceil, floor
 
 from scc_env.words import Units
 from scc_training.report.data import Entry, Figure
@@ -8,9 +9,9 @@ from scc_training.report.data import Entry, Figure
 NO_FIGURE = "-"
 
 
-def cell(figure: Figure | float | None, scale: float = 100, sign: str = "") -> str:
+def cell(figure: Figure | float | None, scale: float = 100, sign: str = "", digits: int = 0) -> str:
     """To a hundredth of a per cent or a thousandth of a unit, with an interval's wider side."""
-    digits = 2 if scale > 1 else 3
+    digits = digits or (2 if scale > 1 else 3)
     if figure is None:
         return NO_FIGURE
     if not isinstance(figure, Figure):
@@ -27,7 +28,12 @@ def unit(units: Units) -> str:
 
 def interval(figure: Figure, units: Units) -> str:
     low, high = figure.interval or (figure.value, figure.value)
-    return f"{units.scale * low:z.2f} to {units.scale * high:z.2f}{units.of_value}"
+    return span(units.scale * low, units.scale * high) + units.of_value
+
+
+def span(low: float, high: float) -> str:
+    """Rounded outwards, so that a narrow interval is not shown as none."""
+    return f"{floor(round(100 * low, 6)) / 100:z.2f} to {ceil(round(100 * high, 6)) / 100:z.2f}"
 
 
 def closed(share: float) -> str:
