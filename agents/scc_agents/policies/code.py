@@ -66,7 +66,7 @@ def _load(source: str, folder: Path) -> tuple[Any, ModuleType]:
         raise InputError(f"no such file: {where}")
     home = file.parent if file else folder
     try:
-        with _importing_from(home):
+        with importing_from(home):
             module = run_file(file) if file else importlib.import_module(where)
     except (Exception, SystemExit) as error:
         cause = describe_error(error, home)
@@ -76,7 +76,7 @@ def _load(source: str, folder: Path) -> tuple[Any, ModuleType]:
 
 
 @contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
+def importing_from(folder: Path) -> Iterator[None]:
     """Let code import its neighbours, and forget them after: two students may share a file name."""
     folder = folder.resolve()
     known, main = set(sys.modules), sys.modules["__main__"]

@@ -1,6 +1,7 @@
 """Running a notebook, or a script exported from one, in IPython. This module is slow to import."""
 
 import atexit
+import json
 import re
 import sys
 import tempfile
@@ -34,8 +35,11 @@ class CodeCell(NamedTuple):
 def read_cells(file: Path) -> list[CodeCell]:
     data = file.read_bytes()
     try:
-        # Unlike nbformat.read, this accepts the stray fields that some editors add.
-        notebook = nbformat.convert(nbformat.reader.reads(data), 4)
+        # A notebook that a script wrote may lack fields. Unlike nbformat.read, this checks none.
+        fields = {"nbformat": 4, "metadata": {}, **json.loads(data)}
+        for cell in fields.get("cells", ()):
+            cell.setdefault("metadata", {})
+        notebook = nbformat.convert(nbformat.reader.reads(json.dumps(fields)), 4)
         return [
             CodeCell(f"cell {number}", cell.source, tuple(cell.metadata.get("tags", ())))
             for number, cell in enumerate(notebook.cells, 1)

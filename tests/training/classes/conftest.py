@@ -11,9 +11,8 @@ def hand_in():
     def write(folder, files):
         for name, content in files.items():
             if isinstance(content, list):
-                cells = [{"cell_type": "code", "metadata": {}, "source": code} for code in content]
-                cells.insert(0, {"cell_type": "markdown", "metadata": {}, "source": "Hi"})
-                content = json.dumps({"nbformat": 4, "metadata": {}, "cells": cells})
+                cells = [{"cell_type": "code", "source": c.splitlines(True)} for c in content]
+                content = json.dumps({"cells": [{"cell_type": "markdown", "source": "Hi"}, *cells]})
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return folder
