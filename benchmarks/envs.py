@@ -37,6 +37,8 @@ VECTORS: Tables = {
     "playoff, bots differ": (POT, {"ties": "playoff", "opponents": ["bar", "bold", "sharp"]}),
     "race of 4": (RACE, {"players": 4}),
     "night of 8": (NIGHT, {"players": 8}),
+    "night of 20, 100 pots": (NIGHT, {"players": 20, "pots": 100}),
+    "night of 8, a function": (NIGHT, {"players": 8, "opponents": lambda o: o.cargo >= 8}),
 }
 
 

@@ -18,7 +18,7 @@ from scc_env.gymnax import make
 parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
 parser.add_argument("--seed", type=int, default=0, help="the first seed")
 parser.add_argument("--seeds", type=int, default=8)
-parser.add_argument("--steps", type=float, default=2e6, help="for each seed")
+parser.add_argument("--steps", type=float, default=1e6, help="for each seed")
 args = parser.parse_args()
 
 NUM_ENVS, NUM_STEPS, MINIBATCHES, WIDTH = 1024, 8, 4, 32

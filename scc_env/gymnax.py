@@ -195,7 +195,7 @@ class GymnaxEnv(environment.Environment[EnvState, EnvParams]):
         in_space = (action >= 0) & (action < self.num_actions)
         row = state.turn * self.num_actions + jnp.where(in_space, action, Move.ROLL.value)
         turn = _draw(tables.steps.table, row, bits[0])
-        ending = state.situation * len(SCORES) + _take(tables.results, turn)
+        ending = state.situation * len(SCORES) + _take(tables.steps.numbers.results, turn)
         outcome = _draw(tables.endings, ending, bits[1])
 
         turn_is_over = turn >= tables.steps.numbers.finished

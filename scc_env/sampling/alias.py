@@ -13,7 +13,7 @@ class AliasTable:
     """Each row is cut into equal slots, a power of two of them, that hold two columns each.
 
     One 32-bit draw picks both: its highest bits the slot, and its size the column in the slot. So
-    the chance of each column is off by less than 1e-9. A draw's time goes into reading the tables,
+    each probability is off by less than 1e-9. A draw's time goes into reading the tables,
     which are therefore as narrow as can be.
     """
 

@@ -32,8 +32,7 @@ class StagedSampler(Sampler[Ints]):
 
         # An observation is the sum of two rows: its turn's and its situation's.
         situations = np.vstack([states.situations, *[states.questions] * bool(questions)])
-        zeros = np.zeros((situations.shape[1], len(numbers.turns)), dtype=np.int16)
-        self.turn_rows = numbers.rows(np.arange(len(numbers.turns)), zeros).T.copy()
+        self.turn_rows = numbers.padded_rows(len(layout.sizes))
         padded = np.pad(situations, ((0, 0), (TURN_FIELDS, int(layout.has_high))))
         self.situation_rows = layout.encode(padded).astype(np.int16)
 
@@ -41,8 +40,6 @@ class StagedSampler(Sampler[Ints]):
         self.costs[numbers.FIRST : numbers.finished] = model.costs(np.arange(len(states.turns)))
 
         # A question has as many rows as a situation, of which its two answers take the first.
-        self.results = np.searchsorted(SCORES, numbers.cargoes)
-        self.results[numbers.left] = 1
         scored = self._first_question * len(SCORES)
         answers = scored + 2 * np.arange(questions)[:, None] + (np.arange(len(SCORES)) > 0)
         self.endings = AliasTable(model.endings, np.append(np.arange(scored), answers))
@@ -64,7 +61,9 @@ class StagedSampler(Sampler[Ints]):
         situation, turn = following
         turn[:] = self.steps.after(turn, actions, generator)
         ended = (turn >= self._finished).nonzero()[0]
-        rows = situation.take(ended) * len(SCORES) + self.results.take(turn.take(ended))
+        rows = situation.take(ended) * len(SCORES) + self.steps.numbers.results.take(
+            turn.take(ended)
+        )
         outcomes = self.endings.draw(rows, generator)
         rewards[ended], nodes = model.rewards.take(outcomes), model.leads_to.take(outcomes)
         onward = (nodes != END).nonzero()[0]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from scc_env.sampling.exact import exact_sampler
+from scc_env.sampling.looped import LoopedSampler
 from scc_env.sampling.playout import batched_contests
 from scc_env.sampling.rounds import RoundSampler
 from scc_env.sampling.sampler import Sampler
@@ -16,4 +17,7 @@ def can_sample(table: Table) -> bool:
 def sampler_for(table: Table) -> Sampler[Any]:
     """Raises `NoExactModel` where `can_sample` says no."""
     new = None if table.is_exact else batched_contests(table, 1)
-    return exact_sampler(table.exact_model) if new is None else RoundSampler(table, new)
+    if new is None:
+        return exact_sampler(table.exact_model)
+    looped = table.variant.looped_model(table)
+    return RoundSampler(table, new) if looped is None else LoopedSampler(looped)

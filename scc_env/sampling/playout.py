@@ -1,4 +1,4 @@
-"""Computers play many games to the end, round by round, with the dice of the tape."""
+"""Computers play many games to the end, round by round, with common random numbers."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, count

@@ -35,7 +35,7 @@ class Play:
     """The states of many games."""
 
     games: Games
-    turn: Ints  # (games,): the agent's, by its number in `Numbers`
+    turn: Ints  # (games,): the agent's, by its number in `TurnNumbers`
     obs: Ints  # (fields, games): the situation of its latest turn or question
     paid: Floats  # (games,)
 

@@ -1,4 +1,4 @@
-"""One player's turn in many games, throw by throw with real dice. Their policy is asked in batches.
+"""One player's turn in many games, throwing every die. Their policy is asked in batches.
 
 It runs the rules itself and reads nothing of the exact model, so that it can check that model.
 """

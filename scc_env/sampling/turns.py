@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from scc_env.arrays import Ints
 from scc_env.exact.turn import Throws, move_matrices
-from scc_env.game.rules import House, Move, Turn
+from scc_env.game.rules import SCORES, House, Move, Turn
 from scc_env.observations.actions import action_mask
 from scc_env.observations.layout import TURN_FIELDS, Layout, turn_fields
 from scc_env.observations.states import QUESTION_MOVES, hands, turns
@@ -31,11 +31,19 @@ class TurnNumbers:
         fields = [sum(turn_fields(turn, house), ()) for turn in self.turns]
         self.fields = np.array(fields, dtype=np.int8).T.copy()  # (fields, turns)
         self.cargoes: Ints = self.fields[TURN_FIELDS - 1]
+        # Of a finished turn: its score's place in SCORES, or 0 for staying in and 1 for leaving.
+        self.results: Ints = np.searchsorted(SCORES, self.cargoes)
+        self.results[self.left] = 1
 
     def rows(self, turn: Ints, situations: Ints) -> Ints:
         """(fields, games), from each game's turn and its situation, (fields, games)."""
         dice = self.fields.take(turn, axis=1)
         return np.concatenate([dice[:TURN_FIELDS], situations, dice[TURN_FIELDS:]])
+
+    def padded_rows(self, width: int) -> Ints:
+        """(turns, width): each one's row, with 0 for the situation."""
+        zeros = np.zeros((width - len(self.fields), len(self.turns)), dtype=np.int16)
+        return self.rows(np.arange(len(self.turns)), zeros).T.copy()
 
 
 numbers_of = cache(TurnNumbers)

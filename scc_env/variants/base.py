@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from scc_env import bots
 from scc_env.checks import InputError
+from scc_env.exact.looped import LoopedModel
 from scc_env.exact.model import ExactModel, NoExactModel
 from scc_env.exact.reachable import reachable_index
 from scc_env.game.batched import Contests
@@ -87,6 +88,10 @@ class Variant(ABC):
 
     @abstractmethod
     def build_model(self, table: TableSettings) -> ExactModel: ...
+
+    def looped_model(self, table: TableSettings) -> LoopedModel | None:
+        """A faster way than `batched` to sample a table with no exact model, if there is one."""
+        return None
 
     def why_unsupported(self, table: TableSettings) -> str:
         """Why `build_model` cannot describe this table, though it is small enough."""

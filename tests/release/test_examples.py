@@ -33,6 +33,8 @@ EXAMPLE = re.compile(r"^```(python|console|sh)\n(.*?)^```\n(?:\n```text\n(.*?)^`
 FIGURE = re.compile(r"\d+\.\d+|\bKEEP\b|\bROLL\b")
 NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*(?:e-\d+)?|^\w+(?:-\w+)+|^sound", re.M)  # or a verdict
 WORDED = re.compile(r"^(reroll \d|nine:|reset-as-next|sound)", re.M)  # outputs with our sentences
+# A verdict's reason may be another, and 1.1.0 counted some harmless rows as impossible.
+REWORKED = re.compile(r"^(The values are|61,251 of) .*", re.M)
 OLD_RUN = Path(__file__).parents[1] / "fixtures" / "format_1" / "ppo"
 MY_BOT = next(block for _, block, _ in EXAMPLE.findall(PAGES["1.0.0/tutorial"]))
 CAPS = {  # a word of a command line, and the flag that is then added to it: the last one counts
@@ -116,7 +118,7 @@ def test_python_prints_what_it_did(page, shell, capsys, monkeypatch):
             play, learned = map(float, FIGURE.findall(printed))
             assert learned < play == 0.75
         elif WORDED.search(shown):
-            held = re.sub(r"^The values are .*", "", shown, flags=re.M)  # the reason may be another
+            held = re.sub(REWORKED, "", shown)
             assert in_order(NUMBER.findall(held), NUMBER.findall(printed)), printed
         elif shown:
             assert printed.strip() == shown.strip()

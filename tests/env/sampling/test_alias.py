@@ -18,7 +18,7 @@ def test_alias_tables_draw_each_rows_distribution(source):
         assert not counts[expected == 0].any()
 
 
-def test_pairing_up_moves_no_chance_between_columns_or_rows():
+def test_pairing_up_moves_no_probability_between_columns_or_rows():
     generator, width = np.random.default_rng(0), 16
     shapes = [np.full(width, skew) for skew in (0.02, 0.3, 5) for _ in range(100)]
     amounts = [generator.multinomial(width * FULL, generator.dirichlet(each)) for each in shapes]

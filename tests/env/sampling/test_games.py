@@ -36,9 +36,9 @@ def follow(contests, singles, scores=(0, 0, 7, 12)):
         first = [(0, live & contests.seated[0])]
         for player, where in [*games.turns_before(live), *first, *games.turns_after(live)]:
             drawn = generator.choice(scores, COUNT).astype(np.int8) * where
-            seen = games.situations(player).T.tolist()
+            obs = games.situations(player).T.tolist()
             for game in where.nonzero()[0]:
-                assert (singles[game].player, singles[game].situation) == (player, (*seen[game],))
+                assert (singles[game].player, singles[game].situation) == (player, (*obs[game],))
                 singles[game] = singles[game].after_turn(int(drawn[game]))
             games.after_turn(player, where, drawn)
         contests.after_round(live, games.scores)
@@ -56,11 +56,11 @@ def follow(contests, singles, scores=(0, 0, 7, 12)):
                 assert asked == {*contests.asked[:, game].nonzero()[0]}
             contests.after_answers(contests.asked.any(axis=0), out)
 
-        worths = np.transpose([contests.payoff(player) for player in everyone]).tolist()
+        payoffs = np.transpose([contests.payoff(player) for player in everyone]).tolist()
         for game, (_, contest, round_, _) in enumerate(singles):
             assert not round_.scores and contest.asking is None
             assert {*contest.winners} == {*contests.winners[:, game].nonzero()[0]}
-            assert worths[game] == [contest.payoff(player) for player in everyone]
+            assert payoffs[game] == [contest.payoff(player) for player in everyone]
             assert contests.done_for(0)[game] >= bool(contest.winners)
             if isinstance(contest, Night):
                 assert contest.bankrolls == (*contests.bankrolls[:, game],)

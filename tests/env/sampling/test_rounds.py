@@ -1,4 +1,4 @@
-"""The native vector env at tables with no exact model, against the single env's real dice."""
+"""The native vector env at tables with no exact model, against the single env."""
 
 import numpy as np
 import pytest
@@ -23,7 +23,7 @@ class Model:
 
 
 def moves_for(observations, masks):
-    """A rule for one observation or many, which makes every move that is ever on offer."""
+    """A rule for one observation or many, which makes every move that is ever legal."""
     _, _, cargo, point, _, before, *_, last = observations.T
     moves = np.where(cargo >= np.maximum(point, 7), Move.KEEP, (cargo > 5) * Move.ROLL_LOW)
     return np.where(cargo == 0, (before + last) % 2 * Move.SIT_OUT, moves) % masks.shape[-1]
