@@ -1,9 +1,11 @@
-"""The envs and grading need only gymnasium, numpy and scipy.
+"""The envs and evaluation need only gymnasium, numpy and scipy.
 
 `examples/run.py --light` runs this where there is nothing else, at the oldest versions allowed.
 """
 
 import re
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -26,7 +28,7 @@ ROOT = Path(__file__).parents[1]
         ("night", {"pots": 1, "players": 2}),
     ],
 )
-def test_every_table_is_graded_through_wrappers_and_by_dice(make, game, settings):
+def test_every_table_is_evaluated_through_wrappers_and_by_monte_carlo(make, game, settings):
     env = gymnasium.wrappers.DtypeObservation(make(game, **settings), np.int32)
     ten = batched(lambda fields: fields[:, 2] >= 10, "actions")
     result = evaluate(ten, env)
@@ -40,6 +42,33 @@ def test_every_table_is_graded_through_wrappers_and_by_dice(make, game, settings
 def test_a_saved_q_table_and_the_equilibrium(make):
     assert np.isfinite(evaluate(load(ROOT / "tests/fixtures/format_1/q"), make()).regret)
     assert equilibrium(players=2).converged
+
+
+COMMANDS = """
+import sys
+for name in "jinja2 joblib matplotlib PIL psutil rich stable_baselines3 textual torch".split():
+    sys.modules[name] = None  # as if it were not installed
+from scc_training.commands import start
+for line in sys.argv[1:]:
+    name, *words = line.split()
+    print("exit", getattr(start, name)(words))
+"""
+
+
+def test_two_commands_work_and_the_others_name_what_they_lack(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from scc_agents import values\nimport gymnasium\n"
+        "def train(env_id, gamma, seed):\n"
+        "    env = gymnasium.make(env_id, observation='index')\n"
+        "    return {'env': env, 'q': values('optimal', env, gamma).q}\n"
+    )
+    working = ["advise --cargo 8 --rolls-left 1", "checkup mine.py:train"]
+    lacking = ["evaluate bar", "play --people 1", "simulate", "train"]
+    words = [sys.executable, "-c", COMMANDS, *working, *lacking]
+    result = subprocess.run(words, cwd=tmp_path, input="", capture_output=True, text=True)
+    assert re.findall(r"^exit (\d+)", result.stdout, re.M) == ["0"] * 2 + ["2"] * 4, result.stderr
+    for line, error in zip(lacking, result.stderr.splitlines(), strict=True):
+        assert re.match(rf"scc-{line.split()[0]}: error: this needs \w+, which is not", error)
 
 
 def test_the_light_environment_is_at_the_declared_floors():

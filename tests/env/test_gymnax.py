@@ -1,5 +1,8 @@
 """`examples/run.py gymnax` runs these in an environment of their own, as gymnax caps Gymnasium."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -191,3 +194,8 @@ def test_what_cannot_be_compiled_is_refused_with_the_cause():
         make(max_episode_steps=5)
     with pytest.raises(ValueError, match="CartPole"):
         make("CartPole-v1")
+
+
+def test_importing_the_package_loads_no_jax():
+    code = "import sys, scc_env, scc_agents; sys.exit('jax' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
