@@ -14,10 +14,11 @@ import gymnasium
 import numpy as np
 
 from benchmarks.measuring import POT, command, is_quick, show, spread
-from scc_agents import simulate
+from scc_agents import batched, simulate
 
 MATCH, RACE, NIGHT = (f"ShipCaptainCrew{name}-v0" for name in ("Match", "Race", "Night"))
 BURSTS, SECONDS = (7, 0.04) if is_quick() else (31, 0.08)  # for each env, and of each burst
+KEEPS_8 = batched(lambda obs: obs[:, 2] >= 8, "actions")
 WARMING = 5  # bursts, which fill the caches
 Burst = Callable[[], float]  # plays for a moment, and gives the steps per second
 
@@ -38,7 +39,7 @@ VECTORS: Tables = {
     "race of 4": (RACE, {"players": 4}),
     "night of 8": (NIGHT, {"players": 8}),
     "night of 20, 100 pots": (NIGHT, {"players": 20, "pots": 100}),
-    "night of 8, a function": (NIGHT, {"players": 8, "opponents": lambda o: o.cargo >= 8}),
+    "night of 8, not bots": (NIGHT, {"players": 8, "opponents": KEEPS_8}),
 }
 
 

@@ -18,40 +18,45 @@ from scc_env.arrays import Floats
 from scc_env.game.rules import BEST_SCORE, FULL_CREW, House, Move
 from scc_env.observations.layout import SPOT_FIELDS, Layout
 from scc_env.observations.states import QUESTION_MOVES, States
-from scc_env.policies.tabulated import Tabulated
 from scc_env.variants.spaces import layout_of
 
-
-def _converted(convert: Callable[[dict[str, Any]], object]) -> type:
-    """A class whose instance, given its pickled attributes, turns into `convert(attributes)`."""
-
-    def __setstate__(self: object, state: dict[str, Any]) -> None:
-        today = convert(state)
-        vars(self).update(vars(today))
-        self.__class__ = type(today)
-
-    return type("Converted", (), {"__setstate__": __setstate__})
+Attributes = dict[str, Any]
+Convert = Callable[
+    [Attributes], Attributes
+]  # from pickled attributes to the arguments of today's class
 
 
-def _layout(old: dict[str, Any]) -> Layout:
-    return Layout(old["house"], old["kind"], old["added"], QUESTION_MOVES if old["asks"] else ())
+def _converting(today: Any, convert: Convert) -> type:
+    """A subclass to unpickle into, whose instance then becomes one of today's class."""
+
+    def __setstate__(self: Any, old: Attributes) -> None:
+        object.__setattr__(self, "__class__", today)  # it may be frozen
+        self.__init__(**convert(old))
+
+    return type(today.__name__, (today,), {"__setstate__": __setstate__})
 
 
-def _states(old: dict[str, Any]) -> States:
-    return States(old["layout"], old["situations"], old["questions"])  # without its caches
+def _layout(old: Attributes) -> Attributes:
+    kept = {name: old[name] for name in ("house", "kind", "added")}
+    return kept | {"question": QUESTION_MOVES if old["asks"] else ()}
 
 
-def _policy_1_0(old: dict[str, Any]) -> Tabulated:
+def _states(old: Attributes) -> Attributes:
+    return {name: old[name] for name in ("layout", "situations", "questions")}  # and no caches
+
+
+def _policy_1_0(old: Attributes) -> Attributes:
     """It held the probability of KEEP by situation, rolls left and cargo, and no layout."""
     situations, layout = old["situations"], Layout(House())
     if situations.shape[1] > SPOT_FIELDS:  # a match: rounds left, and the lead
         rounds = int(situations[:, SPOT_FIELDS].max()) + 1
         layout = layout_of((*layout.sizes, rounds, 2 * BEST_SCORE * rounds + 1))
     keep = np.pad(old["keep"], ((0, 0), (0, 0), (FULL_CREW, 0))).ravel()
-    return Tabulated(old["name"], States(layout, situations), np.column_stack([1 - keep, keep]))
+    array = np.column_stack([1 - keep, keep])
+    return {"name": old["name"], "states": States(layout, situations), "array": array}
 
 
-class _ActionValues:
+class ActionValues:
     """Of 1.0.0: ROLL's by situation, rolls left and hand, and those of ending the turn."""
 
     def __new__(cls, roll: Floats, stop: Floats) -> Any:
@@ -60,41 +65,42 @@ class _ActionValues:
         return np.column_stack([roll.ravel(), keep.ravel()])
 
 
-def _mistake_1_0(old: dict[str, Any]) -> object:
+def _mistake_1_0(old: Attributes) -> Attributes:
     move, best = (Move.ROLL, Move.KEEP) if old["should_keep"] else (Move.KEEP, Move.ROLL)
     chance = old["keep_chance"] if move == Move.KEEP else 1 - old["keep_chance"]
-    return resolve_name("scc_agents:Mistake")(**old, move=move, chance=chance, best=best)
+    return old | {"move": move, "chance": chance, "best": best}
 
 
-# By old module and name: the module that has it today, or the class that converts it.
-MOVED: dict[str, dict[str, str | type]] = {
+# By old module and name: the module that has it today, and any conversion of its attributes.
+MOVED: dict[str, dict[str, str | tuple[str, Convert]]] = {
     # 1.0.0 and 1.1.0
     "scc_env.exact.flat": {"Tabular": "scc_env"},
     "scc_env.observation": {
         **dict.fromkeys(["Action", "MatchObservation", "Observation"], "scc_env"),
         **dict.fromkeys(["Field", "_unpickled"], "scc_env.observations.layout"),
-        "Layout": _converted(_layout),
+        "Layout": ("scc_env.observations.layout", _layout),
     },
     "scc_env.policy": {
         "PolicyError": "scc_env",
-        "Tabulated": _converted(_policy_1_0),
+        "Tabulated": ("scc_env.policies.tabulated", _policy_1_0),
     },
     # 1.0.0
-    "scc_agents.evaluation": {"Mistake": _converted(_mistake_1_0), "Seat": "scc_agents"},
+    "scc_agents.evaluation": {"Mistake": ("scc_agents", _mistake_1_0), "Seat": "scc_agents"},
     "scc_agents.learned": {"QTable": "scc_agents.policies.learned"},
     "scc_agents.nash": {"Equilibrium": "scc_agents"},
     "scc_agents.network": {"Network": "scc_agents.policies.network"},
     "scc_agents.simulation": {"Estimate": "scc_agents"},
-    "scc_agents.solver": {"ActionValues": _ActionValues, "Solution": "scc_agents"},
+    "scc_agents.solver": {"ActionValues": __name__, "Solution": "scc_agents"},
     # 1.1.0
     "scc_env.batches": {"Batched": "scc_env.policies.batched"},
-    "scc_env.states": {"States": _converted(_states)},
+    "scc_env.states": {"States": ("scc_env.observations.states", _states)},
     "scc_env.tabulated": {"Tabulated": "scc_env.policies.tabulated"},
     "scc_agents.grading": {},
     "scc_agents.grading.evaluation": dict.fromkeys(["Evaluation", "Mistake", "Seat"], "scc_agents"),
     "scc_agents.grading.fixes": {"Fix": "scc_agents"},
     "scc_agents.grading.simulation": {"Estimate": "scc_agents"},
     "scc_agents.text.display": {"Rows": "scc_agents.display"},
+    "scc_training.classes.grading": {"GradedClass": "scc_training.classes.policy_grading"},
 }
 
 
@@ -104,8 +110,9 @@ def names_once_in(module: str) -> Callable[[str], Any]:
     def find(name: str) -> Any:
         if name not in MOVED[module]:
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
-        home = MOVED[module][name]
-        return resolve_name(f"{home}:{name}") if isinstance(home, str) else home
+        if isinstance(home := MOVED[module][name], str):
+            return resolve_name(f"{home}:{name}")
+        return _converting(resolve_name(f"{home[0]}:{name}"), home[1])
 
     return find
 

@@ -40,14 +40,18 @@ def test_every_table_is_evaluated_through_wrappers_and_by_monte_carlo(make, game
 
 
 def test_a_saved_q_table_and_the_equilibrium(make):
-    assert np.isfinite(evaluate(load(ROOT / "tests/fixtures/format_1/q"), make()).regret)
+    assert np.isfinite(evaluate(load(ROOT / "tests/fixtures/format_1/q"), make(players=2)).regret)
     assert equilibrium(players=2).converged
 
 
 COMMANDS = """
 import sys
-for name in "jinja2 joblib matplotlib PIL psutil rich stable_baselines3 textual torch".split():
-    sys.modules[name] = None  # as if it were not installed
+ABSENT = "jinja2 joblib matplotlib PIL psutil rich stable_baselines3 textual torch".split()
+class Uninstalled:
+    def find_spec(self, name, *_):
+        if name in ABSENT:
+            raise ModuleNotFoundError(name=name)
+sys.meta_path.insert(0, Uninstalled())
 from scc_training.commands import start
 for line in sys.argv[1:]:
     name, *words = line.split()

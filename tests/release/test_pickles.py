@@ -122,6 +122,7 @@ def pickled():
                 yield pytest.param(name, archive.read(name), old, id=f"{path.stem}-{name}")
 
 
+@pytest.mark.filterwarnings("ignore:.*at every choice")
 @pytest.mark.parametrize(("name", "data", "old"), list(pickled()))
 def test_a_pickle_opens_whole(name, data, old, monkeypatch):
     monkeypatch.chdir(FIXTURES)  # a run's folder is relative

@@ -3,7 +3,12 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from scc_agents import batched
 from scc_env.sampling import memory as room
+
+
+def keep(obs):
+    return obs[:, 2] >= 8
 
 
 @pytest.mark.parametrize("settings", [{}, {"game": "match", "players": 4}, {"render_mode": "ansi"}])
@@ -30,7 +35,7 @@ def test_the_limit_itself_is_allowed(make_vec, monkeypatch, tmp_path):
         {"observation": "index"},
         {"game": "night", "pots": 1},
         {"game": "match", "players": 12},
-        {"game": "night", "players": 8},
+        {"game": "night", "players": 8, "opponents": [*["bar"] * 6, batched(keep, "actions")]},
     ],
 )
 def test_memory_grows_in_a_line_at_about_the_stated_rate(make_vec, settings):
