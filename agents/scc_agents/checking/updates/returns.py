@@ -194,9 +194,10 @@ def _check_sample(
             raise InputError(f"{name} needs a row for each of the {len(given):,} returns")
     rollout = rollout_of(history, len(history.steps), history.num_envs, critic)
     targets = Sampled(rollout, given.ravel(), *map(unstack, columns.values()))
-    if (targets.observations < 0).mean() > 0.5:
+    if targets.is_recorded.mean() < 0.5:
         return inconclusive(
-            "Most of the observations were never recorded. Pass them as the env gave them."
+            "Most of these rows were never recorded. Pass observations and actions unscaled, as "
+            "the env gave and took them."
         )
     targets.allow_reward_scale(right)
     result = judge(targets, right, precision, has_critic=True, lambda_is_assumed=False)

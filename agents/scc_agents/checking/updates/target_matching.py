@@ -9,7 +9,7 @@ import numpy as np
 
 from scc_agents.checking.updates.rollout import Rollout, key_of
 from scc_agents.checking.updates.target_rules import TargetRule, delayed, equations
-from scc_env.arrays import Bools, Floats, Ints
+from scc_env.arrays import Bools, Floats
 from scc_env.policies.wrappers import unstack
 
 FEWEST_ROWS = 4  # for any verdict
@@ -139,11 +139,9 @@ class Sampled:
         taken = (key_of(action) for batch in rollout.actions for action in unstack(batch))
         for step, pair in enumerate(zip(rollout.own.ravel().tolist(), taken, strict=True)):
             steps[pair].append(step)
-        self.observations: Ints = np.array(
-            [rollout.numbers.get(key_of(o), -1) for o in observations]
-        )
-        pairs = zip(self.observations.tolist(), map(key_of, actions), strict=True)
-        candidates = [steps.get(pair, []) for pair in pairs]
+        numbers = (rollout.numbers.get(key_of(each), -1) for each in observations)
+        candidates = [steps[pair] for pair in zip(numbers, map(key_of, actions), strict=True)]
+        self.is_recorded = np.array([bool(each) for each in candidates])
         self._samples = np.repeat(np.arange(len(given)), [len(each) for each in candidates])
         self._steps = np.array([step for each in candidates for step in each], dtype=np.int64)
         self.rows: Bools = np.ones(len(given), dtype=bool)

@@ -1,0 +1,128 @@
+import inspect
+
+import pytest
+import torch
+from stable_baselines3 import A2C, PPO
+
+from benchmarks.planted_losses import a2c, ppo
+from scc_agents import check_loss
+from scc_env.checks import InputError
+
+CHECKUP = "ShipCaptainCrewCheckup-v0"
+FAST_PPO = {"batch_size": 32, "n_epochs": 3, "learning_rate": 0.01, "clip_range_vf": 0.1}
+
+
+@pytest.mark.parametrize("env_id", [CHECKUP, "Pendulum-v1"])
+@pytest.mark.parametrize(("algorithm", "settings"), [(PPO, FAST_PPO), (A2C, {})])
+def test_stable_baselines3_is_sound_as_it_is(monkeypatch, algorithm, settings, env_id):
+    results, backward = [], torch.Tensor.backward
+
+    def checking(loss):
+        local = inspect.currentframe().f_back.f_locals
+        data, given = (
+            local["rollout_data"],
+            {n: local[n] for n in ("advantages", "entropy", "values")},
+        )
+        if algorithm is PPO:
+            given |= {"old_log_probs": data.old_log_prob, "clip": local["clip_range"]}
+        results.append(check_loss(loss, log_probs=local["log_prob"], returns=data.returns, **given))
+        backward(loss)
+
+    monkeypatch.setattr(torch.Tensor, "backward", checking)
+    algorithm("MlpPolicy", env_id, n_steps=32, ent_coef=0.01, seed=0, **settings).learn(32)
+    assert {result.verdict for result in results} == {"sound"}
+    assert any("clip-missing" not in result.hidden for result in results)
+    assert ("clip-missing" in results[0].hidden) == (algorithm is PPO)
+
+
+def test_the_graph_is_left_whole_and_no_gradient_is_stored():
+    logits = torch.zeros(8, requires_grad=True)
+    log_probs, advantages = logits.sigmoid().log(), torch.arange(8.0)
+    loss = -(log_probs * advantages).sum()
+    assert check_loss(loss, log_probs=log_probs, advantages=advantages).verdict == "sound"
+    assert logits.grad is None
+    loss.backward()
+    assert torch.allclose(logits.grad, -advantages / 2)
+    with pytest.raises(InputError, match=r"before loss\.backward"):
+        check_loss(loss, log_probs=log_probs, advantages=advantages)
+
+
+def test_clipping_is_hidden_until_a_ratio_is_out_of_range():
+    result = check_loss(**ppo(0, ["no clip", "first minibatch"]))
+    assert result.verdict == "sound" and "clip-missing" in result.hidden
+
+
+@pytest.fixture
+def rows():
+    """Log-probabilities and values of two networks, and returns."""
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        obs, returns = torch.randn(32, 4), torch.randn(32)
+        actor, critic = torch.nn.Linear(4, 1), torch.nn.Linear(4, 1)
+    return actor(obs).sigmoid().log().squeeze(1), critic(obs).squeeze(1), returns
+
+
+def test_a_critics_loss_may_be_written_in_the_advantages(rows):
+    log_probs, values, returns = rows
+    advantages = returns - values
+    given = {"log_probs": log_probs, "advantages": advantages, "values": values, "returns": returns}
+    critic_loss = advantages.pow(2).mean()
+    right, wrong = (-(log_probs * each).mean() for each in (advantages.detach(), advantages))
+    assert check_loss(right + critic_loss, **given).verdict == "sound"
+    assert check_loss(wrong + critic_loss, **given).faults == ("target-attached",)
+    given["advantages"] = advantages.detach()
+    assert check_loss(wrong + critic_loss, **given).faults == ("target-attached",)
+
+
+def test_a_target_network_need_not_be_detached(rows):
+    log_probs, values, returns = rows
+    targets = returns + torch.nn.Parameter(torch.ones(1))
+    loss = (values - targets).pow(2).mean() - (log_probs * returns).mean()
+    result = check_loss(
+        loss, log_probs=log_probs, advantages=returns, values=values, returns=targets
+    )
+    assert result.verdict == "sound"
+
+
+@pytest.mark.parametrize("weights", [torch.arange(32) % 3 > 0, 0.9 ** torch.arange(32)])
+def test_weighted_rows_are_not_accused(rows, weights):
+    log_probs, _, returns = rows
+    loss, given = (
+        -(weights * log_probs * returns).sum(),
+        {"log_probs": log_probs, "advantages": returns},
+    )
+    assert check_loss(loss, **given).verdict == "inconclusive"
+    assert check_loss(loss, **given, mask=weights).verdict == "sound"
+
+
+def test_a_fresh_view_stands_for_its_tensor_and_a_copy_does_not():
+    arguments = a2c(0)
+    view, copy = arguments["log_probs"][:, None], arguments["log_probs"].clone()
+    assert check_loss(**arguments | {"entropy": arguments["entropy"][:, None]}).verdict == "sound"
+    assert not check_loss(**arguments | {"log_probs": view}).is_fault
+    assert check_loss(**arguments | {"log_probs": copy}).verdict == "inconclusive"
+
+
+def test_another_clip_range_is_not_accused():
+    for clip in None, 0.1:
+        assert check_loss(**ppo(0) | {"clip": clip}).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda a: {"loss": 0.5}, "loss must be a torch tensor of one number"),
+        (lambda a: {"loss": a["values"]}, r"not of shape \(64,\)"),
+        (lambda a: {"loss": a["loss"] * torch.nan}, "loss is NaN"),
+        (lambda a: {"advantages": a["advantages"] * torch.nan}, "advantages holds NaN"),
+        (lambda a: {"advantages": a["advantages"][1:]}, "each needs one number for each row"),
+        (lambda a: {"returns": a["returns"][1:]}, r"returns has shape \(63,\)"),
+        (lambda a: {"returns": None}, "both values= and returns="),
+        (lambda a: {"old_log_probs": None}, "needs old_log_probs="),
+        (lambda a: {"log_probs": a["log_probs"].detach()}, "log_probs has no gradient"),
+    ],
+)
+def test_bad_input_is_refused(change, words):
+    arguments = ppo(0)
+    with pytest.raises(InputError, match=words):
+        check_loss(**arguments | change(arguments))

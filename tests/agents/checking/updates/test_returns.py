@@ -1,0 +1,180 @@
+import json
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import VecNormalize
+
+from benchmarks.planted_targets import ENV_ID, GAMMA, collect, gae, n_step, replay
+from scc_agents import check_returns, record
+from scc_env.checks import InputError
+
+
+def one_env(env, critic, bug="", length=60, cut_at=None):
+    """TD targets, with the resets done by hand."""
+    env.action_space.seed(0)
+    (obs, _), targets = env.reset(seed=0), []
+    for step in range(length):
+        after, reward, terminated, truncated, _ = env.step(env.action_space.sample())
+        obs = env.reset()[0] if terminated or truncated or step == cut_at else after
+        next_value = critic(obs if bug == "reset-as-next" else after)
+        targets.append(reward + GAMMA * (not terminated) * next_value)
+    return targets
+
+
+@pytest.mark.parametrize("verdict", ["sound", "reset-as-next"])
+@pytest.mark.parametrize(
+    ("env_id", "settings", "critic"),
+    [
+        (ENV_ID, {"observation": "index"}, np.sin),
+        ("CartPole-v1", {"max_episode_steps": 14}, lambda obs: 9 * obs[..., 1]),
+        ("Blackjack-v1", {"max_episode_steps": 1}, lambda obs: np.sin(obs[0] + 2 * obs[1])),
+    ],
+)
+def test_any_single_env_is_followed(env_id, settings, critic, verdict):
+    env = record(gymnasium.make(env_id, **settings))
+    targets = one_env(env, critic, verdict, cut_at=3)
+    result = check_returns(env, targets, v=critic, gamma=GAMMA, gae_lambda=0)
+    assert result.verdict == verdict
+
+
+@pytest.mark.parametrize("mode", ["SameStep", "Disabled", "NextStep"])
+@pytest.mark.parametrize(("bugs", "faults"), [([], ()), (["done masks"], ("truncation-as-end",))])
+def test_every_autoreset_mode_is_followed(mode, bugs, faults):
+    arguments = gae(1, bugs, mode=mode)
+    real = [~step.filler for step in arguments["envs"].history.steps]
+    assert check_returns(**arguments, mask=real).faults == faults
+
+
+@pytest.mark.parametrize("blank", [0, np.nan])
+def test_filler_without_a_target_is_no_fault(blank):
+    arguments = gae(1, ["filler"])
+    filler = np.array([step.filler for step in arguments["envs"].history.steps])
+    result = check_returns(**arguments)
+    assert result.faults == ("autoreset-filler",) and (result.wrong == filler).all()
+    arguments["returns"][filler] = blank
+    assert check_returns(**arguments).verdict == "sound"
+
+
+def test_dict_observations_are_followed():
+    env = gymnasium.make(ENV_ID, observation="index")
+    space = gymnasium.spaces.Dict(index=env.observation_space)
+    env = record(gymnasium.wrappers.TransformObservation(env, lambda obs: {"index": obs}, space))
+
+    def critic(obs):
+        return np.sin(obs["index"])
+
+    assert (
+        check_returns(env, one_env(env, critic), v=critic, gamma=GAMMA, n_step=1).verdict == "sound"
+    )
+
+
+def test_the_wrong_rows_are_the_truncations():
+    result, truncated = check_returns(**gae(1, ["done masks"])), collect(1).truncated
+    assert (result.wrong == truncated).all() and result.is_fault
+    assert f"row is {np.argwhere(truncated)[0].tolist()} (truncation" in " ".join(result.evidence)
+    assert json.loads(json.dumps(result.to_dict()))["faults"] == ["truncation-as-end"]
+    with pytest.raises(AssertionError, match="only for resetting"):
+        result.raise_on_fault()
+
+
+def test_a_large_rollout_is_checked_in_part():
+    result = check_returns(**gae(1, ["standardised"], steps=16, count=512))
+    assert result.verdict == "sound" and "first 256 of 512 envs" in " ".join(result.evidence)
+
+
+def test_half_precision_is_allowed_for():
+    arguments = gae(1)
+    arguments["returns"] = torch.as_tensor(arguments["returns"]).bfloat16()
+    assert check_returns(**arguments).verdict == "sound"
+
+
+def test_q_alone_means_one_step_targets():
+    arguments = n_step(1, n=1)
+    del arguments["n_step"]
+    assert check_returns(**arguments).verdict == "sound"
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda a: {"v": np.zeros(70)}, "critic is 0 everywhere"),
+        (lambda a: {"v": a["v"][::-1]}, "could be right for another"),
+        (lambda a: {"v": a["v"] + 1e-3}, "within 1%"),
+        (lambda a: {"gae_lambda": None}, "fit gae_lambda=0.9."),
+        (lambda a: {"returns": a["returns"][:-1]}, "before the last 1"),
+        (lambda a: {"mask": np.arange(128).reshape(32, 4) < 3}, "So few rows"),
+    ],
+)
+def test_a_right_learner_that_cannot_be_judged_is_told_what_to_change(change, words):
+    arguments = gae(1)
+    result = check_returns(**arguments | change(arguments))
+    assert result.verdict == "inconclusive" and words in " ".join(result.evidence)
+    with pytest.warns(UserWarning, match="inconclusive"):
+        result.raise_on_fault()
+
+
+def test_rewards_that_change_outside_the_recorder_are_not_blamed_on_the_learner():
+    env = gymnasium.wrappers.NormalizeReward(record(gymnasium.make(ENV_ID, observation="index")))
+    result = check_returns(env, one_env(env, np.sin), v=np.sin, gamma=GAMMA, gae_lambda=0)
+    assert result.verdict == "inconclusive" and "NormalizeReward" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("learner", "change", "words"),
+    [
+        (
+            gae,
+            lambda a: {"returns": a["returns"].ravel()},
+            r"shape \(128,\), and needs \(steps, 4\)",
+        ),
+        (gae, lambda a: {"returns": a["returns"].T}, "needs .steps, 4."),
+        (gae, lambda a: {"returns": a["returns"] * np.nan}, r"NaN or infinity, first at \[0, 0\]"),
+        (gae, lambda a: {"returns": np.zeros((33, 4))}, "33 steps, but only 32 are recorded"),
+        (gae, lambda a: {"advantages": a["returns"]}, "either the returns or advantages"),
+        (gae, lambda a: {"mask": np.ones(32)}, "mask has shape"),
+        (gae, lambda a: {"v": a["returns"]}, "must be the critic itself"),
+        (gae, lambda a: {"v": np.ones((70, 2))}, "Pass a Q network as q="),
+        (gae, lambda a: {"v": a["v"] * np.nan}, "v gave NaN"),
+        (gae, lambda a: {"v": lambda obs: obs.missing}, "v raised AttributeError"),
+        (gae, lambda a: {"v": None}, "needs the critic"),
+        (gae, lambda a: {"n_step": 3}, "gae_lambda= or n_step="),
+        (gae, lambda a: {"gamma": 8}, "gamma must be"),
+        (gae, lambda a: {"envs": a["envs"].env}, "has recorded nothing"),
+        (gae, lambda a: {"envs": record(a["envs"].env)}, "no steps have been recorded"),
+        (replay, lambda a: {"actions": None}, "a replay batch needs"),
+        (replay, lambda a: {"actions": a["actions"][1:]}, "actions needs a row for each"),
+    ],
+)
+def test_bad_input_is_refused(learner, change, words):
+    arguments = learner(1)
+    with pytest.raises(InputError, match=words):
+        check_returns(**arguments | change(arguments))
+
+
+def sb3_envs():
+    return make_vec_env(ENV_ID, 4, seed=0, env_kwargs={"observation": "features"})
+
+
+def test_stable_baselines3s_ppo_is_sound():
+    envs = record(VecNormalize(sb3_envs()))
+    model = PPO("MlpPolicy", envs, n_steps=16, gamma=GAMMA, seed=0)
+    model.train = lambda: None  # so that its buffer and its critic stay as they were
+    returns = model.learn(64).rollout_buffer.returns
+    result = check_returns(
+        envs, returns, v=model.policy.predict_values, gamma=GAMMA, gae_lambda=0.95
+    )
+    assert result.verdict == "sound" and not result.hidden
+
+
+@pytest.mark.parametrize(("timeouts", "verdict"), [(True, "sound"), (False, "truncation-as-end")])
+def test_a_batch_of_stable_baselines3s_replay_buffer_is_checked(timeouts, verdict):
+    envs, settings = record(sb3_envs()), {"handle_timeout_termination": timeouts}
+    model = DQN("MlpPolicy", envs, buffer_size=500, replay_buffer_kwargs=settings, seed=0).learn(80)
+    batch, q = model.replay_buffer.sample(32), model.q_net_target
+    targets = batch.rewards + GAMMA * (1 - batch.dones) * q(batch.next_observations).amax(1, True)
+    sample = {"observations": batch.observations, "actions": batch.actions}
+    assert check_returns(envs, targets, q=q, gamma=GAMMA, **sample).verdict == verdict
