@@ -3,13 +3,13 @@
 import argparse
 from collections.abc import Sequence
 
+from scc_agents.advice.card_text import card_text
+from scc_agents.advice.move_text import advice_text
+from scc_agents.advice.position import Position, flag, locate, own_fields
 from scc_agents.commands import cli
 from scc_agents.commands.table_flags import add_table_flags, table_settings
 from scc_agents.parsing import literal
 from scc_agents.policies.loading import load_table
-from scc_agents.solving.position import Position, flag, locate, own_fields
-from scc_agents.text.advice import advice_text
-from scc_agents.text.card import card_text
 from scc_env import NoExactModel
 from scc_env.checks import InputError
 from scc_env.render.text import printable

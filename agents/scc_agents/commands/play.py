@@ -9,15 +9,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from scc_agents.advice.position import flag
 from scc_agents.commands import cli
 from scc_agents.commands.table_flags import add_setting_flags
+from scc_agents.output import write_marked_file
 from scc_agents.parsing import listed, literal
 from scc_agents.play.interview import PlayFlags
 from scc_agents.play.modes import ANTE, BANKROLL, MODES, POTS, SETTINGS
 from scc_agents.play.session import play
 from scc_agents.policies.loading import split_sources
 from scc_agents.policies.seating import MAX_AT_THE_BAR, require_source
-from scc_agents.solving.position import flag
 from scc_env.checks import InputError, luck_score, one_of, whole_number
 from scc_env.render.text import printable
 
@@ -83,11 +84,7 @@ def _write_page(args: argparse.Namespace) -> int:
                 raise InputError(f"the page {reason}: leave {flag(name)} out")
     if args.mode not in (None, "night"):
         raise InputError("the page plays a night of pots: leave --mode out")
-    if args.html.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--html takes a file whose name ends in .html, not {str(args.html)!r}")
-    html = page_html(_flags(args))
-    args.html.parent.mkdir(parents=True, exist_ok=True)
-    args.html.write_text(html, encoding="utf-8", newline="\n")
+    write_marked_file(args.html, page_html(_flags(args)))
     print(f"Wrote {printable(str(args.html))}. Open it in a browser, or put it on any web host.")
     return 0
 

@@ -1,13 +1,13 @@
 """How a game came out: who won, the closing table, and the coach's review."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
 from scc_agents.play.narrator import Narrator
 from scc_agents.play.players import Player, joined
-from scc_agents.play.screen.style import legible
+from scc_agents.terminal import legible
 from scc_env.game.rules import highest
 from scc_env.words import count
 
@@ -20,17 +20,18 @@ class Ending(NamedTuple):
     results: dict[str, Sequence[int]]  # columns by player. The last decides.
     review: list[str]
 
-    def lines(self, width: int = 200) -> list[str]:
+    def lines(self, width: int = 200, spell: Callable[[str], str] = legible) -> list[str]:
+        """`spell` gives a name as the terminal will show it, so that it can be measured."""
         review = ["", "The coach's review", *self.review] if self.review else []
-        return [*self.verdict, "", *self._table(width), *review]
+        return [*self.verdict, "", *self._table(width, spell), *review]
 
-    def _table(self, width: int) -> list[str]:
+    def _table(self, width: int, spell: Callable[[str], str]) -> list[str]:
         """Best first. Where it is too wide it loses the styles, the luck, and then names' ends."""
         *_, result = self.results.values()
         ranked = sorted(range(len(self.players)), key=lambda player: -result[player])
         columns = {
-            "player": [legible(player.name) for player in self.players],
-            "style": [legible(player.style) for player in self.players],
+            "player": [spell(player.name) for player in self.players],
+            "style": [spell(player.style) for player in self.players],
             "luck": [f"{player.luck:+g}" if player.luck else "0" for player in self.players],
             **{
                 title: [f"{n:+}" if n and title == "gain" else str(n) for n in numbers]

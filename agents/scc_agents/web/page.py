@@ -7,12 +7,13 @@ from importlib.resources import files
 
 import jinja2
 
+from scc_agents.advice.card import make_card
+from scc_agents.advice.card_text import card_grids
+from scc_agents.output import MARK
 from scc_agents.play import help
 from scc_agents.play.interview import PlayFlags, usual_setup
 from scc_agents.play.modes import bankroll_of
 from scc_agents.play.players import computers, usual_styles, what_luck_does
-from scc_agents.solving.card import make_card
-from scc_agents.text.card import card_grids
 from scc_agents.web.export import Json, export
 from scc_env import bots
 from scc_env.checks import InputError
@@ -72,6 +73,7 @@ def page_html(flags: PlayFlags) -> str:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates.get_template("page.html").render(
+        mark=MARK,
         data=data,
         rules=data["rules"],
         limits=data["limits"],

@@ -8,12 +8,12 @@ from scc_agents.commands.play import main
 
 @pytest.fixture(scope="session")
 def written(tmp_path_factory):
-    """The page that these flags write."""
+    """The page that these settings write."""
 
     @cache
-    def write(flags=""):
+    def write(**settings):
         path = tmp_path_factory.mktemp("page") / "game.html"
-        assert main(["--html", str(path), *flags.split()]) == 0
+        assert main(["--html", str(path), *(f"--{k}={v}" for k, v in settings.items())]) == 0
         return path
 
     return write
@@ -26,6 +26,8 @@ def browser():
     if not chromium:
         pytest.skip("there is no chromium on PATH")
     with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        browser = driver.chromium.launch(
+            executable_path=chromium, args=["--disable-gpu", "--in-process-gpu"]
+        )
         yield browser
         browser.close()

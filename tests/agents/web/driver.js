@@ -26,12 +26,61 @@ window.draws = [];
 const realDraw = crypto.getRandomValues.bind(crypto);
 crypto.getRandomValues = (array) => (draws.length ? [draws.shift() * 2 ** 32] : realDraw(array));
 
-const texts = (selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent);
+const storage = localStorage;
+Object.defineProperty(window, "localStorage", {
+  get() {
+    if (window.name === "blocked") throw new DOMException("denied", "SecurityError");
+    return storage;
+  },
+});
+
+// Painting the ship and the dice in software would take most of the tests' time.
+const unpainted = new CSSStyleSheet();
+unpainted.replaceSync(".stage { display: none }");
+document.adoptedStyleSheets = [unpainted];
+
+const all = (selector) => [...document.querySelectorAll(selector)];
+const frame = () => new Promise(requestAnimationFrame);
+window.tap = (selector) => document.querySelector(selector).click();
+window.seen = (selector) =>
+  all(selector)
+    .flatMap((element) => (element.offsetParent ? element.innerText : []))
+    .join(" ");
+
+window.centre = async (selector) => {
+  await frame();
+  const { x, y, width, height } = document.querySelector(selector).getBoundingClientRect();
+  return [x + width / 2, y + height / 2];
+};
+
+/** Leave any night, forget what was saved, and go to a tab. */
+window.afresh = (part) => {
+  tap("#end-night");
+  storage.clear();
+  tap("#change-table");
+  location.hash = part;
+  dispatchEvent(new Event("hashchange"));
+};
+
+window.start = (people, cast, pots, given) => {
+  for (const [place, name] of people.entries()) {
+    if (place) tap("#add-person");
+    all("[name=person]")[place].value = name;
+  }
+  for (const [place, box] of all("[name=computer]").entries()) {
+    if (box.checked !== place < cast) box.click();
+  }
+  tap(`[name=pots][value="${pots}"]`);
+  draws = given;
+  tap("#start");
+};
+
+const texts = (selector) => all(selector).map((element) => element.textContent);
 const numbers = (selector) => texts(selector).map((text) => text.match(/\d+|bust/)?.[0] ?? null);
 
 /** Make these moves in turn until the night is over, and note the table after every round. */
 window.playOut = (moves, skips) => {
-  const buttons = [...document.querySelectorAll("#play-buttons button")];
+  const buttons = all("#play-buttons button");
   const rounds = [];
   let made = 0;
   while (document.getElementById("result").hidden) {
@@ -53,8 +102,8 @@ window.playOut = (moves, skips) => {
 window.adviceFor = (positions) =>
   positions.map((taps) => {
     for (const [name, value] of Object.entries(taps)) {
-      document.querySelector(`#advice-form [name=${name}][value="${value}"]`).click();
+      tap(`#advice-form [name=${name}][value="${value}"]`);
     }
-    const answers = [...document.querySelectorAll(".verdicts .bars")];
+    const answers = all(".verdicts .bars");
     return answers.map((bars) => [...bars.children].map((row) => row.textContent));
   });

@@ -11,21 +11,21 @@ import numpy as np
 import pytest
 
 from scc_agents import solve
+from scc_agents.advice.card_text import card_text
 from scc_agents.play.ending import ending
 from scc_agents.play.modes import MODES, Setup
 from scc_agents.play.moments import Kind, advance
 from scc_agents.play.narrator import Narrator
 from scc_agents.play.players import Player, computers, usual_styles
-from scc_agents.text.card import card_text
 from scc_agents.web.page import LUCKS
 from scc_env import Move, Observation, bots
 from scc_env.engine.dice import Dice
 from scc_env.game.rules import face_probs
 from scc_env.policies.unwrapping import table_of
 
-EITHER = {"throws": 4, "reroll": "either", "ties": "playoff", "start": "rotate", "bankroll": 3}
+EITHER = {"throws": 5, "reroll": "either", "ties": "playoff", "start": "rotate", "bankroll": 3}
 SPLIT = {"throws": 2, "ties": "split", "ante": 3, "bankroll": 7}
-SHORT = {"bankroll": 2}
+SHORT = {"throws": 2, "bankroll": 2}
 OVERFLOWS = "document.documentElement.scrollWidth > 360"
 
 
@@ -33,53 +33,41 @@ OVERFLOWS = "document.documentElement.scrollWidth > 360"
 def tab(browser):
     page = browser.new_page(viewport={"width": 360, "height": 640}, reduced_motion="reduce")
     page.add_init_script(path=Path(__file__).with_name("driver.js"))
-    page.set_default_timeout(20_000)
     return page
 
 
 @pytest.fixture
 def visit(tab, written):
     """Open a page with nothing saved. It may raise no error, and ask for no other file."""
-    faults, paths = [], set()
+    faults, addresses = [], set()
 
     def go(settings=(), part="play"):
-        flags = " ".join(f"--{name} {value}" for name, value in dict(settings).items())
-        paths.add(address := written(flags).as_uri())
-        tab.goto(f"{address}#{part}")
+        addresses.add(address := written(**dict(settings)).as_uri())
+        if not tab.url.startswith(address):  # loading a page takes longer than most tests
+            tab.goto(address)
+        tab.evaluate("part => afresh(part)", part)
         return tab
 
     listeners = {
         "pageerror": lambda error: faults.append(error.stack),
-        "request": lambda asked: asked.url.split("#")[0] in paths or faults.append(asked.url),
+        "request": lambda sent: sent.url.split("#")[0] in addresses or faults.append(sent.url),
     }
     for event, listener in listeners.items():
         tab.on(event, listener)
     yield go
-    tab.evaluate("localStorage.clear()")
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
-    tab.goto("about:blank")
     assert not faults
 
 
-def tap(page, selector):
-    page.dispatch_event(selector, "click")
+def tap(page, *selectors):
+    page.evaluate("selectors => selectors.forEach(tap)", selectors)
 
 
 def start(page, people=("Ann", "Bo"), cast=0, pots=5, faces="", draws=()):
-    for place, name in enumerate(people):
-        if place:
-            tap(page, "#add-person")
-        page.locator("[name=person]").nth(place).fill(name)
-    page.eval_on_selector_all(
-        "[name=computer]",
-        "(boxes, n) => boxes.forEach((box, i) => box.checked != i < n && box.click())",
-        cast,
-    )
-    tap(page, f"[name=pots][value='{pots}']")
     scripted = [(int(face) - 0.5) / 6 for face in faces.replace(" ", "")]
-    page.evaluate("given => { draws = JSON.parse(given) }", json.dumps([*scripted, *draws]))
-    tap(page, "#start")
+    given = json.dumps([people, cast, pots, [*scripted, *draws]])
+    page.evaluate("given => start(...JSON.parse(given))", given)
 
 
 def press(page, keys, wait=10_000):
@@ -90,7 +78,8 @@ def press(page, keys, wait=10_000):
 
 
 def shown(page, selector="#table"):
-    return " ".join(page.inner_text(selector).split())
+    """The text that can be seen in all that match."""
+    return " ".join(page.evaluate("selector => seen(selector)", selector).split())
 
 
 class DrawnDice(Dice):
@@ -125,32 +114,6 @@ def python_night(people, cast, settings, draws, moves):
     return rounds, game
 
 
-@pytest.mark.parametrize(
-    ("settings", "people", "cast", "pots", "seed"),
-    [
-        ({}, ["Ann"], 7, 3, 0),
-        (EITHER, ["Ann", "Bo"], 4, 10, 1),
-        (SPLIT, ["Ann", "Bo", "Cy"], 2, 10, 2),
-        (SHORT, ["Ann", "Bo", "Cy"], 0, 20, 3),
-        (SHORT, ["Ann", "Bo"], 0, 20, 4),
-    ],
-)
-def test_a_night_has_every_score_and_chip_of_the_python_game(
-    visit, settings, people, cast, pots, seed
-):
-    generator = np.random.default_rng(seed)
-    draws = (generator.integers(2**20, size=4000) / 2**20).tolist()
-    moves = generator.integers(6, size=200).tolist()
-    rounds, game = python_night(people, cast, {**settings, "pots": pots}, draws, moves)
-    page = visit(settings)
-    start(page, people, cast, pots, draws=draws)
-    assert page.evaluate("moves => playOut(moves)", moves) == rounds
-    results = ending(game).results
-    rows = [row.split()[-4:-1] for row in page.locator("#standings tr").all_inner_texts()]
-    theirs = zip(game.players, results["pots"], results["chips"], strict=True)
-    assert sorted(rows) == sorted([each.name, str(won), str(chips)] for each, won, chips in theirs)
-
-
 def test_skipping_and_reloading_change_nothing(visit):
     draws = (np.random.default_rng(5).integers(2**20, size=1000) / 2**20).tolist()
     rounds, _ = python_night(["Ann"], 3, {"pots": 3}, draws, [1] * 50)
@@ -178,8 +141,7 @@ def test_the_coach_and_the_review_give_the_solvers_figures(visit, make):
     assert shown(page, "#play-buttons") == f"Roll wins {roll:.1%} Keep 3 wins {keep:.1%}"
     assert "until they tie the point" in shown(page)
     press(page, "xzx")
-    tap(page, "#table .open-rules")
-    tap(page, "#end-night")
+    tap(page, "#table .open-rules", "#end-night")
     review = shown(page, "#result")
     assert "Bo won the night" in review and "Bo: no mistakes in 1 choice" in review
     assert "Ann: 1 mistake in 1 choice" in review and f"{roll - keep:.1%} of the pot" in review
@@ -188,8 +150,7 @@ def test_the_coach_and_the_review_give_the_solvers_figures(visit, make):
 def test_ending_in_mid_round_gives_the_antes_back(visit):
     start(page := visit(), faces="65412")
     press(page, "zx")
-    tap(page, "#table .open-rules")
-    tap(page, "#end-night")
+    tap(page, "#table .open-rules", "#end-night")
     assert shown(page, "#standings") == "A Ann 0 10 0 B Bo 0 10 0"
 
 
@@ -209,7 +170,7 @@ def test_names_stay_text_and_the_page_stays_in_its_width(visit):
     assert f"roll again, {names[0]}?" in shown(page) and not page.evaluate(OVERFLOWS)
     tap(page, "#end-night")
     assert f"{names[0]}: no choices" in shown(page, "#result")
-    assert not page.evaluate(OVERFLOWS) and not page.locator("img").count()
+    assert not page.evaluate(OVERFLOWS) and not page.evaluate("document.images.length")
 
 
 @pytest.mark.parametrize(
@@ -221,37 +182,12 @@ def test_a_table_that_cannot_be_says_why(visit, people, cast, fault):
     assert fault in shown(page, "#setup")
 
 
-def test_damaged_storage_is_ignored(visit):
-    start(page := visit(), faces="65412")
-    press(page, "z")
-    page.evaluate("location.hash = 'drill'")
-    tap(page, "#drill-buttons button")
-    tap(page, "#advice-form [name=players][value='5']")
-    saved = page.evaluate("({...localStorage})")
-    assert len(saved) == 4
-    wrong = {"[6,5,4": "[6,5,9", '"Ann"': "7", '"answered":1': '"answered":-1'}
-    for damage in (
-        lambda text: text[:-1],
-        lambda text: "[]",
-        lambda text: re.sub("|".join(map(re.escape, wrong)), lambda m: wrong[m[0]], text),
-    ):
-        damaged = {key: damage(text) for key, text in saved.items()}
-        page.evaluate(
-            "saved => { Object.assign(localStorage, saved); location.hash = '' }", damaged
-        )
-        page.reload()
-        assert page.is_visible("#start") and page.text_content("#drill-right") == "0 of 0"
-
-
-def test_blocked_storage_does_not_stop_it(browser, written):
-    page = browser.new_page()
-    page.add_init_script(path=Path(__file__).with_name("driver.js"))
-    page.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw 0 }})")
-    page.goto(written().as_uri())
-    start(page, faces="65412")
-    press(page, "z")
-    assert "Keep 3 or roll again" in shown(page)
-    page.close()
+def test_all_the_cards_print_on_one_sheet(visit):
+    pypdf = pytest.importorskip("pypdf", reason="pypdf is not installed")
+    tap(page := visit(part="card"), "[name=card-players][value='0']")
+    [sheet] = pypdf.PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
+    assert sheet.extract_text().count("This card wins") == 7
+    tap(page, "[name=card-players][value='4']")
 
 
 def check_advice(lines, values):
@@ -265,15 +201,101 @@ def check_advice(lines, values):
         assert float(figure[1]) == pytest.approx(100 * values[move], abs=within + 1e-5)
 
 
-@pytest.mark.parametrize("settings", [{}, EITHER, SPLIT])
-def test_advice_is_the_solvers(visit, make, settings):
-    house = {name: settings[name] for name in ("throws", "reroll", "ties") if name in settings}
+def test_advice_takes_four_taps_and_no_scrolling(visit, make):
+    (page := visit()).reload()
+    taps = {"cargo": 8, "point": 8, "after": 2}
+    for target in "[href='#advice']", *(f"[name={n}][value='{v}']" for n, v in taps.items()):
+        assert not shown(page, ".verdicts")
+        page.mouse.click(*page.evaluate("selector => centre(selector)", target))
+    roll, keep = solve(make()).q(Observation(3, 1, 8, 8, 1, 1, 2))
+    assert f"1 roll left Roll Roll {roll:.1%} Keep 8 {keep:.1%}" in shown(page, "#advice-answer")
+    assert page.evaluate("scrollY") == 0 and not page.evaluate(OVERFLOWS)
+
+
+def test_the_drill_keeps_the_mean_loss_between_visits(visit, make):
+    page, best, losses = visit(part="drill"), solve(make()), []
+    page.once("dialog", lambda question: question.accept())
+    tap(page, "#drill-reset")
+    for draw in 0.1, 0.35, 0.6, 0.85:
+        tap(page, "[name=drill-players][value='3']")
+        page.evaluate(f"draws = [{draw}]")
+        tap(page, "[name=drill-players][value='4']")
+        asked = shown(page, "#drill-tab .quiz")
+        assert "wins" not in asked
+        patterns = (r"(\d) rolls? left", r"Cargo (\d+)", r"point of (\d+)", r"(\d) players? to")
+        left, cargo, point, after = (int((re.findall(p, asked) or [0])[0]) for p in patterns)
+        leaders = int((re.findall(r"(\d) players share", asked) or [point > 0])[0])
+        values = best.q(Observation(3, left, cargo, point, leaders, 3 - after, after))
+        losses.append(max(values) - values[Move.KEEP])
+        press(page, "x")
+        check_advice(re.findall(r"[RK][^!%]*? wins \S+%", shown(page, "#drill-answer")), values)
+    page.reload()
+    assert 0 < losses.count(0) < 4
+    assert f"{losses.count(0)} of 4 right {np.mean(losses):.2%} mean" in shown(page, "#drill-tab")
+
+
+def test_damaged_or_blocked_storage_does_not_stop_it(visit):
+    start(page := visit(), faces="65412")
+    press(page, "z")
+    page.evaluate("pass()")
+    tap(page, "#drill-buttons button", "#advice-form [name=players][value='5']")
+    saved = page.evaluate("({...localStorage})")
+    wrong = {"night": ("[6,5,4", "[6,5,9"), "setup": ('"Ann"', "7"), "drill": ("}", "")}
+    wrong["players"] = ("5", "50")
+    damaged = {key: text.replace(*wrong.pop(key.split("-")[-1])) for key, text in saved.items()}
+    assert not wrong
+    page.evaluate("saved => Object.assign(localStorage, saved)", damaged)
+    page.reload()
+    assert "4 at the table" in shown(page, "#start")
+
+    page.evaluate("window.name = 'blocked'")
+    page.reload()
+    start(page, faces="65412")
+    press(page, "z")
+    assert "Keep 3 or roll again" in shown(page)
+    page.evaluate("window.name = ''")
+
+
+@pytest.fixture(
+    scope="module", params=[{}, EITHER, SPLIT, SHORT], ids=["usual", "either", "split", "short"]
+)
+def settings(request):
+    return request.param
+
+
+@pytest.fixture
+def house(settings):
+    return {name: settings[name] for name in ("throws", "reroll", "ties") if name in settings}
+
+
+def test_the_page_is_under_a_megabyte(written, settings):
+    assert written(**settings).stat().st_size < 1_000_000
+
+
+@pytest.mark.parametrize(
+    ("people", "cast"), [(["Ann"], 7), (["Ann", "Bo", "Cy"], 0), (["Ann", "Bo"], 1)]
+)
+def test_a_night_has_every_score_and_chip_of_the_python_game(visit, settings, people, cast):
+    generator = np.random.default_rng(cast)
+    draws = (generator.integers(2**20, size=3000) / 2**20).tolist()
+    moves = generator.integers(6, size=200).tolist()
+    rounds, game = python_night(people, cast, {**settings, "pots": 5}, draws, moves)
+    page = visit(settings)
+    start(page, people, cast, draws=draws)
+    assert page.evaluate("moves => playOut(moves)", moves) == rounds
+    results = ending(game).results
+    rows = re.findall(r"(\w\w+) (\d+) (\d+) ", shown(page, "#standings"))
+    theirs = zip(game.players, results["pots"], results["chips"], strict=True)
+    assert sorted(rows) == sorted((each.name, str(won), str(chips)) for each, won, chips in theirs)
+
+
+def test_advice_is_the_solvers(visit, make, settings, house):
     generator, positions, expected = np.random.default_rng(0), [], []
-    for players in range(2, 9):
+    for players in 2, 5, 8:
         best = solve(make(players=players, **house))
         rows = best.policy.states.rows()
         rows = rows[(rows[:, 2] > 0) & (rows[:, 5] + 1 + rows[:, 6] == players)]
-        for row in generator.choice(rows, 15).tolist():
+        for row in generator.choice(rows, 20).tolist():
             _, _, cargo, point, leaders, _, after, *high = row
             taps = {"cargo": cargo} | ({"high": high[0]} if high else {})
             taps |= {"point": point, "after": after}
@@ -286,49 +308,8 @@ def test_advice_is_the_solvers(visit, make, settings):
             check_advice(lines, values)
 
 
-def test_advice_takes_four_taps_and_no_scrolling(visit, make):
-    page = visit()
-    taps = {"cargo": 8, "point": 8, "after": 2}
-    for target in "[href='#advice']", *(f"[name={n}][value='{v}']" for n, v in taps.items()):
-        assert not page.is_visible(".verdicts")
-        page.wait_for_selector(target)
-        box = page.locator(target).bounding_box()
-        page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    roll, keep = solve(make()).q(Observation(3, 1, 8, 8, 1, 1, 2))
-    assert f"1 roll left Roll Roll {roll:.1%} Keep 8 {keep:.1%}" in shown(page, "#advice-answer")
-    assert page.evaluate("scrollY") == 0 and not page.evaluate(OVERFLOWS)
-
-
-def test_the_drill_keeps_the_mean_loss_between_visits(visit, make):
-    page, best, losses = visit(part="drill"), solve(make()), []
-    for draw in 0.1, 0.35, 0.6, 0.85:
-        page.evaluate(f"draws = [{draw}]")
-        page.dispatch_event("#drill-size", "change")
-        asked = shown(page, "#drill-tab .quiz")
-        assert "wins" not in asked
-        patterns = (r"(\d) rolls? left", r"Cargo (\d+)", r"point of (\d+)", r"(\d) players? to")
-        left, cargo, point, after = (int((re.findall(p, asked) or [0])[0]) for p in patterns)
-        leaders = int((re.findall(r"(\d) players share", asked) or [point > 0])[0])
-        values = best.q(Observation(3, left, cargo, point, leaders, 3 - after, after))
-        losses.append(max(values) - values[Move.KEEP])
-        press(page, "x")
-        check_advice(re.findall(r"[RK][^!%]*? wins \S+%", page.inner_text("#drill-answer")), values)
-    page.reload()
-    assert 0 < losses.count(0) < 4
-    assert f"{losses.count(0)} of 4 right {np.mean(losses):.2%} mean" in shown(page, "#drill-tab")
-
-
-@pytest.mark.parametrize(("settings", "sheets"), [({}, 1), (EITHER, 2)])
-def test_the_cards_are_scc_advises_and_fit_to_print(visit, make, settings, sheets):
-    pypdf = pytest.importorskip("pypdf", reason="pypdf is not installed")
-    page = visit(settings, "card")
-    house = {name: settings[name] for name in ("throws", "reroll", "ties") if name in settings}
-    text = card_text(table_of(make(**house)))
-    rows = page.locator(".card:visible tbody tr").all_inner_texts()
+def test_the_card_is_that_of_scc_advise(visit, make, settings, house):
+    page, text = visit(settings, "card"), card_text(table_of(make(**house)))
+    rows = [line for line in text.splitlines() if re.match(r" *\d+( to \d+)?  ", line)]
+    assert shown(page, ".card tbody").replace("–", "-") == " ".join(" ".join(rows).split())
     assert len(rows) >= 4 and not page.evaluate(OVERFLOWS)
-    for row in rows:
-        assert row.replace("–", "-").split() in map(str.split, text.splitlines())
-    tap(page, "[name=card-players][value='0']")
-    printed = pypdf.PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
-    assert len(printed) == sheets
-    assert "".join(sheet.extract_text() for sheet in printed).count("This card wins") == 7

@@ -22,12 +22,9 @@ def test_the_copy_in_the_docs_is_current(written):
     assert is_current, "run: scc-play --html docs/play.html"
 
 
-def test_the_largest_page_is_under_a_megabyte(written):
-    assert written("--throws 5 --reroll either").stat().st_size < 1_000_000
-
-
 def test_the_flags_that_say_who_plays_fill_in_the_form_as_text(command):
     flags = ["--names", "</script>", "Bosun", "--players", 4, "--even-dice", "--pots", 7]
+    flags += ["--throws", 2]
     assert command(main, "--html", "new/game.html", *flags).code == 0
     assert data_of(Path("new/game.html"))["setup"] == {
         "people": ["</script>", "Bosun"],
@@ -57,8 +54,10 @@ def test_what_it_cannot_serve_is_refused(command, words, reason):
     assert not Path("game.html").exists()
 
 
-def test_no_other_kind_of_file_is_written_over(command):
-    assert command(main, "--html", "my_bot.py").refused("ends in .html")
+def test_only_a_page_of_ours_is_written_over(command):
+    Path("index.html").write_text("mine")
+    assert command(main, "--html", "index.html", "--throws", 2).refused("index.html")
+    assert Path("index.html").read_text() == "mine"
 
 
 def test_a_close_call_weighs_what_getting_it_wrong_costs(written, make):

@@ -146,7 +146,8 @@ class ResultScreen(_Page):
         self.result, self.again, self._shown_at = result, again, now()
 
     def draw(self, width: int, height: int) -> None:
-        lines = [Text(legible(line)) for line in self.result.lines(width - 1)]  # less a scroll bar
+        room = width - 1  # less a scroll bar
+        lines = [Text(legible(line)) for line in self.result.lines(room, legible)]
         for line in lines[: len(self.result.verdict)]:
             line.style = f"bold {GOLD}"
         self.show("text", Text("\n").join(lines))

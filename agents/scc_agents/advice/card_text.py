@@ -5,7 +5,7 @@ from itertools import groupby, product
 from textwrap import wrap
 from typing import NamedTuple
 
-from scc_agents.solving.card import LEAD_BANDS, Card, KeepCase, make_card
+from scc_agents.advice.card import LEAD_BANDS, Card, KeepCase, make_card
 from scc_agents.text.words import describe_table
 from scc_env.game.rules import CARGOES, FACES
 from scc_env.table import Table

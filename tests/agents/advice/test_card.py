@@ -5,7 +5,7 @@ import re
 import pytest
 
 from scc_agents import evaluate
-from scc_agents.text.card import card_text
+from scc_agents.advice.card_text import card_text
 from scc_env import Move
 from scc_env.policies.unwrapping import table_of
 

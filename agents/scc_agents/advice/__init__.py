@@ -1,0 +1,1 @@
+"""Advice for a real table: the best move in a position, and rule cards."""
