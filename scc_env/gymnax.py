@@ -27,7 +27,6 @@ from scc_env.variants import variant_named
 
 __all__ = ["EnvParams", "EnvState", "GymnaxEnv", "make"]
 
-NO_LIMIT = np.iinfo(np.int32).max
 # These change neither the game nor, since ours are flat already, the observations.
 _TRANSPARENT = (
     wrappers.LogWrapper,
@@ -46,9 +45,10 @@ class EnvState(environment.EnvState):
 
 @struct.dataclass
 class EnvParams(environment.EnvParams):
-    """The table's settings are compiled into the env. Every episode ends without a limit."""
+    """The table's settings are compiled into the env."""
 
-    max_steps_in_episode: int = NO_LIMIT
+    # Far beyond a usual episode, but finite: gymnax's `RolloutWrapper` scans this many steps.
+    max_steps_in_episode: int = 10_000
 
 
 def make(env_id: str = "ShipCaptainCrew-v0", **settings: Any) -> tuple["GymnaxEnv", EnvParams]:
