@@ -23,7 +23,7 @@ MOST_FIXES, MOST_CONDITIONS = 3, 3
 MOST_BOUNDS = 20  # tried for one quantity
 MOST_STATES = 30_000  # in an estimate: those that count most
 TRIED = 3  # rules valued exactly, for each way to estimate
-PLAINER = 0.99  # one more condition must be worth about 1%
+PLAINER = 0.99  # one more condition must save about 1% more
 LEAST_SAVING = 0.001  # in the units that a gap is shown in, such as pp
 
 

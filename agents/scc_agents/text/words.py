@@ -38,7 +38,7 @@ def describe_repeated_mistake(costliest: Mistake, count: int, table: Table) -> s
         obs = obs._replace(point=0, leaders=0, before=0)
     where = variant.position(obs).removesuffix(f", {counters}")
     example = ", ".join(filter(None, [counters, _often(costliest)]))
-    return _mistake_at(costliest, f"{where}, in {count:,} positions (the costliest: {example})")
+    return _mistake_at(costliest, f"{where}, in {count:,} positions (worst: {example})")
 
 
 def _often(mistake: Mistake) -> str:

@@ -120,11 +120,11 @@ def test_on_paper_captions_stay_with_charts_and_headings_with_what_follows(visit
     assert len(sheets) > 3 and charts == page.locator("figure.strategy").count() == 16
 
 
-def test_wherever_a_sheet_ends_the_strategy_heading_stays_with_its_first_charts(visit):
+def test_wherever_a_sheet_ends_the_strategy_heading_stays_with_its_charts(visit):
     page = visit("one", A4, "print")
     top = page.get_by_role("heading", name="Strategy").bounding_box()["y"]
-    for room in 60, 130, 200:  # for the heading alone, with its note and key, and with captions
+    for room in 100, 300:  # for the heading and its note, and for the first charts too
         page.evaluate("px => document.body.style.paddingTop = px + 'px'", A4[1] - top - room)
         sheets = pypdf.PdfReader(io.BytesIO(page.pdf(format="A4", page_ranges="1-2"))).pages
         [text] = (text for sheet in sheets if "Strategy" in (text := sheet.extract_text()))
-        assert "Two throws left" in text, room
+        assert text.count("Two throws left") == 4, room

@@ -29,8 +29,8 @@ def test_the_summary_shows_only_the_bots_that_place_a_policy(written, capsys):
     show(*written("one"))
     out = capsys.readouterr().out
     names = re.findall(r"^ (\S+) +\d+\.\d+%", out, re.M)
-    assert names == ["optimal", "steady", "nine", "threshold-7", "bar"]
-    assert len(out.splitlines()) < 29
+    assert names == ["optimal", "sharp", "steady", "nine", "threshold-7", "bar"]
+    assert len(out.splitlines()) < 30
 
 
 @pytest.mark.parametrize("case", ["one", "few", "class", "match"])

@@ -35,5 +35,5 @@ def test_a_habit_all_through_a_night_is_one_line(make):
     habit = (3, 1, 2, 0, 0, 0, 1)
     result = evaluate(lambda o: (o[:7] == habit and not o.rides) or best(o), env)
     [slip], _ = list_mistakes(result)
-    words = "keeps 2 with one throw left and one player to come, in 3 positions (the costliest: "
+    words = "keeps 2 with one throw left and one player to come, in 3 positions (worst: "
     assert slip.text.startswith(words)

@@ -154,7 +154,7 @@ def test_a_random_policy_is_simulated_with_the_reason(write, make, tmp_path):
     assert entry["regret"] is None and entry["interval"][0] < truth < entry["interval"][1]
     assert not entry["mistakes"] and not entry["strategy"] and not entry["fixes"]
     assert report.graded[0].status == "estimated" and "is random or has memory" in entry["reason"]
-    assert "by Monte Carlo, with no regret" in (tmp_path / "report.html").read_text()
+    assert "by Monte Carlo, with no exact regret" in (tmp_path / "report.html").read_text()
 
 
 def test_a_policy_with_memory_is_simulated_head_to_head_too(write):

@@ -84,7 +84,7 @@ def _entrant(source: str, env: AnyEnv) -> Entrant:
 
 @keeping_warnings
 def enter_model(name: str, model: Path, env: AnyEnv) -> Entrant:
-    """The record beside a model adds to its report, but the grade does not depend on it."""
+    """The record beside a model adds to its report, but its value does not depend on it."""
     try:
         policy, sha256 = load(model, env), sha256_of(model)
     except (InputError, OSError) as error:

@@ -70,7 +70,7 @@ def _evaluate_at_the_table(
         entry.strategy, entry.charted = plain_charts(policy, table)
         policy = prepare(table, policy)
     except ImpurePolicy as error:
-        lacks = "no regret, fixes or charts" if table.is_exact else "no charts"
+        lacks = "no exact regret, fixes or charts" if table.is_exact else "no charts"
         entry.reason = (
             f"Evaluated by Monte Carlo, with {lacks}: {unnamed(finding(error))}. "
             "For those, have it return each move's probability from the observation alone."

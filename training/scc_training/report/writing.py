@@ -1,4 +1,4 @@
-"""Grading any policies and writing their report, in one call."""
+"""Evaluating any policies and writing their report, in one call."""
 
 import os
 import warnings
@@ -34,12 +34,12 @@ def write_report(
     episodes: int | None = None,
     command: str = "",
 ) -> Report:
-    """Grade policies at an env's table, and write report.html, report.md and report.json.
+    """Evaluate policies at an env's table, and write report.html, report.md and report.json.
 
     `policies` is one policy, a list of them, or a dict of them by the names to show. Each is a
     live object, or a name or path that `scc_agents.load` takes. A broken one does not raise: its
     entry has an `error`. `out` defaults to a new folder under reports/. `seed` and `episodes` are
-    for the games with real dice, and `command` is quoted in the report.
+    for the Monte Carlo games, and `command` is quoted in the report.
 
         report = write_report([lambda o: o.cargo >= 9, "sharp"], env, out="report")
         print([entry.regret for entry in report.graded])

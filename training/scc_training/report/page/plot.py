@@ -86,7 +86,8 @@ def _logarithmic(values: Sequence[float], start: float, end: float) -> ChartAxis
         return math.log10(max(value, FLOOR))
 
     low, high = _padded([power(value) for value in values], 0.15)
-    locator = LogLocator(subs=(1,) if high - low > 2.5 else (1, 2, 5), numticks=12)
+    leading = (1,) if high - low > 2.5 else (1, 2, 5) if high - low > 1 else (1, 1.5, 2, 3, 5, 7)
+    locator = LogLocator(subs=leading, numticks=12)
     least, most = max(10**low, 0.999 * FLOOR), 10**high
     ticks = [tick for tick in locator.tick_values(10**low, most) if least <= tick <= most]
     place = _scale(low, high, start, end)

@@ -52,7 +52,7 @@ def cross_check(report: Report) -> Iterator[Block]:
     yield Paragraph(
         f"{report.episodes:,} games each, with every die thrown. All policies meet the same dice "
         "(common random numbers), so a lucky or unlucky run moves every row the same way. Chance "
-        f"alone passes the allowance in at most one report in {1 / FALSE_ALARMS:,.0f}.",
+        f"alone passes the allowance in about one report in {1 / FALSE_ALARMS:,.0f}.",
         "note",
     )
     header = ["Policy", f"Exact, {unit(units)}", f"Simulated, {unit(units)}"]

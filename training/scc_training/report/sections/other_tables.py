@@ -15,9 +15,9 @@ LONGEST_TITLE = 12  # a longer name is given a letter, to stand for it above its
 
 def sizes(entries: list[Entry], report: Report) -> Iterator[Block]:
     units = VARIANTS[report.game].units
-    drawn = [entry for entry in entries if entry.sizes]
+    drawn = [entry for entry in entries if len(entry.sizes) > 1]
     players = sorted({size.players for entry in drawn for size in entry.sizes})
-    if len(players) < 2:
+    if not players:
         return
     yield Heading("Across table sizes")
     note = "Seats are drawn, and the opponents are repeated to fill the table."

@@ -19,14 +19,15 @@ from scc_training.report.sections.verdict import cause
 
 
 def placing(report: Report, links: Mapping[str, str] | None = None) -> Grid:
-    """The policies, every bot between them, the nearest above and below, the optimum and bar."""
+    """The policies, every bot between them, the nearest two, the best, bar and the optimum."""
     entries = ranked(report.policies)
     values = {entry.name: round(entry.value or 0, 12) for entry in entries if entry.kind == "bot"}
     ours = [round(e.value or 0, 12) for e in entries if e.kind in ("policy", "sampled")]
     low, high = min(ours, default=0), max(ours, default=0)
     above = min((n for n in values if values[n] > high), key=values.__getitem__, default="bar")
     below = max((n for n in values if values[n] < low), key=values.__getitem__, default="bar")
-    shown = {"bar", above, below, *(name for name in values if low < values[name] < high)}
+    shown = {"bar", above, below, max(values, key=values.__getitem__, default="bar")}
+    shown |= {name for name in values if low < values[name] < high}
     return _grid([e for e in entries if e.kind != "bot" or e.name in shown], report, links or {})
 
 

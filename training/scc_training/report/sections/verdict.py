@@ -62,7 +62,7 @@ def verdict(entry: Entry, report: Report) -> Paragraph:
         text += f" in {report.episodes:,} simulated games (95% interval "
         text += f"{interval(Figure(entry.value, entry.interval), units)})"
     if report.optimal is None:
-        return Paragraph(f"{text}; this table has no exact model, so no regret.", "verdict")
+        return Paragraph(f"{text}. The optimum at this table is unknown.", "verdict")
     text += f" against an optimum of {units.value(report.optimal)}"
     if entry.regret is not None:
         text += f": a regret of {units.gap(entry.regret)}{_gap(entry.gap_closed)}"
