@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from scc_training.benchmarking.results import Benchmark
+    from scc_training.benchmarking.sweep import benchmark
+    from scc_training.benchmarking.task import Task
     from scc_training.classes.policy_grading import grade_class
     from scc_training.learners.sb3_env import make_sb3_vec_env
     from scc_training.report.writing import write_report
@@ -12,8 +15,11 @@ if TYPE_CHECKING:
     from scc_training.training import train
 
 __all__ = [
+    "Benchmark",
     "RegretCallback",
+    "Task",
     "TrainedRun",
+    "benchmark",
     "grade_class",
     "make_sb3_vec_env",
     "train",
@@ -22,6 +28,9 @@ __all__ = [
 
 _HOMES = {
     "grade_class": "classes.policy_grading",
+    "Benchmark": "benchmarking.results",
+    "benchmark": "benchmarking.sweep",
+    "Task": "benchmarking.task",
     "RegretCallback": "runs.callback",
     "make_sb3_vec_env": "learners.sb3_env",
     "train": "training",

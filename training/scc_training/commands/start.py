@@ -42,6 +42,7 @@ def _command(module: str) -> Callable[..., int]:
 
 
 advise = _command("scc_agents.commands.advise")
+benchmark = _command("scc_training.commands.benchmark")
 checkup = _command("scc_agents.commands.checkup")
 evaluate = _command("scc_training.commands.evaluate")
 play = _command("scc_agents.commands.play")

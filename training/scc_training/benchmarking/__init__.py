@@ -1,0 +1,11 @@
+"""Benchmarking algorithms under one step budget, and grading them as homework.
+
+tasks       the standard tasks, as data
+task        what an algorithm is handed: it makes envs, counts their steps and evaluates the agent
+algorithms  the built-in learners and users' functions, with a fingerprint of their code
+running     one run for each algorithm, task and seed, in other processes
+store       the finished runs that a folder keeps
+statistics  interquartile means, their intervals, and comparisons
+report      the files that are written from the runs
+sweep       all of that in one call; `homework` is the same for a class
+"""

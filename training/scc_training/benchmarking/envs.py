@@ -1,0 +1,82 @@
+"""A task's envs: ours, but seeded by the run, counted, and perhaps scrambled."""
+
+from typing import Any, NoReturn, Protocol
+
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from scc_env.arrays import Bools, Floats
+from scc_env.base_env import Info, TableEnv
+from scc_env.checks import InputError
+from scc_env.engine.dealer import Dealer
+from scc_env.table import Table
+from scc_env.vector import NativeVectorEnv, Seeds
+from scc_training.benchmarking.scramble import Scramble
+
+
+class Meter(Protocol):
+    def spend(self, steps: int, env: Any) -> None:
+        """Called before an env takes these steps. It raises if they are over the budget."""
+
+    def seed_for(self, given: Seeds) -> int:
+        """The seed that an env is really reset with."""
+
+
+class TaskEnv(TableEnv):
+    def __init__(
+        self, table: Table, observation: str, meter: Meter, scramble: Scramble | None
+    ) -> None:
+        super().__init__(table, observation=observation)
+        self._meter, self._scramble = meter, scramble
+        self.action_space.seed(meter.seed_for(None))
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
+        if options and "dice" in options:
+            raise InputError("a task's dice cannot be scripted")
+        if seed is not None or self._np_random is None:
+            seed = self._meter.seed_for(seed)
+        return super().reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
+        self._meter.spend(1, self)
+        return super().step(action)
+
+    def _observe(self, dealer: Dealer) -> tuple[Any, Info]:
+        observation, info = super()._observe(dealer)
+        del info["dice"]  # they would give a scramble away, and the vector envs have none
+        if self._scramble:
+            observation = self._scramble.relabel(observation, self.encoding)
+        return observation, info
+
+    def _dynamics(self, name: str) -> NoReturn:
+        raise AttributeError(f"a task's env has no {name}: an algorithm learns from its steps")
+
+
+class TaskVectorEnv(NativeVectorEnv):
+    def __init__(
+        self,
+        table: Table,
+        num_envs: int,
+        autoreset_mode: AutoresetMode,
+        observation: str,
+        meter: Meter,
+        scramble: Scramble | None,
+    ) -> None:
+        super().__init__(table, num_envs, autoreset_mode, observation)
+        self._meter, self._scramble = meter, scramble
+        self.action_space.seed(meter.seed_for(None))
+        self.single_action_space.seed(meter.seed_for(None))
+
+    def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Any, Info]:
+        if seed is not None or self._np_random is None:
+            seed = self._meter.seed_for(seed)
+        return super().reset(seed=seed, options=options)
+
+    def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
+        # In NEXT_STEP mode, a game that has ended only resets.
+        self._meter.spend(self.num_envs - int(np.count_nonzero(self._ended)), self)
+        return super().step(actions)
+
+    def _observe(self, states: Any) -> Any:
+        plain = super()._observe(states)
+        return self._scramble.relabel(plain, self.encoding) if self._scramble else plain

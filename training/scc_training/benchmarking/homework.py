@@ -1,0 +1,177 @@
+"""Grading a class's algorithms: each student's function learns under the same budget."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from scc_env import PolicyError
+from scc_env.variants import VARIANTS
+from scc_env.words import Units
+from scc_training.benchmarking import report
+from scc_training.benchmarking.figure import charts
+from scc_training.benchmarking.results import Benchmark
+from scc_training.benchmarking.store import BenchmarkRun, hidden
+from scc_training.benchmarking.task import Budget, Checkpoint, run_as_plain_data
+from scc_training.benchmarking.tasks import TaskSpec, bot_regrets
+from scc_training.classes.assignment import Assignment, Submission
+from scc_training.classes.gradebook import Grade, Scale
+from scc_training.report.blocks import (
+    Block,
+    Bullets,
+    Charts,
+    Document,
+    Grid,
+    Heading,
+    Paragraph,
+    Remark,
+    Remarks,
+)
+from scc_training.report.markdown import as_markdown
+from scc_training.report.page.html import as_html
+
+SEEDS = 1
+TIME_LIMIT = 120.0  # for each seed
+
+
+class GradedHomework(NamedTuple):
+    grades: list[Grade]
+    overview: list[Block]
+    folder: Path
+
+
+def grade_homework(
+    folder: str,
+    out: Path | None,
+    task: TaskSpec,
+    seeds: Sequence[int],
+    budget: Budget,
+    scramble: str | None,
+    **options: Any,
+) -> GradedHomework:
+    """Write grades.csv, a page for each student and an index. `options` are an `Assignment`'s."""
+    assignment = Assignment(
+        folder,
+        out,
+        kind="a class's benchmark",
+        default_out="homework",
+        index_files=("report.html", "report.md", *report.TABLES),
+        **{"time_limit": TIME_LIMIT * len(seeds), **options},
+    )
+    grader = AlgorithmGrader(
+        task, seeds, budget, scramble, bot_regrets(task.table), assignment.scale
+    )
+    graded = assignment.grade_each(grader).values()
+    grades = [grade for grade, _, _ in graded]
+    overview = [Heading(assignment.name, level=1), *grader.index(grades, assignment)]
+    index = Document(assignment.name, overview)
+    files = report.tables_of(Benchmark([run for _, runs, _ in graded for run in runs], Path()))
+    files |= {assignment.links[grade.name]: page for grade, _, page in graded}
+    files |= {"report.html": as_html(index), "report.md": as_markdown(index)}
+    assignment.write(grades, files)
+    return GradedHomework(grades, overview, assignment.folder)
+
+
+@dataclass(frozen=True)
+class AlgorithmGrader:
+    """Gives a submission's grade, its runs and its page, which says nothing of any other."""
+
+    task: TaskSpec
+    seeds: Sequence[int]
+    budget: Budget
+    scramble: str | None
+    bots: dict[str, float]
+    scale: Scale | None
+
+    def __call__(self, submission: Submission) -> tuple[Grade, list[BenchmarkRun], str]:
+        name, runs = submission.name, []
+        try:
+            runs = [self._run(submission, seed) for seed in self.seeds]
+        except PolicyError as error:
+            grade = Grade(name, "broken", None, None, str(error))
+        else:
+            last: list[Any] = [run.curve[-1] for run in runs]
+            value, regret = fmean(x.value for x in last), fmean(x.regret for x in last)
+            grade = Grade(name, "exact", value, regret, "; ".join(report.remarks(runs)))
+        if self.scale:
+            grade = replace(grade, score=self.scale.score(grade.regret, self.bots["random"]))
+        verdict = list(self._verdict(grade))
+        page: list[Block] = [Heading(name, level=1), *verdict]
+        if runs:
+            page.append(Charts(charts(Benchmark(runs, Path()))))
+        page += [self._conditions(), *_what_was_run(submission)]
+        feedback = "\n".join(each.text for each in (*verdict, self._conditions()))
+        return replace(grade, feedback=feedback), runs, as_html(Document(name, page))
+
+    def _run(self, submission: Submission, seed: int) -> BenchmarkRun:
+        if submission.code is None:
+            cause = "it is a trained model, and this assignment asks for the code that learns"
+            raise PolicyError(submission.error or cause)
+        task, budget = self.task, self.budget
+        curve, used, notes = submission.code.apply(
+            run_as_plain_data, task.table, seed, budget, self.scramble
+        )
+        return BenchmarkRun(
+            *(submission.name, task.name, seed, submission.sha256 or "", task.variant),
+            *(task.settings, budget.steps, budget.checkpoints, hidden(self.scramble)),
+            *([Checkpoint(*each) for each in curve], used, notes, self.bots),
+        )
+
+    @property
+    def _units(self) -> Units:
+        return VARIANTS[self.task.variant].units
+
+    def _verdict(self, grade: Grade) -> Iterator[Paragraph]:
+        score = f" Score: {grade.score:.2f} of {self.scale.points:g}." if self.scale else ""
+        if grade.regret is None:
+            yield Paragraph(f"Broken: {grade.message}.{score}", "warning")
+            return
+        yield Paragraph(f"Regret: {self._units.gap(grade.regret)}.{score}", "verdict")
+        if grade.message:
+            yield Paragraph(f"Note: {grade.message}.", "warning")
+        bots = ", ".join(f"{bot} {self._units.gap(regret)}" for bot, regret in self.bots.items())
+        yield Paragraph(f"The bots' regrets: {bots}.")
+
+    def _conditions(self) -> Paragraph:
+        mean = f", as the mean of {len(self.seeds)} seeds" if len(self.seeds) > 1 else ""
+        scrambled = " Observations were scrambled." if self.scramble else ""
+        return Paragraph(
+            f"Regret is how far the agent is from optimal play after {self.budget.steps:,} steps"
+            f"{mean}. The task is {report.task_text(self.task.variant, self.task.settings)}."
+            f"{scrambled}",
+            "note",
+        )
+
+    def index(self, grades: Sequence[Grade], assignment: Assignment) -> Iterator[Block]:
+        """The class in rank order, and then whatever needs a look."""
+        yield self._conditions()
+        regrets = {grade: grade.regret for grade in grades if grade.regret is not None}
+        if ranked := sorted(regrets, key=regrets.__getitem__):
+            header = ["Name", "Regret", "Over random play's", *(["Score"] if self.scale else [])]
+            rows = [
+                [
+                    grade.name,
+                    self._units.gap(regrets[grade]),
+                    f"{regrets[grade] / self.bots['random']:.3f}",
+                    *([] if grade.score is None else [f"{grade.score:.2f}"]),
+                ]
+                for grade in ranked
+            ]
+            links = dict(enumerate(assignment.links[grade.name] for grade in ranked))
+            yield Grid(header, rows, links=links)
+        for title, status in ("Broken", "broken"), ("Notes", "exact"):
+            if listed := [grade for grade in grades if grade.status == status and grade.message]:
+                yield Heading(title)
+                yield Remarks([Remark(g.name, assignment.links[g.name], g.message) for g in listed])
+        if assignment.not_graded:
+            yield Heading("Not graded")
+            yield Remarks([Remark(item, None, why) for item, why in assignment.not_graded.items()])
+
+
+def _what_was_run(submission: Submission) -> Iterator[Block]:
+    if submission.file:
+        yield Paragraph(f"Graded file: {submission.file}", "note")
+    skipped = submission.code.skipped if submission.code else ()
+    if lines := [*submission.notes, *(f"Skipped {line}" for line in dict.fromkeys(skipped))]:
+        yield Bullets(lines)

@@ -1,0 +1,200 @@
+"""A benchmark's files: two CSV tables, a report, and the figure and table for a paper."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, fields
+
+import scc_env
+from scc_agents.terminal import one_line
+from scc_env.variants import VARIANTS
+from scc_env.words import count
+from scc_training.benchmarking.figure import charts, figure
+from scc_training.benchmarking.results import Benchmark, ResultRow, SummaryRow
+from scc_training.benchmarking.store import BenchmarkRun
+from scc_training.benchmarking.tasks import ALL, BOTS
+from scc_training.classes.gradebook import as_csv
+from scc_training.report.blocks import Block, Bullets, Charts, Document, Grid, Heading, Paragraph
+from scc_training.report.images import image_bytes
+from scc_training.report.markdown import as_markdown
+from scc_training.report.page.html import as_html
+
+TABLES = ("results.csv", "summary.csv")
+FILES = (*TABLES, "report.html", "report.md", "summary.tex", "curves.pdf", "curves.png")
+ENOUGH_SEEDS = 5  # the range of fewer holds their median less than 90% of the time
+EARLY = 0.9  # a run that uses less of its budget is remarked on
+_LATEX = (
+    {letter: f"\\{letter}" for letter in "&%$#_{}"}
+    | {
+        letter: f"\\text{name}{{}}"
+        for letter, name in zip(
+            "\\~^<>|",
+            ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar"),
+            strict=True,
+        )
+    }
+    | {"[": "{[}", "*": "{*}"}
+)
+
+
+def files_of(benchmark: Benchmark, command: str) -> dict[str, bytes | str]:
+    document = Document("Benchmark", [*overview(benchmark), *_details(benchmark, command)])
+    files = tables_of(benchmark) | {
+        "report.html": as_html(document),
+        "report.md": as_markdown(document),
+    }
+    if benchmark.finished:
+        curves = figure(benchmark)
+        files |= {f"curves.{kind}": image_bytes(curves, kind) for kind in ("pdf", "png")}
+        files["summary.tex"] = _as_latex(_scores(benchmark))
+    return files
+
+
+def tables_of(benchmark: Benchmark) -> dict[str, bytes | str]:
+    tables = (ResultRow, benchmark.results), (SummaryRow, benchmark.summary)
+    return {
+        name: as_csv([each.name for each in fields(kind)], [astuple(row) for row in rows])
+        for name, (kind, rows) in zip(TABLES, tables, strict=True)
+    }
+
+
+def overview(benchmark: Benchmark) -> Iterator[Block]:
+    """The top of the report, which the command prints too."""
+    yield Heading("Benchmark", level=1)
+    if benchmark.finished:
+        run = next(iter(benchmark.tasks.values()))
+        scrambled = ", scrambled" if run.scramble else ""
+        yield Paragraph(
+            f"Final regret over random play's, after {run.steps:,} steps{scrambled}: 0 is optimal "
+            "and 1 is random. Each figure is the interquartile mean, with its 95% interval."
+        )
+        yield _scores(benchmark)
+    yield from (Paragraph(text, "warning") for text in _cautions(benchmark))
+    if benchmark.failures:
+        yield Heading("Failed runs")
+        yield Bullets(failure_lines(benchmark.failures))
+
+
+def failure_lines(failures: Sequence[BenchmarkRun]) -> list[str]:
+    """One for each algorithm and cause."""
+    groups: dict[tuple[str, str | None], dict[str, list[str]]] = {}
+    for run in failures:
+        tasks = groups.setdefault((run.algorithm, run.error), {})
+        tasks.setdefault(run.task, []).append(str(run.seed))
+    return [
+        f"{algorithm} ({'; '.join(_where(*each) for each in tasks.items())}): {error}"
+        for (algorithm, error), tasks in groups.items()
+    ]
+
+
+def _where(task: str, seeds: list[str]) -> str:
+    return f"{task}, {'seed' if len(seeds) == 1 else 'seeds'} {', '.join(seeds)}"
+
+
+def _cautions(benchmark: Benchmark) -> Iterator[str]:
+    groups = benchmark.finished.values()
+    if 1 < (fewest := min(map(len, groups), default=0)) < ENOUGH_SEEDS:
+        yield f"An interval from {fewest} seeds is too narrow: use {ENOUGH_SEEDS} or more."
+    for algorithm in benchmark.algorithms:
+        runs = [run for run in benchmark.runs if run.algorithm == algorithm]
+        if failed := sum(bool(run.error) for run in runs):
+            yield f"The figures for {algorithm} leave out {count(failed, 'run')} that failed."
+        yield from (f"{algorithm}: {remark}." for remark in remarks(runs))
+
+
+def remarks(runs: Sequence[BenchmarkRun]) -> Iterator[str]:
+    """What may be amiss with one algorithm's finished runs."""
+    if short := [run.used for run in runs if not run.error and run.used < EARLY * run.steps]:
+        yield f"it stopped after {min(short):,} of its {runs[0].steps:,} steps"
+    if noted := [run for run in runs if run.notes]:
+        yield f"in {count(len(noted), 'run')}, {noted[0].notes[0]}"
+
+
+def _scores(benchmark: Benchmark) -> Grid:
+    tasks = [*benchmark.tasks, ALL] if len(benchmark.tasks) > 1 else [*benchmark.tasks]
+    cells = {(row.algorithm, row.task): _score(row) for row in benchmark.summary}
+    names = benchmark.algorithms
+    rows = [[task, *(cells.get((name, task), "") for name in names)] for task in tasks]
+    if len(names) <= len(tasks):  # the longer side goes down the page
+        return Grid(["Task", *names], rows)
+    header, *turned = map(list, zip(["Algorithm", *names], *rows, strict=True))
+    return Grid(header, turned)
+
+
+def _score(row: SummaryRow) -> str:
+    ends = "" if row.low is None else f" ({row.low:.3f}–{row.high:.3f})"
+    return f"{row.iqm:.3f}{ends}"
+
+
+def _details(benchmark: Benchmark, command: str) -> Iterator[Block]:
+    if not benchmark.finished:
+        return
+    yield Heading("Learning curves")
+    yield Paragraph(
+        "Exact regret: the interquartile mean over seeds, with its 95% interval as a band. "
+        "The level lines are the bots.",
+        "note",
+    )
+    yield Charts([part for chart in charts(benchmark) for part in chart.parts()])
+    yield Heading("Steps to pass each bot")
+    yield Paragraph("The first checkpoint from which the curve stays below the bot's line.", "note")
+    yield _passing(benchmark)
+    if len(names := benchmark.algorithms) > 1:
+        yield Heading("Probability of beating another")
+        yield Paragraph(
+            "That a run of the row's algorithm ends with less regret than a run of the column's, "
+            "at a task that both have. A tie counts half.",
+            "note",
+        )
+        rows = [[a, *(_beats(benchmark, a, b) for b in names)] for a in names]
+        yield Grid(["Algorithm", *names], rows)
+    yield Heading("Tasks and method")
+    tasks = benchmark.tasks.values()
+    yield Bullets([f"{run.task}: {task_text(run.variant, run.settings)}" for run in tasks])
+    yield Paragraph(
+        "Intervals are from a bootstrap that resamples each task's seeds, widened for few seeds. "
+        f"Made by scc-env {scc_env.__version__}{command and ': '}{command}",
+        "note",
+    )
+
+
+def _passing(benchmark: Benchmark) -> Grid:
+    rows = []
+    for task, run in benchmark.tasks.items():
+        for name in benchmark.algorithms:
+            if curve := benchmark.curves.get((name, task)):
+                seeds = str(len(benchmark.finished[name, task]))
+                regret = VARIANTS[run.variant].units.gap(curve.regrets[-1])
+                steps = (benchmark.steps_to_pass(name, task, bot) for bot in BOTS)
+                passed = ["not reached" if each is None else f"{each:,}" for each in steps]
+                rows.append([task, name, seeds, regret, *passed])
+    return Grid(["Task", "Algorithm", "Seeds", "Final regret", *BOTS], rows, text_columns=2)
+
+
+def _beats(benchmark: Benchmark, algorithm: str, other: str) -> str:
+    probability = benchmark.probability_of_beating(algorithm, other)
+    return "" if probability is None or algorithm == other else f"{probability:.2f}"
+
+
+def task_text(variant: str, settings: str) -> str:
+    """Its env's id and arguments. A list that is alike for every opponent is given once."""
+    values = {
+        name: value[0] if isinstance(value, list) and len(set(value)) == 1 else value
+        for name, value in json.loads(settings).items()
+    }
+    arguments = ", ".join(f"{name}={value!r}" for name, value in values.items())
+    return f"{VARIANTS[variant].env_id} with {arguments}"
+
+
+def _as_latex(grid: Grid) -> str:
+    escapes = str.maketrans(_LATEX | {"–": "--"})
+    header, *rows = (
+        " & ".join(one_line(cell).translate(escapes) for cell in row) + r" \\"
+        for row in (grid.header, *grid.rows)
+    )
+    lines = [
+        r"% Final regret over random play's: IQM and 95% interval. Needs \usepackage{booktabs}.",
+        rf"\begin{{tabular}}{{l{'r' * (len(grid.header) - 1)}}}",
+        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,141 @@
+"""A benchmark's results: its runs, and the tidy tables that are worked out from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from scc_agents.display import Rows
+from scc_env.arrays import Floats
+from scc_training.benchmarking import statistics
+from scc_training.benchmarking.store import BenchmarkRun
+from scc_training.benchmarking.tasks import ALL
+
+
+@dataclass(frozen=True)
+class ResultRow:
+    """One checkpoint of one run. It has no value if the algorithm had not yet called `watch`."""
+
+    algorithm: str
+    task: str
+    seed: int
+    steps: int
+    value: float | None
+    regret: float | None
+    seconds: float
+
+
+@dataclass(frozen=True)
+class SummaryRow:
+    """The interquartile mean of final regret over random play's. One seed gives no interval."""
+
+    algorithm: str
+    task: str
+    iqm: float
+    low: float | None
+    high: float | None
+
+
+class RegretCurve(NamedTuple):
+    """The interquartile mean over seeds, at the checkpoints where all had an agent."""
+
+    steps: list[int]
+    regrets: Floats
+    band: tuple[Floats, Floats] | None
+
+
+@dataclass(frozen=True, repr=False)
+class Benchmark:
+    """`results` and `summary` are the rows of the two CSV files in `folder`."""
+
+    runs: Sequence[BenchmarkRun]
+    folder: Path
+
+    def __repr__(self) -> str:
+        scores = [f"{row.algorithm}={row.iqm:.3f}" for row in self.summary if row.task == ALL]
+        failed = [f"{len(self.failures)} failed"] if self.failures else []
+        return f"Benchmark({', '.join([*scores, *failed])})"
+
+    def _repr_html_(self) -> str:
+        return self.summary._repr_html_()
+
+    @cached_property
+    def failures(self) -> list[BenchmarkRun]:
+        """The runs that have an `error`. They are in no figure."""
+        return [run for run in self.runs if run.error]
+
+    @cached_property
+    def results(self) -> Rows[ResultRow]:
+        return Rows(ResultRow(*run.key, *point) for run in self.runs for point in run.curve)
+
+    @cached_property
+    def summary(self) -> Rows[SummaryRow]:
+        """An algorithm has a row for `all` if it has finished a run at every task."""
+        rows: Rows[SummaryRow] = Rows()
+        for algorithm in self.algorithms:
+            strata = {task: [scores] for task, scores in self.scores(algorithm).items()}
+            if len(strata) == len(self.tasks):
+                strata[ALL] = list(self.scores(algorithm).values())
+            for task, scores in strata.items():
+                ends = statistics.interval(scores)
+                low, high = map(float, ends) if ends else (None, None)
+                rows.append(SummaryRow(algorithm, task, float(statistics.iqm(*scores)), low, high))
+        return rows
+
+    @cached_property
+    def finished(self) -> dict[tuple[str, str], list[BenchmarkRun]]:
+        """By algorithm and task."""
+        groups: dict[tuple[str, str], list[BenchmarkRun]] = {}
+        for run in self.runs:
+            if not run.error:
+                groups.setdefault((run.algorithm, run.task), []).append(run)
+        return groups
+
+    @property
+    def algorithms(self) -> list[str]:
+        return list(dict.fromkeys(algorithm for algorithm, _ in self.finished))
+
+    @property
+    def tasks(self) -> dict[str, BenchmarkRun]:
+        """For each, a finished run, which tells its settings and the bots' regrets."""
+        return {task: runs[0] for (_, task), runs in self.finished.items()}
+
+    def scores(self, algorithm: str) -> dict[str, Floats]:
+        """By task: each seed's final regret over random play's."""
+        return {
+            task: _regrets(runs)[-1] / runs[0].bots["random"]
+            for (name, task), runs in self.finished.items()
+            if name == algorithm
+        }
+
+    @cached_property
+    def curves(self) -> dict[tuple[str, str], RegretCurve]:
+        """By algorithm and task."""
+        return {pair: _curve(runs) for pair, runs in self.finished.items()}
+
+    def steps_to_pass(self, algorithm: str, task: str, bot: str) -> int | None:
+        """The first checkpoint from which the algorithm's curve stays below the bot's regret."""
+        steps, regrets, _ = self.curves[algorithm, task]
+        return statistics.steps_to_pass(steps, regrets, self.tasks[task].bots[bot])
+
+    def probability_of_beating(self, algorithm: str, other: str) -> float | None:
+        """That one of its runs ends with less regret, at a task that both have. None if none."""
+        ours, theirs = self.scores(algorithm), self.scores(other)
+        shared = [task for task in ours if task in theirs]
+        strata = [ours[task] for task in shared], [theirs[task] for task in shared]
+        return statistics.probability_of_beating(*strata) if shared else None
+
+
+def _regrets(runs: Sequence[BenchmarkRun]) -> Floats:
+    """(checkpoints, seeds), with NaN where there was no agent yet."""
+    return np.array([[point.regret for point in run.curve] for run in runs], dtype=float).T
+
+
+def _curve(runs: Sequence[BenchmarkRun]) -> RegretCurve:
+    regrets = _regrets(runs)
+    known = ~np.isnan(regrets).any(axis=1)
+    steps = [point.steps for point, is_known in zip(runs[0].curve, known, strict=True) if is_known]
+    return RegretCurve(steps, statistics.iqm(regrets[known]), statistics.interval([regrets[known]]))

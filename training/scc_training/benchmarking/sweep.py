@@ -1,0 +1,119 @@
+"""Running every algorithm at every task from every seed, and writing the report."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from contextlib import closing
+from itertools import product
+from pathlib import Path
+
+from scc_agents.output import ResultsFolder, numbered_folder
+from scc_env.checks import InputError, real_number, whole_number
+from scc_training.benchmarking import report
+from scc_training.benchmarking.algorithms import Algorithms, algorithms_from
+from scc_training.benchmarking.results import Benchmark
+from scc_training.benchmarking.running import RunOrder, do_runs
+from scc_training.benchmarking.store import RunStore, hidden
+from scc_training.benchmarking.task import Budget
+from scc_training.benchmarking.tasks import STANDARD, Tasks, task_specs
+from scc_training.progress import progress
+
+SEEDS, STEPS, CHECKPOINTS = 5, 200_000, 20
+PATIENCE = 120.0
+MOST_SEEDS = MOST_CHECKPOINTS = 1000
+
+
+def benchmark(
+    algorithms: Algorithms,
+    tasks: Tasks = "pot",
+    seeds: int | Iterable[int] = SEEDS,
+    steps: float = STEPS,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    checkpoints: int = CHECKPOINTS,
+    scramble: str | None = None,
+    jobs: int | None = None,
+    patience: float = PATIENCE,
+    command: str = "",
+) -> Benchmark:
+    """Run algorithms under one step budget, evaluate them exactly as they learn, and report.
+
+        def learn(task):
+            env = task.make(observation="index")
+            q = np.zeros((env.observation_space.n, env.action_space.n))
+            task.watch(q)
+            while True: ...
+
+        benchmark({"mine": learn, "ppo": "ppo"}, tasks=["pot", "match"], out="b").summary
+
+    A run that fails does not raise: it gives a warning, and is listed in `failures`.
+
+    :param algorithms: functions of a `Task`, "ppo", "dqn", "a2c", "q" or "file.py:function", as a
+        list or as a dict by name
+    :param tasks: the names of standard tasks, or envs, as a list or as a dict by name
+    :param seeds: how many, from 0, or which
+    :param out: by default a new folder under reports/. Its finished runs are kept and reported.
+    :param scramble: a key by which observations are relabelled
+    :param jobs: runs at once; by default one for each core, or as `joblib.parallel_config` says
+    :param patience: a run that takes no step for so many seconds has hung
+    :param command: is quoted in the report
+    """
+    chosen, specs = algorithms_from(algorithms), task_specs(tasks)
+    numbers, budget = checked_seeds(seeds), checked_budget(steps, checkpoints)
+    scramble, patience = checked_key(scramble), real_number("patience", patience, 0.1, 1e7)
+    jobs = None if jobs is None else whole_number("jobs", jobs, 1)
+    folder = Path(out).expanduser() if out else numbered_folder(Path("reports"), "benchmark")
+    results = ResultsFolder(folder, "a benchmark")
+    results.check(report.FILES)
+    store = RunStore(folder)
+    store.require_alike(budget.steps, budget.checkpoints, hidden(scramble))
+    store.require_same_tasks(specs)
+    store.set_aside_changed({algorithm.name: algorithm.code for algorithm in chosen})
+
+    orders = [
+        RunOrder(algorithm, task, seed, budget, scramble, patience)
+        for task, seed, algorithm in product(specs, numbers, chosen)
+        if not store.is_finished((algorithm.name, task.name, seed))
+    ]
+    with progress("Benchmarking", len(orders)) as advance, closing(do_runs(orders, jobs)) as runs:
+        for run in runs:
+            store.save(run)
+            advance()
+
+    names = [algorithm.name for algorithm in chosen]
+    task_names = [*STANDARD, *(task.name for task in specs)]
+    keys = sorted(store.runs, key=lambda k: (_place(k[0], names), _place(k[1], task_names), k[2]))
+    done = Benchmark([store.runs[key] for key in keys], folder)
+    results.write(report.files_of(done, command))
+    for line in report.failure_lines(done.failures):
+        warnings.warn(line, FailedRun, stacklevel=2)
+    return done
+
+
+class FailedRun(UserWarning):
+    """An algorithm raised, hung, or left nothing to evaluate."""
+
+
+def _place(name: str, first: list[str]) -> tuple[int, str]:
+    """In the order given, and then those that an earlier command left."""
+    return (first.index(name) if name in first else len(first)), name
+
+
+def checked_seeds(seeds: int | Iterable[int]) -> list[int]:
+    if not isinstance(seeds, Iterable) or isinstance(seeds, str):
+        return list(range(whole_number("seeds", seeds, 1, MOST_SEEDS)))
+    numbers = list(dict.fromkeys(whole_number("a seed", seed, 0, 2**32 - 1) for seed in seeds))
+    whole_number("the number of seeds", len(numbers), 1, MOST_SEEDS)
+    return numbers
+
+
+def checked_budget(steps: float, checkpoints: int) -> Budget:
+    is_whole = isinstance(steps, float) and steps.is_integer()  # such as 2e5
+    whole = whole_number("steps", int(steps) if is_whole else steps, 1)
+    return Budget(whole, whole_number("checkpoints", checkpoints, 1, min(whole, MOST_CHECKPOINTS)))
+
+
+def checked_key(key: object) -> str | None:
+    if key is not None and (not isinstance(key, str) or not key):
+        raise InputError(f"the scramble's key must be some text, not {key!r}")
+    return key
