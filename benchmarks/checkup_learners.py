@@ -1,174 +1,264 @@
-"""Three small learners in which a fault can be planted. With no fault they are right.
+"""Two families of learners in which bugs can be planted. With none, they are right.
 
-Each yields `checkup`'s arguments before its first update and after every later one. They learn
-from steps alone, and never see the exact model.
+`q_learner` covers Q-learning, SARSA, DQN, n-step and soft DQN, and PQN. `actor_critic` covers A2C,
+PPO and REINFORCE. Each yields `checkup`'s arguments after every rollout. They learn from steps
+alone, and never see the exact model.
 """
 
-import copy
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
-import torch
-from gymnasium.vector import AutoresetMode
-from torch import Tensor, nn
+from scipy.special import logsumexp, softmax
 
-CHECKUP = "ShipCaptainCrewCheckup-v0"
+from benchmarks.checkup_approximators import CHECKUP, OBSERVATIONS, Approximator, Lookup, Mlp
+from scc_env.arrays import Floats
+
 GAMMA = 0.8
-Lessons = Iterator[dict[str, Any]]
+Bugs = Collection[str]
+Checkpoints = Iterator[dict[str, Any]]
 
 
-class Steps(NamedTuple):
-    observations: Any
+@dataclass(frozen=True)
+class Config:
+    seed: int
+    steps: int
+    n_envs: int
+    n_steps: int  # in a rollout
+    encoding: str  # "table", or what a network takes
+    hidden: tuple[int, ...]
+    relu: bool
+    first_value: float  # of a table
+    rate: float
+    anneal: bool
+    batch: int
+    epochs: float  # how often a step is learned from
+    trace: float  # lambda
+    bonus: bool  # whether a truncation's bootstrap is added to its reward, as in Stable-Baselines3
+    entropy: float = 0.0
+    epsilon: float = 0.0
+    replay: int = 0  # steps that are kept, or 0 to learn from each rollout alone
+    target_period: int = 0  # in steps
+    n_step: int = 1
+    double: bool = False
+    sarsa: bool = False
+    temperature: float = 0.0
+    reward_scale: float = 1.0
+    bootstraps: bool = True
+    has_critic: bool = True
+
+
+class Rollout(NamedTuple):
+    """Each is (time, envs)."""
+
+    obs: Any
     actions: Any
     rewards: Any
-    following: Any  # the observations to bootstrap from
-    discounts: Any  # what their values are multiplied by
-    over: Any  # whether the episode ended, either way
+    next_obs: Any  # the true one
+    returned: Any  # what step() gave, which may be the next episode's first
+    terminated: Any
+    truncated: Any
 
 
-class Games:
-    """A vector env whose steps are recorded rightly, or with a fault."""
-
-    def __init__(self, count: int, observation: str, seed: int, fault: str) -> None:
-        self.envs = gymnasium.make_vec(
-            CHECKUP, count, observation=observation, autoreset_mode=AutoresetMode.SAME_STEP
+class Collector:
+    def __init__(self, config: Config, bugs: Bugs, rng: np.random.Generator) -> None:
+        mode = "NextStep" if "autoreset-filler" in bugs else "SameStep"
+        self._envs = gymnasium.make_vec(
+            CHECKUP, config.n_envs, observation="index", autoreset_mode=mode
         )
-        self.observations: Any = self.envs.reset(seed=seed)[0]
-        self.fault = fault
-        self.steps = 0
-        self._earlier: Any = np.zeros(count, dtype=np.int64)  # what is recorded a step late
+        self._obs: Any = self._envs.reset(seed=config.seed)[0]
+        self._config, self._bugs, self._rng = config, bugs, rng
 
-    def step(self, actions: Any) -> Steps:
-        before, fault = self.observations, self.fault
-        self.observations, rewards, terminated, truncated, info = self.envs.step(actions)
-        self.steps += len(actions)
-        over, ends, gamma = terminated | truncated, terminated, GAMMA
-        following = self.observations.copy()
-        if fault != "reset-as-next" and over.any():
-            following[over] = np.stack(info["final_obs"][over])
-        match fault:
-            case "bootstraps-past-end":
-                ends = np.zeros_like(terminated)
-                # A table holds 0 for a final observation, where this fault would do no harm.
-                if following.ndim == 1:
-                    following[terminated] = self.observations[terminated]
-            case "truncation-as-end":
-                ends = over
-            case "done-shifted":
-                ends, self._earlier = self._earlier > 0, terminated
-            case "no-discount":
-                gamma = 1.0
-            case "lost-rewards":
-                rewards = rewards * terminated
-            case "gamma twice":
-                gamma = GAMMA**2
-            case "rewards doubled":
-                rewards = 2 * rewards
-            case "rewards negated":
-                rewards = -rewards
-            case "rewards a step late":
-                rewards, self._earlier = self._earlier, rewards
-            case "actions a step late":
-                actions, self._earlier = self._earlier, actions
-            case "next is the same":
-                following = before
-        return Steps(before, actions, rewards, following, gamma * ~ends, over)
+    def collect(self, probs: Floats) -> Rollout:
+        rows = []
+        for _ in range(self._config.n_steps):
+            obs = self._obs
+            actions = 1 * (self._rng.random(len(obs)) < probs[obs, 1])
+            self._obs, rewards, terminated, truncated, info = self._envs.step(actions)
+            next_obs = np.where(info.get("_final_obs", False), info.get("final_obs", 0), self._obs)
+            rows.append((obs, actions, rewards, next_obs, self._obs, terminated, truncated))
+        rollout = Rollout(*map(np.array, zip(*rows, strict=True)))
+        return _as_stored(rollout, self._config.reward_scale, self._bugs)
 
 
-def explore(values: Any, epsilon: float, generator: np.random.Generator) -> Any:
-    at_random = generator.random(len(values)) < epsilon
-    return np.where(at_random, generator.integers(2, size=len(values)), values.argmax(axis=1))
+def _as_stored(true: Rollout, reward_scale: float, bugs: Bugs) -> Rollout:
+    wrong = {
+        "reset-as-next": {"next_obs": true.returned},
+        "bootstraps-own-state": {"next_obs": np.where(true.truncated, true.obs, true.next_obs)},
+        "lost-rewards": {"rewards": true.rewards * true.terminated},
+        "next is the same": {"next_obs": true.obs, "returned": true.obs},
+        "rewards negated": {"rewards": -true.rewards},
+        "rewards clipped to their sign": {"rewards": np.sign(true.rewards)},
+        "rewards a step late": {"rewards": np.roll(true.rewards, 1, axis=0)},
+        "last reward twice": {"rewards": true.rewards * (1 + true.terminated)},
+        "last reward lost": {"rewards": true.rewards * ~true.terminated},
+        "action of another step": {"actions": np.roll(true.actions, -1, axis=0)},
+        "obs of another step": {"obs": true.returned},
+        "next obs of another env": {"next_obs": np.roll(true.next_obs, 1, axis=1)},
+        "flags inverted": {"terminated": ~true.terminated},
+        "flags swapped": {"terminated": true.truncated, "truncated": true.terminated},
+    }
+    stored = true._replace(**{k: v for bug in bugs for k, v in wrong.get(bug, {}).items()})
+    return stored._replace(rewards=reward_scale * stored.rewards)
 
 
-def q_learning(seed: int, fault: str = "", steps: int = 200_000, rate: float = 0.1) -> Lessons:
-    games, generator = Games(16, "index", seed, fault), np.random.default_rng(seed)
-    q = np.zeros((games.envs.single_observation_space.n, 2))  # type: ignore[attr-defined]
-    target = q.copy() if fault == "no-bootstrap" else q
-    yield {"q": q, "steps": 0}
-    while games.steps < steps:
-        s, a, rewards, following, discounts, _ = games.step(
-            explore(q[games.observations], 0.3, generator)
-        )
-        best = target[following].min(1) if fault == "min for max" else target[following].max(1)
-        errors = rewards + discounts * best - q[s, a]
-        np.add.at(q, (s, a), rate * (1 - games.steps / steps) * errors)
-        yield {"q": q, "steps": games.steps}
+def _returns(rollout: Rollout, v: Floats, config: Config, bugs: Bugs) -> Floats:
+    """Lambda returns, or n-step ones. Time is the first axis, and the others may be any."""
+    rewards, terminated, truncated = rollout.rewards, rollout.terminated, rollout.truncated
+    gamma = 1.0 if "no-discount" in bugs else GAMMA**2 if "gamma twice" in bugs else GAMMA
+    if "truncation-as-end" in bugs or not config.bootstraps:
+        terminated, truncated = terminated | truncated, np.zeros_like(truncated)
+    # `masked` rows take no next value, and `cut` ones no later return.
+    next_v, masked, cut = v[rollout.next_obs], terminated, terminated | truncated
+    if config.bonus:
+        rewards, next_v, masked = rewards + gamma * truncated * next_v, v[rollout.returned], cut
+    if "bootstraps-past-end" in bugs:  # a table's final observations hold 0, and would do no harm
+        masked = masked & ~terminated
+        next_v = np.where(terminated & (config.encoding == "table"), v[rollout.returned], next_v)
+    if shift := ("flags late" in bugs) - ("flags early" in bugs):
+        masked, cut = np.roll(masked, shift, axis=0), np.roll(cut, shift, axis=0)
+    if "trace crosses truncations" in bugs:
+        masked = cut = terminated
+    if "trace crosses every end" in bugs:
+        cut = np.zeros_like(cut)
+    next_v = next_v * ~masked
+    if "no last value" in bugs:
+        next_v[-1] = 0
+    if "stale last value" in bugs:
+        next_v[-1] = v[rollout.obs[-1]]
+    if "value zeroed before the end" in bugs:
+        next_v[:-1] *= ~terminated[1:]
+    returns = rewards + gamma * next_v
+    later_gamma = 1.0 if "n-step-discount" in bugs else gamma
+    tail = next_v[-1] * later_gamma + rewards[-1]
+    trace = 1.0 if config.n_step > 1 else config.trace
+    for t in reversed(range(len(returns) - 1)):
+        later = v[rollout.returned[t]] if "return not recursive" in bugs else tail
+        later = later + rewards[t + 1] * ("return not recursive" in bugs)
+        step = ~cut[t] * trace * (later - next_v[t])
+        returns[t] += gamma * step
+        tail = rewards[t] + later_gamma * (next_v[t] + step)
+    return np.asarray(returns)
 
 
-def network(games: Games, outputs: int) -> nn.Module:
-    inputs = games.observations.shape[1]
-    layers = nn.Linear(inputs, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh(), nn.Linear(64, outputs)
-    return nn.Sequential(*layers)
+def _approximator(config: Config, width: int, gain: float, rng: Any) -> Approximator:
+    if config.encoding == "table":
+        return Lookup(np.full((OBSERVATIONS, width), gain * config.first_value))
+    return Mlp(config.encoding, [*config.hidden, width], config.relu, gain, rng)
 
 
-def descend(optimizer: torch.optim.Optimizer, loss: Tensor, rate: float) -> None:
-    optimizer.param_groups[0]["lr"] = rate
-    optimizer.zero_grad()
-    loss.backward()  # type: ignore[no-untyped-call]
-    optimizer.step()
+def _rollouts(config: Config) -> Iterator[tuple[int, float]]:
+    """The steps after each rollout, and the learning rate for it."""
+    size = config.n_envs * config.n_steps
+    for steps in range(size, config.steps + 1, size):
+        yield steps, config.rate * (1 - config.anneal * (steps - size) / config.steps)
 
 
-def tensor(array: Any) -> Tensor:
-    return torch.as_tensor(array, dtype=torch.float32)
+def _batches(config: Config, rows: int, rng: np.random.Generator) -> Any:
+    count = max(1, round(config.epochs * config.n_envs * config.n_steps / config.batch))
+    return rng.integers(rows, size=(count, config.batch))
 
 
-def dqn(seed: int, fault: str = "", steps: int = 128_000, rate: float = 2e-3) -> Lessons:
-    torch.manual_seed(seed)
-    games, generator = Games(128, "features", seed, fault), np.random.default_rng(seed)
-    q = network(games, 2)
-    target, optimizer = copy.deepcopy(q), torch.optim.Adam(q.parameters(), fused=True)
-    memory: list[Tensor] = []
-    yield {"q": q, "steps": 0}
-    for update in range(1, steps // 128 + 1):
-        with torch.no_grad():
-            new = games.step(explore(q(tensor(games.observations)).numpy(), 0.3, generator))
-            memory = memory or [torch.empty(steps, *column.shape[1:]) for column in new]
-            for column, rows in zip(memory, new, strict=True):
-                column[games.steps - 128 : games.steps] = tensor(rows)
-            drawn = torch.randint(games.steps, (128,))
-            s, a, rewards, following, discounts, _ = (column[drawn] for column in memory)
-            ahead = target(following)
-            best = ahead.amin(1) if fault == "min for max" else ahead.amax(1)
-        taken = q(s).gather(1, a.long()[:, None])  # (128, 1)
-        errors = (taken if fault == "constant-critic" else taken[:, 0]) - rewards - discounts * best
-        descend(optimizer, errors.square().mean(), rate * (1 - games.steps / steps))
-        if update % 25 == 0 and fault != "no-bootstrap":
-            target.load_state_dict(q.state_dict())
-        yield {"q": q, "steps": games.steps}
+def _declared(config: Config) -> dict[str, Any]:
+    """The legitimate differences that `checkup` is to be told of."""
+    usual = {"reward_scale": 1.0, "temperature": 0.0, "bootstraps": True}
+    return {name: vars(config)[name] for name in usual if vars(config)[name] != usual[name]}
 
 
-def actor_critic(
-    seed: int, fault: str = "", steps: int = 256_000, rate: float = 2e-3, trace: float = 0.9
-) -> Lessons:
-    """Advantage actor-critic, with generalised advantage estimation over eight steps."""
-    torch.manual_seed(seed)
-    games = Games(64, "features", seed, fault)
-    actor, critic = network(games, 2), network(games, 1)
-    optimizer = torch.optim.Adam([*actor.parameters(), *critic.parameters()], fused=True)
-    entropy_weight = -0.01 if fault == "entropy sign" else 0.01
-    yield {"logits": actor, "v": critic, "steps": 0}
-    while games.steps < steps:
-        with torch.no_grad():
-            rollout = []
-            for _ in range(8):
-                keep = actor(tensor(games.observations)).softmax(1)[:, 1]
-                rollout.append(games.step(keep.bernoulli().long().numpy()))
-            s, a, rewards, following, discounts, over = (
-                tensor(np.stack(column)) for column in zip(*rollout, strict=True)
+def _next_values(q: Floats, target: Floats, probs: Floats, config: Config, bugs: Bugs) -> Any:
+    if "min for max" in bugs:
+        return target.min(axis=1)
+    if "max over the batch" in bugs:
+        return np.full(len(q), target.max())
+    if "probability for its log" in bugs:
+        soft = softmax(target / config.temperature, axis=1)
+        return (soft * (target - config.temperature * soft)).sum(axis=1)
+    if config.temperature:
+        return config.temperature * logsumexp(target / config.temperature, axis=1)
+    if config.sarsa:
+        return (probs * target).sum(axis=1)
+    return target[np.arange(len(q)), (q if config.double else target).argmax(axis=1)]
+
+
+def q_learner(config: Config, bugs: Bugs = ()) -> Checkpoints:
+    rng = np.random.default_rng(config.seed)
+    collector, q = Collector(config, bugs, rng), _approximator(config, 2, 1.0, rng)
+    target, copied, kept = q.outputs, 0, 0
+    memory = np.zeros((len(Rollout._fields), config.n_step, config.replay))
+    for steps, rate in _rollouts(config):
+        epsilon = max(config.epsilon, 1 - 4 * steps / config.steps)
+        epsilon = 0 if "no exploration" in bugs else 1 if "epsilon grows" in bugs else epsilon
+        probs = epsilon / 2 + (1 - epsilon) * np.eye(2)[q.outputs.argmax(axis=1)]
+        rollout = collector.collect(probs)
+        if steps - copied >= config.target_period and "no-bootstrap" not in bugs:
+            target, copied = q.outputs, steps
+        v = _next_values(q.outputs, target, probs, config, bugs)
+        if config.replay:  # of windows of n steps, one after another
+            starts = config.n_steps - config.n_step + 1
+            windows = np.stack([np.array(rollout)[:, k : k + starts] for k in range(config.n_step)])
+            windows = windows.swapaxes(0, 1).reshape(*memory.shape[:2], -1)
+            memory[..., (kept + np.arange(windows.shape[2])) % config.replay] = windows
+            kept += windows.shape[2]
+            batches = _batches(config, min(kept, config.replay), rng)
+            if "one batch reused" in bugs:
+                batches[:] = batches[0]
+            columns = zip(memory[..., batches.ravel()], rollout, strict=True)
+            rollout = Rollout(*(column.astype(like.dtype) for column, like in columns))
+            batches = np.arange(batches.size).reshape(batches.shape)
+        else:
+            batches = _batches(config, rollout.obs.size, rng)
+        returns = _returns(rollout, v, config, bugs).ravel()
+        for rows in batches:
+            obs, actions = rollout.obs.flat[rows], rollout.actions.flat[rows]
+            targets = returns[rows].mean() if "constant-critic" in bugs else returns[rows]
+            errors = targets - q.outputs[obs, actions]
+            if "priorities with no weights" in bugs:
+                errors *= abs(errors) / (abs(errors).mean() + 1e-9)
+            q.ascend(obs, errors[:, None] * np.eye(2)[actions], rate)
+        policy = {"probs": probs} if config.sarsa else {}
+        yield {"q": q.outputs, "steps": steps, **policy, **_declared(config)}
+
+
+def actor_critic(config: Config, bugs: Bugs = ()) -> Checkpoints:
+    rng = np.random.default_rng(config.seed)
+    actor, critic = _approximator(config, 2, 0.01, rng), _approximator(config, 1, 1.0, rng)
+    collector = Collector(config, bugs, rng)
+    for steps, rate in _rollouts(config):
+        old_probs, v = softmax(actor.outputs, axis=1), critic.outputs[:, 0]
+        rollout = collector.collect(old_probs)
+        returns = _returns(rollout, v, config, bugs).ravel()
+        advantages = returns - config.has_critic * v[rollout.obs.ravel()]
+        if "advantages as value targets" in bugs:
+            returns = advantages
+        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        if "returns from standardised advantages" in bugs:
+            returns = advantages + v[rollout.obs.ravel()]
+        if "policy-reversed" in bugs:
+            advantages = -advantages
+        for rows in _batches(config, len(returns), rng):
+            obs, actions, gains = (
+                rollout.obs.flat[rows],
+                rollout.actions.flat[rows],
+                advantages[rows],
             )
-            values = critic(s)[..., 0]  # (8, 64)
-            advantages = rewards + discounts * critic(following)[..., 0] - values
-            for t in reversed(range(7)):
-                advantages[t] += discounts[t] * trace * (1 - over[t]) * advantages[t + 1]
-            s, returns = s.flatten(0, 1), (advantages + values).flatten()
-            advantages = ((advantages - advantages.mean()) / advantages.std()).flatten()
-        logs = actor(s).log_softmax(1)
-        taken, predicted = logs.gather(1, a.long().reshape(-1, 1)), critic(s)  # each (512, 1)
-        gain = (taken if fault == "policy-ignores-critic" else taken[:, 0]) * advantages
-        errors = (predicted if fault == "constant-critic" else predicted[:, 0]) - returns
-        entropy = -(logs.exp() * logs).sum(1).mean()
-        loss = errors.square().mean() - gain.mean() - entropy_weight * entropy
-        descend(optimizer, loss, rate * (1 - games.steps / steps))
-        yield {"logits": actor, "v": critic, "steps": games.steps}
+            odds = np.exp((actor.outputs[:, 1] - actor.outputs[:, 0]).clip(-20, 20))
+            probs = np.column_stack([np.ones_like(odds), odds])[obs] / (1 + odds[obs, None])
+            ratios = probs[np.arange(len(obs)), actions] / old_probs[obs, actions].clip(1e-9)
+            gains = ratios * gains * (np.sign(gains) * (ratios - 1) < 0.2)
+            logs = np.log(probs)
+            entropy_slope = -probs * (logs - (probs * logs).sum(axis=1, keepdims=True))
+            if "policy-ignores-critic" not in bugs:
+                slope = gains[:, None] * (np.eye(2)[actions] - probs)
+                sign = -1 if "entropy sign" in bugs else 1
+                actor.ascend(obs, slope + sign * config.entropy * entropy_slope, rate)
+            predicted = critic.outputs[obs, 0]
+            targets = returns[rows].mean() if "constant-critic" in bugs else returns[rows]
+            errors = targets - predicted
+            if "value clamped, not its change" in bugs:  # the larger loss has no gradient
+                errors *= abs(errors) >= abs(targets - v[obs] - predicted.clip(-0.2, 0.2))
+            critic.ascend(obs, errors[:, None], rate)
+        learned = {"v": critic.outputs[:, 0]} if config.has_critic else {}
+        probs = softmax(actor.outputs, axis=1)
+        yield {**learned, "probs": probs, "steps": steps, **_declared(config)}

@@ -1,6 +1,6 @@
 """Solving Ship, Captain, and Crew, and evaluating any policy against the solution."""
 
-from scc_agents.checking.checkup import checkup
+from scc_agents.checking.learned.checkup import checkup
 from scc_agents.checking.result import Checkup
 from scc_agents.checking.transitions import TransitionCheck, check_transitions
 from scc_agents.checking.updates.loss import check_loss

@@ -1,5 +1,6 @@
-"""A table as a Markov decision process, and the values that an update rule settles at."""
+"""The transitions of `env.P` as sparse matrices, for the many Bellman backups of a check-up."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -15,85 +16,81 @@ from scc_env.exact.transitions import Transitions
 from scc_env.table import Table
 
 MAX_TRANSITIONS = 3_000_000
-BLOCK = 1000  # states whose steps are listed at once
-SETTLED = 1e-10
+BLOCK = 1000  # states whose transitions are listed at once
+TOLERANCE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
-class Process:
-    """S live states, F final ones and A moves. A sparse matrix's row is `state * A + move`."""
+class SparseMDP:
+    """S live states, F final ones and A actions. A sparse matrix's row is `state * A + action`."""
 
     start: Floats  # (S,)
-    legal: Bools  # (S, A). Any other move is played as ROLL.
-    onward: csr_array  # (S * A, S): where a step that does not end the episode leads
-    finals: csr_array  # (S * A, F): where one that ends it does
+    legal: Bools  # (S, A). Any other action is played as ROLL.
+    to_live: csr_array  # (S * A, S): the steps that do not terminate
+    to_final: csr_array  # (S * A, F): those that do
     rewards: Floats  # (S, A), expected
-    final_rewards: Floats  # (S, A): the part of `rewards` that is paid as the episode ends
-    truncation: float  # the chance that a step which does not end the episode cuts it short
+    final_rewards: Floats  # (S, A): the part of `rewards` that terminating steps pay
+    truncation: float  # the probability that a step which does not terminate is truncated
 
     @cached_property
-    def ends(self) -> Floats:
-        """(S, A): the chance that the step ends the episode."""
-        return self.ending(np.ones(self.finals.shape[1]))
-
-    def ahead(self, v: Floats) -> Floats:
-        """(S, A): the mean of `v` (S,) after a step, with 0 for an ending."""
-        return np.reshape(self.onward @ v, self.rewards.shape)
-
-    def ending(self, v: Floats) -> Floats:
-        """(S, A): the mean of `v` (F,) after a step, with 0 for anything but an ending."""
-        return np.reshape(self.finals @ v, self.rewards.shape)
-
-    def worth(self, q: Floats, probs: Floats | None) -> Floats:
-        """(S,): each state's value under these chances of each move, or under its best move."""
-        if probs is None:
-            return np.asarray(np.where(self.legal, q, -np.inf).max(axis=1))
-        return np.asarray((q * probs).sum(axis=1))
-
-    def greedy(self, q: Floats) -> Floats:
-        """(S, A): chances that always take the best move on offer."""
-        best = np.where(self.legal, q, -np.inf).argmax(axis=1)
-        return np.asarray(np.eye(q.shape[1])[best])
+    def terminates(self) -> Floats:
+        """(S, A): the probability that the step terminates."""
+        return self.expected_final(np.ones(self.to_final.shape[1]))
 
     @cached_property
     def uniform(self) -> Floats:
-        """(S, A): chances that pick at random among the moves on offer."""
+        """(S, A): the policy that picks a legal action at random."""
         return np.asarray(self.legal / self.legal.sum(axis=1, keepdims=True))
 
-    def settle(
-        self,
-        rewards: Floats,
-        discount: Floats | float,
-        probs: Floats | None,
-        gate: Floats | float = 1.0,
-    ) -> Floats:
-        """(S, A): the solution of `q = rewards + discount * ahead(gate * worth(q))`."""
+    def discount(self, gamma: float, bootstraps: bool) -> float:
+        """To a learner whose returns stop at a truncation, that is one more discount."""
+        return gamma if bootstraps else gamma * (1 - self.truncation)
+
+    def expected_next(self, v: Floats) -> Floats:
+        """(..., S, A): E[(1 - terminated) v(s')], for any number of `v`, (..., S)."""
+        return np.reshape((self.to_live @ v.T).T, (*v.shape, -1))
+
+    def expected_final(self, v: Floats) -> Floats:
+        """(S, A): E[terminated v(s')], for `v` of the final states."""
+        return np.reshape(self.to_final @ v, self.rewards.shape)
+
+    def greedy(self, q: Floats) -> Floats:
+        """(S, A): the policy that takes the best legal action."""
+        best = np.where(self.legal, q, -np.inf).argmax(axis=1)
+        return np.asarray(np.eye(q.shape[1])[best])
+
+    def solve(self, rewards: Floats, gamma: float, v_of: Callable[[Floats], Floats]) -> Floats:
+        """(S, A): the Q for which Q = rewards + gamma E[(1 - terminated) v_of(Q)(s')]."""
         q = rewards
-        while True:  # every episode ends, so this does too
-            q, last = rewards + discount * self.ahead(gate * self.worth(q, probs)), q
-            if np.abs(q - last).max() <= SETTLED * np.abs(q).max():
+        while True:  # every episode terminates, so this converges
+            q, last = rewards + gamma * self.expected_next(v_of(q)), q
+            if not np.abs(q - last).max() > TOLERANCE * np.abs(q).max():
                 return q
 
     def visits(self, probs: Floats) -> Floats:
-        """(S,): how often each state is met in an episode, which may be cut short."""
+        """(S,): how often a policy acts in each state in an episode, which may be truncated."""
         total = here = self.start
-        while here.sum() > SETTLED:
-            here = (1 - self.truncation) * ((here[:, None] * probs).ravel() @ self.onward)
+        while here.sum() > TOLERANCE:
+            here = (1 - self.truncation) * (self._arrivals @ (here[:, None] * probs).ravel())
             total = total + here
         return total
 
-
-_PROCESSES: WeakKeyDictionary[ExactModel, Process] = WeakKeyDictionary()
-
-
-def process_of(table: Table) -> Process:
-    """Its states are the index's observations: the live ones in order, and the final ones."""
-    if (model := table.exact_model) not in _PROCESSES:
-        _PROCESSES[model] = _written_out(table)
-    return _PROCESSES[model]
+    @cached_property
+    def _arrivals(self) -> csr_array:
+        return self.to_live.T.tocsr()
 
 
-def _written_out(table: Table) -> Process:
+_MDPS: WeakKeyDictionary[ExactModel, SparseMDP] = WeakKeyDictionary()
+
+
+def mdp_of(table: Table) -> SparseMDP:
+    """Its live states, and its final ones, are each in the order of the table's index."""
+    if (model := table.exact_model) not in _MDPS:
+        _MDPS[model] = _gathered(table)
+    return _MDPS[model]
+
+
+def _gathered(table: Table) -> SparseMDP:
     dynamics, moves = Dynamics(table.exact_model, table.index), table.layout.moves
     live = dynamics.index.live
     blocks: list[Transitions] = []
@@ -116,11 +113,11 @@ def _written_out(table: Table) -> Process:
         return np.bincount(pair, steps.prob * rewards, pairs).reshape(-1, moves).astype(float)
 
     states = table.exact_model.states
-    return Process(
+    return SparseMDP(
         start=dynamics.start()[live],
         legal=states.legal()[states.numbers(dynamics.index.rows[live])],
-        onward=leading(~steps.terminated, live),
-        finals=leading(steps.terminated, ~live),
+        to_live=leading(~steps.terminated, live),
+        to_final=leading(steps.terminated, ~live),
         rewards=expected(steps.reward),
         final_rewards=expected(steps.reward * steps.terminated),
         truncation=table.variant.truncation,

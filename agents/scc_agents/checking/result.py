@@ -3,71 +3,84 @@
 import base64
 import html
 import io
-import textwrap
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from scc_agents.checking.verdicts import ACQUITTALS, VERDICTS, WIDTH
+from scc_agents.checking.base import CheckResult, Wording
 from scc_env.arrays import Floats
+from scc_env.checks import InputError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Checkup:
-    """A verdict and its evidence. Each value counts as often as a learner meets it."""
+class Checkup(CheckResult):
+    """A verdict and its evidence. Each value counts as often as a learner meets it.
+
+    For a policy with no critic, `error`, `bias` and `slope` are None and the arrays are empty.
+    """
+
+    WORDINGS: ClassVar = {
+        "sound": Wording("what the learner has learned is right"),
+        "undertrained": Wording("the learner may be right, but is not there yet"),
+        "inconclusive": Wording("the values are right if the learner was meant to differ"),
+        "unexplained": Wording(
+            "the values are wrong, and no one known fault accounts for them",
+            "the gamma, the policy and the reward_scale that you passed, and then at your "
+            "targets, with check_returns",
+        ),
+    }
 
     verdict: str
     reason: str
-    error: float  # the root mean square of learned less exact
-    bias: float  # the mean of that
-    slope: float  # of learned against exact
+    error: float | None  # the root mean square of learned less exact
+    bias: float | None  # the mean of that
+    slope: float | None  # of learned against exact
     regret: float | None  # in an episode, discounted. None for a V with no policy.
     hidden: tuple[str, ...]  # the faults that this env and discount cannot reveal
-    learned: Floats = field(repr=False)  # these four have one entry for each value that counts
-    exact: Floats = field(repr=False)
-    weights: Floats = field(repr=False)
-    faulty: Floats | None = field(repr=False)  # where the named fault leads
+    learned: Floats  # these four have one entry for each value that counts
+    exact: Floats
+    weights: Floats
+    faulty: Floats | None  # where the named faults lead
+    other_faults: tuple[str, ...] = ()
 
     @property
-    def is_fault(self) -> bool:
-        """Whether the verdict is anything but `sound` or `undertrained`."""
-        return self.verdict not in ACQUITTALS
-
-    @property
-    def look_at(self) -> str:
-        """What to look at in the code, and how that line usually reads."""
-        _, place, line = VERDICTS[self.verdict]
-        advice = textwrap.fill(f"Look at {place}.", WIDTH) if place else ""
-        return f"{advice}\n    {line}" if line else advice
-
-    def __repr__(self) -> str:
-        figures = f"Error {self.error:.3f}, bias {self.bias:+.3f}, slope {self.slope:.2f}"
+    def evidence(self) -> tuple[str, ...]:
+        figures = []
+        if self.error is not None:
+            figures.append(f"error {self.error:.3f}, bias {self.bias:+.3f}, slope {self.slope:.2f}")
         if self.regret is not None:
-            figures += f", regret {self.regret:.3f}"
-        parts = [f"{self.verdict}: {VERDICTS[self.verdict].meaning}.", f"{figures}.", self.reason]
-        if self.hidden:
-            parts.append(
-                f"This env and discount cannot reveal {', '.join(self.hidden)}. "
-                "ShipCaptainCrewCheckup-v0 can, at a discount of 0.8."
-            )
-        filled = (textwrap.fill(part, WIDTH, break_on_hyphens=False) for part in parts)
-        return "\n".join([*filled, self.look_at]).rstrip()
+            figures.append(f"regret {self.regret:.3f}")
+        paragraphs = (f"{', '.join(figures).capitalize()}.", self.reason)
+        if not self.hidden:
+            return paragraphs
+        return (
+            *paragraphs,
+            f"This env and discount cannot reveal {', '.join(self.hidden)}. "
+            "ShipCaptainCrewCheckup-v0 can, at a discount of 0.8.",
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("reason", "error", "bias", "slope", "regret", "hidden")
+        return super().to_dict() | {name: getattr(self, name) for name in names}
 
     def plot(self) -> "Figure":
         """Learned against exact values. A larger dot is met more often."""
+        if self.error is None:
+            raise InputError("there are no values to plot: checkup was given only a policy")
         from matplotlib.figure import Figure
 
         figure = Figure(figsize=(5.5, 4.2), layout="constrained")
         axes = figure.subplots()
         sizes = 8 + 250 * self.weights / self.weights.max()
         span = [self.exact.min(), self.exact.max()]
+        title = " with ".join(self.faults) or self.verdict
         axes.plot(span, span, color="0.6", linewidth=1, label="a right learner", zorder=0)
         axes.scatter(self.exact, self.learned, sizes, "#0072b2", alpha=0.5, lw=0, label="yours")
         if self.faulty is not None:
-            axes.scatter(self.exact, self.faulty, 18, "#d55e00", marker="_", label=self.verdict)
-        axes.set(xlabel="exact value", ylabel="learned value", title=self.verdict)
+            axes.scatter(self.exact, self.faulty, 18, "#d55e00", marker="_", label=title)
+        axes.set(xlabel="exact value", ylabel="learned value", title=title)
         axes.spines[["top", "right"]].set_visible(False)
         axes.legend(frameon=False, markerscale=0.8)
         return figure
@@ -76,7 +89,7 @@ class Checkup:
         text, image = f"<pre>{html.escape(repr(self))}</pre>", io.BytesIO()
         try:
             self.plot().savefig(image, format="png")
-        except ImportError:  # grading does not need matplotlib
+        except (ImportError, InputError):  # no matplotlib, or no values
             return text
         source = f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
         return f'{text}<img alt="Learned against exact values" src="{source}">'

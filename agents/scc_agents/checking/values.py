@@ -8,11 +8,9 @@ from gymnasium.spaces import Discrete
 
 from scc_agents.policies.loading import policy_for
 from scc_agents.solving.chain import Chain, action_values
-from scc_agents.solving.solver import solve
 from scc_env.arrays import Bools, Floats
 from scc_env.checks import real_number
 from scc_env.policies.adapting import Agent
-from scc_env.policies.protocol import Policy
 from scc_env.policies.tabulated import probs_of
 from scc_env.policies.unwrapping import AnyEnv, view_of
 
@@ -47,7 +45,7 @@ def values(policy: Agent | str, env: AnyEnv, gamma: float = 1.0) -> Values:
     """
     gamma, view = real_number("gamma", gamma, 0, 1), view_of(env)
     table, model = view.table, view.table.exact_model
-    probs = probs_of(policy_at(policy, env, gamma), model.states)
+    probs = probs_of(policy_for(policy, env, gamma), model.states)
     q = action_values(model, Chain(model, probs, gamma).values, gamma, probs)
     # To be met, a state must come after no truncation: in effect, another discount.
     visits = Chain(model, probs, 1 - table.variant.truncation).visits
@@ -63,10 +61,3 @@ def values(policy: Agent | str, env: AnyEnv, gamma: float = 1.0) -> Values:
         visits=np.where(live, visits[states], 0),
         is_choice=live & (model.states.legal()[states].sum(axis=1) > 1),
     )
-
-
-def policy_at(policy: Agent | str, env: AnyEnv, gamma: float) -> Policy:
-    """As `policy_for`, but `"optimal"` is the best at this discount."""
-    if isinstance(policy, str) and policy.strip().lower() == "optimal":
-        return solve(env, gamma).policy
-    return policy_for(policy, env)

@@ -11,7 +11,7 @@ CHECKUP = "ShipCaptainCrewCheckup-v0"
 STATES = 70
 
 
-def played(seen):
+def played(obs):
     """The policy that the sampled steps follow."""
     return 0.5
 
@@ -109,7 +109,7 @@ def test_a_policy_is_accused_only_if_it_has_not_begun_to_improve(env):
         policy = batched(lambda s: sharpness * best[s], "logits")
         return checkup(env, policy, v=values(policy, env, gamma=0.8).v, gamma=0.8).verdict
 
-    assert [verdict(-5), verdict(0)] == ["policy-ignores-critic"] * 2
+    assert [verdict(-5), verdict(0)] == ["policy-reversed", "policy-ignores-critic"]
     assert [verdict(0.1), verdict(20)] == ["undertrained", "sound"]
 
 
@@ -117,11 +117,10 @@ def test_a_policy_is_accused_only_if_it_has_not_begun_to_improve(env):
     ("plant", "words"),
     [
         (lambda s: {"gamma": 0.64}, "a discount of 0.64"),
-        (lambda s: {"rewards": 2 * s.rewards}, "the exact values times"),
         (lambda s: {"rewards": -s.rewards}, "the wrong sign"),
-        (lambda s: {"best": np.min}, "the worst next move"),
+        (lambda s: {"best": np.min}, "the worst next action"),
         (lambda s: {"actions": 1 - s.actions}, "reverse order"),
-        (lambda s: {"rewards": s.rewards + 0.5 * ~s.terminated}, "some other rule"),
+        (lambda s: {"rewards": s.rewards * (1 + s.terminated)}, "too regular to be noise"),
         (lambda s: {"following": s.observations, "gamma": 1.5}, "far beyond"),
     ],
 )
@@ -148,11 +147,11 @@ def test_the_result_is_shown_in_words_and_in_a_plot(env, steps):
     assert "&quot;final_obs" in (page := result._repr_html_()) and "data:image/png" in page
 
 
-def test_moves_that_are_not_on_offer_and_final_observations_may_hold_anything(env):
+def test_illegal_actions_and_final_observations_may_hold_anything(env):
     exact = values("optimal", env, gamma=0.8)
-    seen = [env.unwrapped.decode(state) for state in exact.observations]
-    exact.q[[each.cargo == 0 for each in seen], 1] = -np.inf
-    exact.q[[each.rolls_left == 0 for each in seen]] = np.nan
+    named = [env.unwrapped.decode(state) for state in exact.observations]
+    exact.q[[each.cargo == 0 for each in named], 1] = -np.inf
+    exact.q[[each.rolls_left == 0 for each in named]] = np.nan
     assert checkup(env, q=exact.q, gamma=0.8).error < 1e-9
 
 
@@ -168,22 +167,19 @@ def test_a_function_gets_batches_as_the_wrapped_env_gives_them():
 @pytest.mark.parametrize(
     ("game", "settings", "gamma", "hidden"),
     [
-        ("pot", {"players": 2}, 1, "truncation-as-end reset-as-next no-discount lost-rewards"),
-        ("night", {"players": 2, "pots": 1, "throws": 2}, 0.8, "truncation-as-end reset-as-next"),
-        ("solo", {"reroll": "either"}, 0.8, "truncation-as-end reset-as-next lost-rewards"),
-        (
-            "solo",
-            {"throws": 2},
-            0.8,
-            "truncation-as-end reset-as-next done-shifted no-discount no-bootstrap lost-rewards",
-        ),
+        ("pot", {"players": 2}, 1, "no-discount lost-rewards"),
+        ("night", {"players": 2, "pots": 1, "throws": 2}, 0.8, ""),
+        ("solo", {"reroll": "either"}, 0.8, "lost-rewards"),
+        ("solo", {"throws": 2}, 0.8, "done-shifted no-discount no-bootstrap lost-rewards"),
     ],
 )
 def test_other_tables_say_what_they_cannot_reveal(make, game, settings, gamma, hidden):
     env = make(game, **settings)
     result = checkup(env, q=values("optimal", env, gamma).q, gamma=gamma)
     assert result.verdict == "sound" and result.error < 1e-8
-    assert " ".join(result.hidden) == hidden and "cannot reveal" in str(result)
+    at_truncations = "truncation-as-end reset-as-next bootstraps-own-state autoreset-filler"
+    assert set(result.hidden) == {*at_truncations.split(), *hidden.split()}
+    assert "cannot reveal" in str(result)
 
 
 def test_another_table_names_what_it_can(make):

@@ -1,5 +1,10 @@
+import json
+import subprocess
+import sys
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from scc_agents.commands.checkup import main
@@ -28,6 +33,21 @@ def nothing(env_id, gamma, seed):
 
 def misspelt(env_id, gamma, seed):
     return {"Q": 0}
+
+def chatty(env_id, gamma, seed):
+    print("episode 1")
+    return undiscounted(env_id, gamma, seed)
+
+def endless(env_id, gamma, seed):
+    import multiprocessing, time
+    worker = multiprocessing.Process(target=time.sleep, args=(600,))
+    worker.start()
+    print(worker.pid)
+    while True:
+        try:
+            time.sleep(600)
+        except BaseException:
+            pass
 """
 
 
@@ -59,3 +79,22 @@ def test_anything_else_that_goes_wrong_exits_with_2(run):
     assert run("mine.py:nothing").refused("must return", "not None")
     assert run("mine.py:misspelt").refused("must return", "'Q'")
     assert run("mine.py:right", "--gamma", "2").refused("--gamma")
+    assert run("mine.py:right", "--time-limit", "soon").refused("--time-limit")
+
+
+def test_json_is_alone_on_standard_output(run):
+    code, out, err = run("mine.py:chatty", "--json", "--time-limit", 600)
+    result = json.loads(out)
+    assert (code, err) == (1, "episode 1\n")
+    assert (result["faults"], result["is_fault"]) == (["no-discount"], True)
+    assert result["bias"] > 0.1 and "gamma" in result["look_at"]
+
+
+def test_the_time_limit_ends_a_learner_that_will_not_stop_and_its_workers(run):
+    script = "from scc_agents.commands.checkup import main; main()"
+    words = [sys.executable, "-c", script, "mine.py:endless", "--time-limit", "1.5"]
+    ended = subprocess.run(words, capture_output=True, text=True, timeout=120)
+    assert ended.returncode == 2
+    assert "time limit of 1.5 s" in ended.stderr and "mine.py, line" in ended.stderr
+    with suppress(psutil.NoSuchProcess):
+        assert psutil.Process(int(ended.stdout)).status() != psutil.STATUS_SLEEPING

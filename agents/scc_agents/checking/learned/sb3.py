@@ -1,4 +1,4 @@
-"""The critic and the policy inside a Stable-Baselines3 model, and the scale of their rewards."""
+"""The critic and the policy inside a Stable-Baselines3 model."""
 
 import sys
 from dataclasses import dataclass
@@ -46,20 +46,11 @@ class Sampling(BatchPolicy):
     def answer(self, observations: Any, legal: Bools) -> Floats:
         masks = {"action_masks": legal} if "Maskable" in type(self.network).__name__ else {}
         with sys.modules["torch"].no_grad():
-            mix = self.network.get_distribution(_tensors(self.network, observations), **masks)
-        return np.asarray(mix.distribution.probs.cpu(), dtype=np.float64)
+            distribution = self.network.get_distribution(
+                _tensors(self.network, observations), **masks
+            )
+        return np.asarray(distribution.distribution.probs.cpu(), dtype=np.float64)
 
 
 def _tensors(network: Any, observations: Any) -> Any:
     return network.obs_to_tensor(observations)[0]
-
-
-def reward_scale(env: Any) -> float:
-    """What a normaliser around this env has divided the rewards by, or 1."""
-    if env is None:
-        return 1.0
-    own = vars(env)
-    returns = own.get("ret_rms") if own.get("norm_reward") else own.get("return_rms")
-    inner = own.get("venv") or own.get("env") or own.get("envs", [None])[0]
-    scale = 1.0 if returns is None else float(np.sqrt(returns.var + own["epsilon"]))
-    return scale * reward_scale(inner)

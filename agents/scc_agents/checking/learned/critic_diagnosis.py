@@ -1,0 +1,198 @@
+"""From a critic to a verdict.
+
+A right learner that stops early can be far off, so no error accuses by its size. A fault's fixed
+point must be near the learned values, and nearer than any place where a right learner could be.
+The thresholds are in units of `Critic.span`, and were set on benchmarks/checkup.py's tuning seeds.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from scc_agents.checking.learned.critic import Critic
+from scc_agents.checking.learned.fitting import Fit, nearest_faults
+from scc_agents.checking.learned.fixed_points import is_constant
+from scc_agents.checking.learned.right_learners import on_the_way, other_settings, underfit_distance
+from scc_agents.checking.learned.unnamed_faults import has_settled, linear_fit, other_rules
+from scc_env.arrays import Floats
+
+SOUND = 0.05  # the largest error of a sound critic
+NOISE = 0.04  # what an explanation of the error may leave over
+MARGIN = 0.8  # how much nearer the winner is than the runner-up
+PAIR_MARGIN = 0.65  # and a pair than anything else, since there are many pairs
+CLEAR_MARGIN = 0.45  # and an unknown rule than a right learner
+
+SAME_VALUES = {
+    "truncation-as-end": "A learner that never bootstraps, such as REINFORCE, has these values "
+    "and no fault: say so with bootstraps=False.",
+    "reset-as-next": "A trace that runs on past a truncation leads there too, if lambda is near 1.",
+}
+
+
+class Finding(NamedTuple):
+    verdict: str
+    reason: str
+    other_faults: tuple[str, ...] = ()
+    faulty: Floats | None = None  # where the faults lead
+
+
+@dataclass(frozen=True)
+class CriticDiagnosis:
+    """Each comparison is made only if it is needed."""
+
+    critic: Critic
+    has_steps: bool  # so that an untrained learner is ruled out elsewhere
+    earlier: Floats | None
+
+    def finding(self) -> Finding:
+        return (
+            self._sound()
+            or self._constant()
+            or self._other_setting()
+            or self._named()
+            or self._unnamed()
+            or self._undertrained()
+        )
+
+    @cached_property
+    def _singles(self) -> list[Fit]:
+        return nearest_faults(self.critic, 1)
+
+    @cached_property
+    def _pairs(self) -> list[Fit]:
+        return nearest_faults(self.critic, 2)
+
+    @cached_property
+    def _passed(self) -> Floats:
+        return on_the_way(self.critic)
+
+    @cached_property
+    def _lag_misfit(self) -> float:
+        return float(self.critic.misfit(self._passed).min())
+
+    @cached_property
+    def _right_misfit(self) -> float:
+        """Of a right learner that lags, or that underfits."""
+        critic = self.critic
+        return min(self._lag_misfit, underfit_distance(critic, critic.exact[None]))
+
+    @cached_property
+    def _size(self) -> float:
+        """Of the learned values, over the exact ones'."""
+        return float(self.critic.rms(self.critic.live) / self.critic.rms(self.critic.exact))
+
+    @property
+    def _noise(self) -> float:
+        return NOISE * self.critic.span * max(1.0, self._size)
+
+    def _sound(self) -> Finding | None:
+        critic = self.critic
+        sound = min(SOUND * critic.span, 0.4 * critic.std(critic.exact))
+        if critic.error > 2 * sound:
+            return None
+        to_fault = _least(self._singles)
+        if critic.error <= sound and critic.misfit(critic.exact) <= to_fault:
+            return Finding(
+                "sound", "The values are near the exact ones, and nearer than to any fault."
+            )
+        # No named fault moves all values alike, but a network's level wanders.
+        if critic.std(critic.live - critic.exact) <= min(sound, to_fault) / 2:
+            return Finding("sound", "The values are near the exact ones, but for a common offset.")
+        return None
+
+    def _constant(self) -> Finding | None:
+        if not is_constant(self.critic):
+            return None
+        level = self.critic.mean(self.critic.live)
+        return Finding("constant-critic", f"Every value is about {level:.3f}.")
+
+    def _other_setting(self) -> Finding | None:
+        critic = self.critic
+        for distance, words in sorted(other_settings(critic))[:1]:
+            would_be_sound = distance <= min(SOUND * critic.span * self._size, critic.error / 3)
+            if would_be_sound and distance < min(_least(self._singles), self._lag_misfit):
+                return Finding("inconclusive", f"The values are within {distance:.3f} of {words}.")
+        return None
+
+    def _named(self) -> Finding | None:
+        critic, single, pair = self.critic, _least(self._singles), _least(self._pairs)
+        if pair <= min(
+            self._noise, critic.error / 4, PAIR_MARGIN * min(single, self._right_misfit)
+        ):
+            fits = self._pairs
+        elif single <= min(self._noise, critic.error / 2.5, self._right_misfit):
+            fits = self._singles
+        else:
+            return None
+        best = fits[0]
+        # Some faults are another discount in effect, and a fitted one takes up a little noise.
+        if MARGIN * (best.misfit - 0.002 * critic.span) > self._other_rule[0]:
+            return None
+        alike = [fit for fit in fits if MARGIN * fit.misfit <= best.misfit + 1e-9]
+        faults = [name for name in best.faults if all(name in fit.faults for fit in alike)]
+        if not faults:
+            names = ", or ".join(" with ".join(fit.faults) for fit in alike[:3])
+            return Finding("unexplained", f"The values fit several faults alike: {names}.")
+        leads = "that fault leads"
+        if len(best.faults) > 1:
+            leads = (
+                "those faults lead" if len(faults) > 1 else "it leads with a second, unclear fault"
+            )
+        reason = f"The values are within {critic.distance(best.values):.3f} of where {leads}."
+        reason = f"{reason} {SAME_VALUES.get(faults[0], '')}".rstrip()
+        return Finding(faults[0], reason, tuple(faults[1:]), best.values)
+
+    @cached_property
+    def _other_rule(self) -> tuple[float, str]:
+        return min(other_rules(self.critic))
+
+    def _unnamed(self) -> Finding | None:
+        critic, (distance, words) = self.critic, self._other_rule
+        if critic.error <= SOUND * critic.span:
+            return None
+        if distance <= min(0.75 * self._noise, critic.error / 6, MARGIN * self._right_misfit):
+            return Finding("unexplained", f"The values are within {distance:.3f} of {words}.")
+
+        to_right, linear = underfit_distance(critic, self._passed), linear_fit(critic)
+        is_trained = self.has_steps or abs(linear.final_rewards) > 0.9
+        nearest = min([*self._singles, *self._pairs], key=lambda fit: fit.misfit, default=None)
+        to_wrong = min(linear.residual, distance, _least(self._singles), _least(self._pairs))
+        is_regular = to_wrong <= min(2 * self._noise, CLEAR_MARGIN * to_right)
+        if is_trained and is_regular and to_right > SOUND * critic.span:
+            reason = "No right learner passes this way, and the error is too regular to be noise."
+            if nearest and nearest.misfit <= CLEAR_MARGIN * to_right:
+                reason += f" The nearest known fault is {' with '.join(nearest.faults)}."
+            return Finding("unexplained", reason)
+        if to_right > (1 if self.has_steps else 10) * critic.span:
+            return Finding("unexplained", "The values are far beyond what the game can pay.")
+        is_regular = linear.residual <= critic.error / 3 and abs(linear.final_rewards) > 0.4
+        if self.earlier is not None and is_regular and has_settled(critic, self.earlier):
+            moved = critic.distance(self.earlier)
+            return Finding(
+                "unexplained",
+                f"The values have settled in the wrong place: they have moved by only {moved:.3f} "
+                "since the earlier checkpoint.",
+            )
+        return None
+
+    def _undertrained(self) -> Finding:
+        critic = self.critic
+        if critic.distance(self._passed).min() < 1e-6 * critic.span < critic.std(critic.live):
+            return Finding(
+                "undertrained",
+                "The values are exactly those of value iteration that was stopped early. Sweep "
+                "until they no longer change.",
+            )
+        if linear_fit(critic).residual > critic.error / 2:
+            advice = (
+                "Most of the error is noise: train for longer, with a learning rate that falls."
+            )
+        else:
+            advice = "A right learner passes near these values: train, or sweep, for longer."
+        if self.earlier is None:
+            advice += " To tell a slow learner from one that is stuck, pass earlier= too."
+        return Finding("undertrained", advice)
+
+
+def _least(fits: list[Fit]) -> float:
+    return fits[0].misfit if fits else float("inf")
