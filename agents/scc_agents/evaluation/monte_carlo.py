@@ -15,7 +15,7 @@ from scc_env.engine.computer import Computer
 from scc_env.engine.dealer import Seated, deal, seated_at
 from scc_env.engine.seating import is_pure, prepare
 from scc_env.game.rules import highest
-from scc_env.policies.adapting import Agent
+from scc_env.policies.adapting import Agent, read_as
 from scc_env.policies.guards import warn_if_constant
 from scc_env.policies.protocol import Policy, is_function
 from scc_env.policies.tabulated import Tabulated
@@ -29,12 +29,16 @@ from scc_env.words import SHARES
 Z_95 = 1.959964
 
 
-class Estimate(NamedTuple):
-    """A mean and its 95% interval."""
-
+class _Interval(NamedTuple):
     value: float
     low: float
     high: float
+
+
+class Estimate(_Interval):
+    """A mean and its 95% interval."""
+
+    read_as = ""  # from `simulate`: how the agent was read, as in an `Evaluation`
 
 
 def estimate(samples: Floats, swing: float = 1.0, is_share: bool = False) -> Estimate:
@@ -157,8 +161,11 @@ def simulate(policy: Agent | str, env: AnyEnv, episodes: int = 10_000, seed: int
     """
     table, player = table_of(env), policy_for(policy, env)
     episodes, seed = whole_number("episodes", episodes, 2), whole_number("seed", seed, 0)
+    reading = read_as(player)
     if not is_function(player):
         is_solved, player = isinstance(player, Tabulated), prepare(table, player)
         if isinstance(player, Tabulated) and not is_solved:
             warn_if_constant(player, player.states, player.array)
-    return estimate_value(play_common_dice([player], table, episodes, seed)[0].rewards, table)
+    result = estimate_value(play_common_dice([player], table, episodes, seed)[0].rewards, table)
+    result.read_as = reading
+    return result

@@ -110,7 +110,8 @@ def test_models_of_other_kinds(small, steady):
     ]:
         result = evaluate(agent, small())
         assert result.value == steady and words in result.read_as
-    assert simulate(Bare(), small(), 50) == simulate("steady", small(), 50)
+    estimate = simulate(Bare(), small(), 50)
+    assert estimate == simulate("steady", small(), 50) and estimate.read_as.startswith("Bare's")
 
 
 def test_a_module_that_converts_its_input_is_still_a_module(small):
