@@ -4,8 +4,6 @@ from scc_env.checks import one_of
 from scc_env.variants import checkup, match, night, pot, race, solo
 from scc_env.variants.base import Variant
 
-__all__ = ["VARIANTS", "Variant", "variant_named"]
-
 VARIANTS: dict[str, Variant] = {
     variant.name: variant
     for variant in (

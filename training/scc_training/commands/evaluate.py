@@ -2,7 +2,7 @@
 
 A policy is a bot, optimal, nash, a run folder, a model.zip, a .py file or notebook (with :name if
 its function is not play), module:name, or a pattern such as 's*.py'.
-Exit codes: 0 all graded, 1 a policy is over --max-regret, 2 bad input or a broken policy.
+Exit codes: 0 all evaluated, 1 a policy is over --max-regret, 2 bad input or a broken policy.
 """
 
 import argparse
@@ -127,10 +127,10 @@ def _named(args: argparse.Namespace, table: Table) -> Report:
 
 
 def _note_opponents(words: list[str], policies: list[str]) -> None:
-    """scc-train seats every word after --opponents. Here the second is a policy to grade."""
+    """scc-train seats every word after --opponents. Here the second is a policy to evaluate."""
     for flag, first, second in zip(words, words[1:], words[2:], strict=False):
         if flag == "--opponents" and second in policies:
-            _complain(f"note: {second} is graded; to seat it, write --opponents {first},{second}")
+            _complain(f"note: {second} is evaluated; to seat it, write --opponents {first},{second}")
 
 
 def _all_broken(broken: Sequence[Entrant | Entry], printed: list[str]) -> InputError:
