@@ -94,9 +94,9 @@ class StagedSampler(Sampler[Ints]):
 class DirectSampler(Sampler[Ints]):
     """Multiplies the stages out, so that a step takes one draw and a replay one more.
 
-    It is for models without questions, which pay only at the end. A game's state is one number.
-    The nodes come first, which a game only passes through. Then come the model's states, and for
-    each reward, each situation's finished hands.
+    It is for models without questions, which pay only at the end, but for a roll's cost. A game's
+    state is one number. The nodes come first, which a game only passes through. Then come the
+    model's states, and for each reward, each situation's finished hands.
     """
 
     def __init__(self, model: ExactModel) -> None:
@@ -110,6 +110,10 @@ class DirectSampler(Sampler[Ints]):
         self._masks = np.zeros((len(rows), layout.moves), dtype=np.int8)
         self._masks[live], self._masks[:, 0] = states.legal(), 1
         self._rewards = np.append(np.zeros(live.stop), model.rewards[paying].repeat(len(closes)))
+        self._costs = None  # by state and move
+        if model.roll_cost:
+            self._costs = np.zeros(self._masks.shape)
+            self._costs[live] = model.costs(np.arange(len(states)))
 
         # From each finished hand, to the nodes or to its final state with each reward.
         scored = len(SCORES) * np.arange(len(states.situations))[:, None] + model.throws.scores
@@ -146,7 +150,8 @@ class DirectSampler(Sampler[Ints]):
         states = self._steps.draw(rows, generator)
         again = (states < self._nodes).nonzero()[0]
         states[again] = self._steps.draw(states.take(again), generator)
-        return states, self._rewards.take(states)
+        rewards = self._rewards.take(states)
+        return states, rewards if self._costs is None else rewards - self._costs.take(rows)
 
     def over(self, states: Ints) -> Bools:
         return states >= self._first_final
@@ -161,4 +166,4 @@ class DirectSampler(Sampler[Ints]):
 def exact_sampler(model: ExactModel) -> Sampler[Ints]:
     plain = not len(model.states.questions) and not model.rewards[model.leads_to != END].any()
     small = len(model.states) <= MOST_DIRECT_STATES
-    return DirectSampler(model) if plain and small and not model.roll_cost else StagedSampler(model)
+    return DirectSampler(model) if plain and small else StagedSampler(model)

@@ -1,4 +1,4 @@
-from types import SimpleNamespace
+from dataclasses import replace
 
 import pytest
 
@@ -35,7 +35,7 @@ def test_a_cycle_is_not_called_an_equilibrium(make, monkeypatch):
     replies = iter([bots.steady, bots.bold] * 9)
 
     def cycling(table):
-        return SimpleNamespace(policy=prepare(table, next(replies).rule))
+        return replace(solve(table), policy=prepare(table, next(replies).rule))
 
     monkeypatch.setattr(nash, "solve", cycling)
     result = equilibrium()

@@ -123,16 +123,16 @@ def test_a_policy_is_asked_about_each_choice_and_nothing_else(make):
 
 def test_a_model_is_asked_greedily_in_one_batch_and_checked_once(make):
     class Model:
-        calls = 0
+        batches = 0
 
         def predict(self, observations, deterministic=False):
-            self.calls += 1
+            self.batches += len(observations) > 1  # some rows are also asked alone, as a check
             assert deterministic and (observations >= 0).all()
             return (observations[:, 2] >= 8).astype(int), None
 
     model, env = Model(), make("match", rounds=2)
     assert evaluate(model, env).value == evaluate("steady", env).value
-    assert model.calls == 2
+    assert model.batches == 2
     assert solve(make(opponents=Model())).value == solve(make(opponents="steady")).value
 
 

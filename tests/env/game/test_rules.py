@@ -112,9 +112,9 @@ def test_a_match_goes_to_the_best_total():
 @pytest.mark.parametrize(
     ("move", "message"),
     [
-        (lambda: Turn(1, 2, (1, 2, 3)).after_move(Move.KEEP, House()), "KEEP.*not on offer"),
-        (lambda: Turn(1, 3, (2, 6)).after_move(Move.ROLL_LOW, House()), "not on offer"),
-        (lambda: Turn(0, 3, (2, 6)).after_move(Move.ROLL, House()), "not on offer"),
+        (lambda: Turn(1, 2, (1, 2, 3)).after_move(Move.KEEP, House()), "KEEP.*not legal"),
+        (lambda: Turn(1, 3, (2, 6)).after_move(Move.ROLL_LOW, House()), "not legal"),
+        (lambda: Turn(0, 3, (2, 6)).after_move(Move.ROLL, House()), "not legal"),
         (lambda: Turn(0, 3).after_throw((1, 1)), "cannot be thrown"),
         (lambda: Turn(1, 3).after_throw((1,)), "cannot be thrown"),
         (lambda: Turn(1, 3).after_throw((1, 7)), "cannot be thrown"),

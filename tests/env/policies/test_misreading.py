@@ -2,6 +2,7 @@
 
 import pickle
 import threading
+import warnings
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
@@ -247,8 +248,8 @@ def test_a_model_that_has_lost_its_normaliser(small, tmp_path):
     assert evaluate(tmp_path / "again.zip", scaled).value == evaluate(model, scaled).value
 
 
-@pytest.mark.filterwarnings("ignore:.*at every choice")
 def test_a_model_saved_under_short_print_options(small, tmp_path):
+    warnings.filterwarnings("ignore", ".*at every choice")  # it is untrained
     uneven = spaces.Box(0, np.arange(1, 8, dtype=np.float32) + 20)
     for env in small(), wrappers.TransformObservation(small(), np.float32, uneven):
         model = PPO("MlpPolicy", env, **TINY)

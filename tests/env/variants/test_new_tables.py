@@ -240,7 +240,7 @@ def test_past_the_limits_there_is_no_exact_model(make, settings):
         ({"game": "night", "ties": "split"}, "ties"),
         ({"opponents": lambda o: Move.ROLL_LOW}, "returned <Move.ROLL_LOW"),
         ({"reroll": "either", "opponents": lambda o: Move.SIT_OUT}, r"2 \(ROLL_LOW\)"),
-        ({"reroll": "either", "opponents": lambda o: (0.5, 0.6, 0)}, "add up to 1"),
+        ({"reroll": "either", "opponents": lambda o: (0.5, 0.6, 0)}, "a probability for each"),
     ],
 )
 def test_bad_values_and_combinations(make, settings, message):

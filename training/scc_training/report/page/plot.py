@@ -1,7 +1,7 @@
 """Where the lines, ticks and guides of a line chart fall, for the template to draw as SVG.
 
 Unlike a picture, such a chart follows the page's theme, and takes a millisecond to make.
-Matplotlib only chooses the ticks.
+Matplotlib only chooses the ticks. It is imported late, so that `--help` does not wait for it.
 """
 
 import math
@@ -9,15 +9,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator
-
 from scc_training.report.blocks import Chart
 
 LEFT, RIGHT, TOP, BOTTOM = 62, 408, 10, 230  # the edges of the plot, in a picture of 420 × 272
 FLOOR = 1e-4  # where a regret of zero is drawn on a log scale
 MOST_MARKERS = 14  # a line of more points has none
 LABEL_HEIGHT = 13
-_ABRIDGED = EngFormatter(sep="")  # 500k, 3M
 
 
 class ChartAxis(NamedTuple):
@@ -42,6 +39,8 @@ class Plot:
 
 
 def plot(chart: Chart) -> Plot:
+    from matplotlib.ticker import EngFormatter
+
     guides = {label: level for label, level in chart.guides.items() if level > FLOOR}
     xs = [x for series in chart.series for x in series.x]
     ys = [y for series in chart.series for line in (series.y, *(series.band or ())) for y in line]
@@ -60,7 +59,7 @@ def plot(chart: Chart) -> Plot:
     for label, level in guides.items():
         if all(abs(up.place(level) - other) >= LABEL_HEIGHT for other in legible.values()):
             legible[label] = up.place(level)
-    x_ticks = {_ABRIDGED(x): across.place(x) for x in across.ticks}
+    x_ticks = {EngFormatter(sep="")(x): across.place(x) for x in across.ticks}  # 500k, 3M
     return Plot(lines, x_ticks, {f"{y:zg}": up.place(y) for y in up.ticks}, legible)
 
 
@@ -75,6 +74,8 @@ def _padded(values: Sequence[float], least: float) -> tuple[float, float]:
 
 
 def _linear(values: Sequence[float], start: float, end: float, whole: bool = False) -> ChartAxis:
+    from matplotlib.ticker import MaxNLocator
+
     low, high = _padded(values, 0.5 if whole else 0.005)
     locator = MaxNLocator(7, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1)
     ticks = [tick for tick in locator.tick_values(low, high) if low <= tick <= high]
@@ -82,6 +83,8 @@ def _linear(values: Sequence[float], start: float, end: float, whole: bool = Fal
 
 
 def _logarithmic(values: Sequence[float], start: float, end: float) -> ChartAxis:
+    from matplotlib.ticker import LogLocator
+
     def power(value: float) -> float:
         return math.log10(max(value, FLOOR))
 
