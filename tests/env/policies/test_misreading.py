@@ -25,6 +25,12 @@ CARGO = 2
 TINY = {"policy_kwargs": {"net_arch": []}, "seed": 0}
 
 
+@pytest.fixture
+def untrained():
+    """Such a network may well make one move everywhere."""
+    warnings.filterwarnings("ignore", ".*at every choice")
+
+
 @pytest.fixture(scope="module")
 def small(make):
     return partial(make, players=2)
@@ -184,7 +190,7 @@ def test_a_learned_policy_that_makes_one_move_everywhere(small, score):
     score(lambda o: 0, env)
 
 
-@pytest.mark.filterwarnings("ignore:.*at every choice")
+@pytest.mark.usefixtures("untrained")
 def test_masks_that_are_not_the_games(small):
     def stricter(env):
         return np.array([True, env.unwrapped.dealer.view(0)[0][CARGO] >= 8])
@@ -232,7 +238,7 @@ def test_a_closure_over_the_game_and_broken_statistics_are_refused(small):
             evaluate(steady_layer(), env)
 
 
-@pytest.mark.filterwarnings("ignore:.*at every choice")
+@pytest.mark.usefixtures("untrained")
 def test_a_model_that_has_lost_its_normaliser(small, tmp_path):
     plain = partial(small, observation="features")
     scaled = VecNormalize(DummyVecEnv([plain]))
@@ -248,8 +254,8 @@ def test_a_model_that_has_lost_its_normaliser(small, tmp_path):
     assert evaluate(tmp_path / "again.zip", scaled).value == evaluate(model, scaled).value
 
 
+@pytest.mark.usefixtures("untrained")
 def test_a_model_saved_under_short_print_options(small, tmp_path):
-    warnings.filterwarnings("ignore", ".*at every choice")  # it is untrained
     uneven = spaces.Box(0, np.arange(1, 8, dtype=np.float32) + 20)
     for env in small(), wrappers.TransformObservation(small(), np.float32, uneven):
         model = PPO("MlpPolicy", env, **TINY)

@@ -130,7 +130,7 @@ def _note_opponents(words: list[str], policies: list[str]) -> None:
     """scc-train seats every word after --opponents. Here the second is a policy to evaluate."""
     for flag, first, second in zip(words, words[1:], words[2:], strict=False):
         if flag == "--opponents" and second in policies:
-            _complain(f"note: {second} is evaluated; to seat it, write --opponents {first},{second}")
+            _complain(f"note: evaluating {second}; to seat it, write --opponents {first},{second}")
 
 
 def _all_broken(broken: Sequence[Entrant | Entry], printed: list[str]) -> InputError:
