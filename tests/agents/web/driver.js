@@ -56,8 +56,9 @@ window.centre = async (selector) => {
 /** Leave any night, forget what was saved, and go to a tab. */
 window.afresh = (part) => {
   tap("#end-night");
+  pass();
   storage.clear();
-  tap("#change-table");
+  tap("#result-buttons > :last-child");
   location.hash = part;
   dispatchEvent(new Event("hashchange"));
 };

@@ -121,6 +121,7 @@ def test_skipping_and_reloading_change_nothing(visit):
     start(page, ["Ann"], 3, 3, draws=draws)
     assert page.evaluate("moves => playOut(moves, true)", [1] * 50) == rounds
     result = shown(page, "#result")
+    tap(page, "#result-buttons button")  # the second half of a double tap
     page.reload()
     assert shown(page, "#result") == result
 

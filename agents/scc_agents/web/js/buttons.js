@@ -1,4 +1,4 @@
-// The row of buttons under a scene, which cannot be pressed before the player has had a look.
+// A row of buttons, which cannot be pressed before the player has had a look.
 
 import { all, make } from "./dom.js";
 
@@ -15,7 +15,7 @@ export const GLANCE = 600; // milliseconds: longer than the gap in a double tap
 
 /** Its buttons are in the order of the moves. They stay the same elements, so focus stays too. */
 export class Buttons {
-  /** @param {HTMLElement} root As the template's `buttons` macro makes it. */
+  /** @param {HTMLElement} root It has as many buttons as are ever offered. */
   constructor(root) {
     this.root = root;
     this.elements = all(root, "button");

@@ -3,7 +3,7 @@
 import { Buttons, GLANCE } from "./buttons.js";
 import { advise, lossOf } from "./coach.js";
 import { DATA, draw } from "./data.js";
-import { announce, byId, ticked } from "./dom.js";
+import { announce, byId, make, ticked } from "./dom.js";
 import { Scene, turnWith } from "./scene.js";
 import { load, save } from "./storage.js";
 import { count, describe, moveName, percents } from "./words.js";
@@ -57,7 +57,7 @@ function mark(position, move) {
   showRecord();
   const chances = advise(position).map(({ name, figure }) => `${name} wins ${figure}.`);
   const ruling = lost ? `That costs ${percents([lost])} of the pot.` : "Right!";
-  byId("drill-answer").textContent = `${ruling}\n${chances.join(" ")}`;
+  byId("drill-answer").replaceChildren(make("b", ruling), " ", chances.join(" "));
   byId("drill-answer").className = lost ? "wrong" : "right";
   announce(byId("drill-answer").textContent ?? "");
   const act = () => {

@@ -32,6 +32,7 @@ const ASKING = ["throw", "choose", "tied", "paid"];
 
 const scene = new Scene(byId("scene"));
 export const playButtons = new Buttons(byId("play-buttons"));
+const resultButtons = new Buttons(byId("result-buttons"));
 
 /** One night on the screen. Its setup and its answers are saved, and a reload replays them. */
 class Game {
@@ -152,7 +153,7 @@ class Game {
   offerSkip() {
     const act = () => {
       this.isSkipping = true;
-      this.run();
+      this.proceed();
     };
     // A double tap on Keep is no wish to skip.
     const isOffered = playButtons.actions[0]?.label === "Skip";
@@ -221,6 +222,8 @@ class Game {
     save("night", { setup: this.night.setup, answers: this.answers, isOver: true });
     closeNight(this.night);
     showResult(this.night);
+    const again = { label: "Play again", act: () => begin(new Game(this.night.setup)) };
+    resultButtons.offer([again, { label: "New table", act: newTable, isQuiet: true }], GLANCE);
   }
 }
 
@@ -235,6 +238,12 @@ function begin(started) {
   playButtons.focus();
 }
 
+function newTable() {
+  save("night", null);
+  showSetup();
+  byId("start").focus({ preventScroll: true });
+}
+
 export function askCoach() {
   game?.coach();
 }
@@ -243,12 +252,6 @@ export function initPlay() {
   initSetup((setup) => begin(new Game(setup)));
   byId("coach").addEventListener("click", askCoach);
   byId("end-night").addEventListener("click", () => game?.end());
-  byId("again").addEventListener("click", () => game && begin(new Game(game.night.setup)));
-  byId("change-table").addEventListener("click", () => {
-    save("night", null);
-    showSetup();
-    byId("start").focus({ preventScroll: true });
-  });
   const saved = load("night", ({ setup, answers, isOver }) =>
     faultOf(setup) ? undefined : { game: new Game(setup, answers), isOver },
   );
