@@ -33,7 +33,9 @@ COUNTS = {  # the least, and the help
     "computers": (0, "default: 3 beside one person, and otherwise none"),
     "players": (1, "in all: computers take the seats that people leave"),
 }
-OWN_SETTINGS = {setting.name: setting for setting in (POTS, ANTE, BANKROLL)}  # no env has these
+OWN_SETTINGS = {
+    setting.name: setting for setting in (POTS, ANTE, BANKROLL)
+}  # with its own defaults
 NOT_ON_THE_PAGE = {
     ("rounds", "target"): "plays a night of pots",
     ("opponents", "luck", "opponent_luck"): "has its own computer players and their luck",

@@ -54,12 +54,12 @@ class Coach:
         self._table: Callable[..., Table] = lru_cache(_TABLES_KEPT)(self._seated)
 
     def on(self, decision: Decision) -> str:
-        if not decision.game and len(decision.order) < 2:
+        if not decision.order:
             return "STAY IN. Nobody else is in, so the pot is yours."
         return str(self.advise(decision) or TOO_MANY)
 
     def note(self, decision: Decision, move: Move) -> None:
-        if decision.game or len(decision.order) > 1:
+        if decision.order:
             self.made.append((decision, move))
 
     def advise(self, decision: Decision) -> Advice | None:

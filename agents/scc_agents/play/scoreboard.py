@@ -145,10 +145,11 @@ class ChipsScoreboard(Scoreboard):
         yield from self._tell_if_paid(following)
 
     def staying(self) -> Players:
-        """Those who are in the pot that rides, unless they go on to say no."""
+        """The next round's order if all who are yet to answer stay in. Empty if one is left."""
         night = self.night
-        out = {p for p, stays in zip(night.asked, night.answers, strict=False) if not stays}
-        return tuple(p for p in night.order if night.can_pay(p) and p not in out)
+        while night.asking is not None:
+            night = night.answered(stays=True)
+        return night.ridden().order
 
     def may_buy_in(self) -> Players:
         """The people whom the last pot broke, if it is paid and another is to come."""

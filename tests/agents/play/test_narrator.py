@@ -72,6 +72,15 @@ def test_enter_makes_only_an_obvious_choice(mode, reroll, cargoes, obvious):
     assert [each.obvious and each.obvious.label for each in choices] == obvious
 
 
+@pytest.mark.parametrize(
+    ("answer", "advice"), [(Move.ROLL, "Staying in gains"), (Move.SIT_OUT, "Nobody else is in")]
+)
+def test_the_coach_knows_who_has_left_a_riding_pot(answer, advice):
+    game = narrator((ANN, BO), dice=crews(9, 9))
+    asked = prompts(game, *[Move.ROLL, Move.KEEP] * 2, answer)
+    assert asked[-1].text == "Bo: pay 1 chip to stay in?" and advice in game.advice()
+
+
 def test_a_race_ends_with_the_round_in_which_the_target_is_reached():
     game = narrator((ANN, BO), "race", crews(9, 3, 4, 11), target=13)
     prompts(game, *[Move.ROLL, Move.KEEP, Move.ROLL, Move.KEEP, Move.ROLL] * 2)
