@@ -13,7 +13,7 @@ from scc_agents.evaluation.exact import Evaluation
 from scc_agents.play.players import Player
 from scc_agents.solving.solver import solve
 from scc_env.arrays import Bools, Floats
-from scc_env.game.rules import CREW, DICE, FACES, FULL_CREW, House, Turn, face_probs
+from scc_env.game.rules import CREW, DICE, FACES, FULL_CREW, House, Move, Turn, face_probs
 from scc_env.observations.layout import turn_fields
 from scc_env.observations.states import States, hands
 from scc_env.policies.tabulated import probs_of
@@ -103,12 +103,20 @@ def _lookup(array: Floats) -> Json:
 
 
 def _close_calls(table: Table, first_situation: int) -> Iterator[tuple[int, ...]]:
-    """Each is weighted by how often best play meets it, times what the second best move loses."""
+    """Each is weighted by how often best play meets it, times what the second best move loses.
+
+    A sure win is no close call, however near the figures are, and nor is keeping a beaten cargo.
+    """
     best = solve(table)
     visits = _by_turn(table, Evaluation(table, best.policy.array).visits)
-    *_, second, first = np.moveaxis(np.sort(_by_turn(table, best.action_values)), -1, 0)
+    values = _by_turn(table, best.action_values)
+    *_, second, first = np.moveaxis(np.sort(values), -1, 0)
     gap = (first - second).round(DECIMALS)  # 0 where there is only one move
-    weights = np.where((gap <= CLOSE_GAP) & (second >= CLOSE_RATIO * first), visits * gap, 0)
+    is_close = (gap <= CLOSE_GAP) & (second >= CLOSE_RATIO * first) & (first.round(DECIMALS) < 1)
+    points = table.exact_model.states.situations[_is_full(table), 0]
+    is_beaten = points[:, None, None] > [hand.cargo for hand in hands(table.house)]
+    is_close &= ~is_beaten | (values[..., Move.KEEP] < second)
+    weights = np.where(is_close, visits * gap, 0)
     weights = np.rint(DRILL_WEIGHT * weights / weights.sum())
     for situation, throw, hand in np.argwhere(weights).tolist():
         rolls_left = table.house.throws - 1 - throw

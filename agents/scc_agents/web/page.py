@@ -74,6 +74,7 @@ def page_html(flags: PlayFlags) -> str:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates.get_template("page.html").render(
         mark=MARK,
+        title=help.TITLE,
         data=data,
         rules=data["rules"],
         limits=data["limits"],

@@ -164,6 +164,17 @@ def test_no_run_of_taps_throws_away_a_cargo_that_was_not_seen(visit, gap):
     assert "Rolls left 1 Point none Keep 12 or roll again, Ann?" in shown(page)
 
 
+def test_a_double_tap_does_not_press_what_it_uncovers(visit):
+    start(page := visit(), faces="65466")
+    press(page, "z")
+    tap(page, "#table .open-rules", "#rules .big", "#play-buttons button")
+    assert "Rolls left 2 Point none Keep 12" in shown(page)
+    tap(page, "#end-night")
+    page.evaluate("pass()")
+    page.mouse.dblclick(*page.evaluate("centre('#result-buttons > :last-child')"))
+    assert "Start the night" in shown(page, "#setup")
+
+
 def test_names_stay_text_and_the_page_stays_in_its_width(visit):
     names = ["<img src=x onerror=alert(1)>", "W" * 40, *"ABCDEF"]
     start(page := visit(), names, faces="65466")
@@ -186,7 +197,7 @@ def test_a_table_that_cannot_be_says_why(visit, people, cast, fault):
 def test_all_the_cards_print_on_one_sheet(visit):
     pypdf = pytest.importorskip("pypdf", reason="pypdf is not installed")
     tap(page := visit(part="card"), "[name=card-players][value='0']")
-    [sheet] = pypdf.PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
+    [sheet] = pypdf.PdfReader(io.BytesIO(page.pdf(format="Letter"))).pages  # shorter than A4
     assert sheet.extract_text().count("This card wins") == 7
     tap(page, "[name=card-players][value='4']")
 

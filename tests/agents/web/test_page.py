@@ -67,6 +67,7 @@ def test_a_close_call_weighs_what_getting_it_wrong_costs(written, make):
         seen = map(int, data["situations"][situation].split(","))
         weights[Observation(3, rolls_left, data["hands"][hand]["cargo"], *seen)] = weight
     assert all(0 < abs(roll - keep) <= 0.1 for roll, keep in map(best.q, weights))
+    assert not any(o.cargo < o.point or (o.cargo > o.point and not o.after) for o in weights)
 
     def regret_per_weight(wrong):
         def policy(o):

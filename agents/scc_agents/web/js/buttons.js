@@ -52,6 +52,11 @@ export class Buttons {
     }
   }
 
+  /** For when they come back into view under a finger. */
+  guardAgain() {
+    if (this.actions.length) this.offer(this.actions, GLANCE);
+  }
+
   /** Take no press until the next offer. */
   lock() {
     this.actions = [];

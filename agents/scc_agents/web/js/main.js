@@ -40,6 +40,7 @@ for (const button of all(document, ".open-rules")) {
     rulesDialog.showModal();
   });
 }
+rulesDialog.addEventListener("submit", () => playButtons.guardAgain());
 byId("card-size").addEventListener("change", showCards);
 byId("print").addEventListener("click", () => print());
 addEventListener("hashchange", showTab);

@@ -241,7 +241,11 @@ function begin(started) {
 function newTable() {
   save("night", null);
   showSetup();
-  byId("start").focus({ preventScroll: true });
+  const start = byId("start");
+  start.focus({ preventScroll: true });
+  // It is now under the finger, and a double tap is no wish to start.
+  start.style.pointerEvents = "none";
+  setTimeout(() => start.style.removeProperty("pointer-events"), GLANCE);
 }
 
 export function askCoach() {

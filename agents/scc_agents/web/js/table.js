@@ -57,7 +57,7 @@ export function drawTable(night) {
  * @param {Night} night
  */
 export function flyChips(night) {
-  if (!wantsMotion()) return;
+  if (!wantsMotion() || !byId("table").offsetParent) return;
   const from = byId("pot-chips").getBoundingClientRect();
   const purses = all(byId("seats"), ".chips");
   for (let number = 0; number < Math.min(night.paid, 16); number++) {
