@@ -2,6 +2,7 @@
 
 tasks       the standard tasks, as data
 task        what an algorithm is handed: it makes envs, counts their steps and evaluates the agent
+scramble    relabelling its observations by a key
 algorithms  the built-in learners and users' functions, with a fingerprint of their code
 running     one run for each algorithm, task and seed, in other processes
 store       the finished runs that a folder keeps

@@ -43,7 +43,7 @@ class Algorithm:
     name: str
     source: str | bytes  # a built-in learner's name, `where:function`, or a pickled function
     folder: Path  # of the user's code
-    files: frozenset[Path]  # that hold its code
+    files: frozenset[Path]  # the user's own, that hold its code
     identity: str  # what tells it from others in the same files
     code: str  # the fingerprint of both
 
@@ -54,7 +54,10 @@ class Algorithm:
     def load(self, table: Table) -> Learn:
         """Afresh for each run, so that none inherits what an earlier one has learned."""
         if _fingerprint(self.identity, self.files) != self.code:
-            raise InputError("its code was changed while the benchmark ran: run it again")
+            raise InputError(
+                "its code has changed since the benchmark began, or differs on the machine "
+                "that ran it"
+            )
         if isinstance(self.source, bytes):
             learn: Learn = pickle.loads(self.source)
         elif self.is_built_in:
@@ -105,7 +108,7 @@ def _algorithm(name: str, given: Any) -> Algorithm:
         raise InputError(f"{name} must be a function of a task, or a name, not {given!r:.80}")
     elif given.lower() in ALGORITHMS:
         source = identity = given.lower()
-        files = set(Path(learners.__file__).parent.glob("*.py"))
+        files = set()
     else:
         where, _, identity = given.rpartition(":")
         if not where or not identity.isidentifier():
@@ -130,5 +133,7 @@ def _algorithm(name: str, given: Any) -> Algorithm:
 
 
 def _fingerprint(identity: str, files: Iterable[Path]) -> str:
+    if identity in ALGORITHMS:  # found afresh, since another machine may keep them elsewhere
+        files = Path(learners.__file__).parent.glob("*.py")
     parts = [scc_env.__version__, identity, *sorted(map(text_of, files))]
     return sha256(ascii(parts).encode()).hexdigest()[:12]

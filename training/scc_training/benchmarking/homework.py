@@ -12,7 +12,8 @@ from scc_env.words import Units
 from scc_training.benchmarking import report
 from scc_training.benchmarking.figure import charts
 from scc_training.benchmarking.results import Benchmark
-from scc_training.benchmarking.store import BenchmarkRun, hidden
+from scc_training.benchmarking.scramble import Scramble, scramble_for
+from scc_training.benchmarking.store import BenchmarkRun
 from scc_training.benchmarking.task import Budget, Checkpoint, run_as_plain_data
 from scc_training.benchmarking.tasks import TaskSpec, bot_regrets
 from scc_training.classes.assignment import Assignment, Submission
@@ -47,7 +48,7 @@ def grade_homework(
     task: TaskSpec,
     seeds: Sequence[int],
     budget: Budget,
-    scramble: str | None,
+    key: str | None,
     **options: Any,
 ) -> GradedHomework:
     """Write grades.csv, a page for each student and an index. `options` are an `Assignment`'s."""
@@ -59,6 +60,7 @@ def grade_homework(
         index_files=("report.html", "report.md", *report.TABLES),
         **{"time_limit": TIME_LIMIT * len(seeds), **options},
     )
+    scramble = scramble_for(key, task.table) if key else None
     grader = AlgorithmGrader(
         task, seeds, budget, scramble, bot_regrets(task.table), assignment.scale
     )
@@ -80,7 +82,7 @@ class AlgorithmGrader:
     task: TaskSpec
     seeds: Sequence[int]
     budget: Budget
-    scramble: str | None
+    scramble: Scramble | None
     bots: dict[str, float]
     scale: Scale | None
 
@@ -114,7 +116,7 @@ class AlgorithmGrader:
         )
         return BenchmarkRun(
             *(submission.name, task.name, seed, submission.sha256 or "", task.variant),
-            *(task.settings, budget.steps, budget.checkpoints, hidden(self.scramble)),
+            *(task.settings, budget.steps, budget.checkpoints, None),
             *([Checkpoint(*each) for each in curve], used, notes, self.bots),
         )
 

@@ -2,6 +2,7 @@
 
 import sys
 import time
+import traceback
 from collections.abc import Generator, Sequence
 from contextlib import closing, redirect_stdout
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from scc_agents.policies.code import importing_from
 from scc_agents.policies.source import describe_error
 from scc_training import pool
 from scc_training.benchmarking.algorithms import Algorithm
+from scc_training.benchmarking.scramble import scramble_for
 from scc_training.benchmarking.store import BenchmarkRun, hidden
 from scc_training.benchmarking.task import Budget, run_algorithm
 from scc_training.benchmarking.tasks import TaskSpec, bot_regrets
@@ -91,14 +93,15 @@ def _do_run(order: RunOrder) -> BenchmarkRun:
     bots = bot_regrets(table)
     # Our networks' features are made for the real fields, and ours hold no ready-made policy.
     key = None if algorithm.is_built_in else order.scramble
+    scramble = scramble_for(key, table) if key else None
     try:
         beat()
         with redirect_stdout(sys.stderr), importing_from(algorithm.folder):
             learn = algorithm.load(table)
-            outcome = run_algorithm(learn, table, order.seed, order.budget, key, beat)
+            outcome = run_algorithm(learn, table, order.seed, order.budget, scramble, beat)
     except (Exception, SystemExit, KeyboardInterrupt) as error:
         cause = describe_error(error, algorithm.folder)
         if isinstance(error, KeyboardInterrupt):  # which is how the pool stops a silent worker
             cause = cause.replace("raised KeyboardInterrupt", _hung(order.patience))
-        return replace(order.record(), error=cause)
+        return replace(order.record(), error=cause, traceback=traceback.format_exc())
     return replace(order.record(), bots=bots, **outcome._asdict())

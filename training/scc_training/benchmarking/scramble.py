@@ -3,63 +3,74 @@
 An index is shuffled, and so are the values of each field and the columns of the features. Spaces
 stay as they are, and so do `captured` and `rolls_left`, which settle the action mask.
 
-Actions keep their labels. `argmax` gives a tie to the first, so a learner could tell if they moved.
+Actions keep their labels. `argmax` gives a tie to the first, so a learner could tell if they moved,
+and one of the constant policies would still be the best of them.
 """
 
-from dataclasses import replace
-from functools import cached_property
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
 import numpy as np
 
-from scc_agents import batched
+from scc_agents import batched, evaluate
 from scc_agents.policies.loading import policy_for
 from scc_env.arrays import Floats, Ints
-from scc_env.checks import InputError
-from scc_env.observations.encodings import Encoding, Features, Fields
+from scc_env.checks import InputError, PolicyWarning
+from scc_env.observations.encodings import Encoding, Features, Fields, Indexed
+from scc_env.observations.index import Index
 from scc_env.policies.adapting import Agent
 from scc_env.policies.protocol import ask, require_fit
 from scc_env.policies.tabulated import Tabulated
-from scc_env.policies.unwrapping import View
+from scc_env.policies.unwrapping import View, view_in
 from scc_env.table import Table
 from scc_env.words import name_of
 
 KEPT_FIELDS = 2  # captured and rolls_left
+READY_MADE = ("sharp", "steady")
+MOST_DRAWS = 50
+MOST_REGRET = 1.2  # over random play's. With more, the opposite policy would do well.
 
 
+@dataclass(frozen=True, eq=False)
 class Scramble:
     """The envs' own encodings stay plain, so the solver and `values` know nothing of it."""
 
-    def __init__(self, key: str, table: Table) -> None:
-        self._key, self._table, self._layout = key, table, table.layout
+    values: Ints  # (fields, the largest size): what each value of a field is shown as
+    order: Ints  # what each number of the index is shown as
+    columns: Ints  # the features, in the order shown
 
     def relabel(self, observations: Any, encoding: Encoding) -> Any:
         """One observation or a batch, in this encoding."""
         if isinstance(encoding, Features):
-            return observations.take(self._columns, axis=-1)
+            return observations.take(self.columns, axis=-1)
         if isinstance(encoding, Fields):
-            return self._shuffle_values(observations)
-        return (
-            self._order.item(observations)
-            if type(observations) is int
-            else self._order[observations]
-        )
+            return self.values[np.arange(len(self.values)), observations]
+        if type(observations) is int:
+            return self.order.item(observations)
+        return self.order[observations]
 
     def true_policy(self, agent: Agent | str, view: View, encoding: Encoding) -> Agent:
         """What an agent does in the real game, when it plays in a scrambled env with this view.
 
         It is asked about shuffled fields, so one that reads them by name is no better off.
         """
-        by_value = isinstance(encoding, Fields) and not isinstance(agent, Tabulated)
-        shuffle = self._shuffle_values if by_value else self._shuffle_index
         if isinstance(encoding, Features):
             view = self._features_view(view)
-        policy, layout = policy_for(agent, view), self._layout
+        policy, layout = policy_for(agent, view), view.table.layout
         require_fit(policy, layout)
+        # Shuffled values make observations that no game has, which a tabulated policy refuses.
+        by_value = isinstance(encoding, Fields) and not isinstance(policy, Tabulated)
 
         def scrambled(fields: Ints) -> Floats:
-            return ask(policy, shuffle(fields) + layout.lows, layout)
+            if by_value:
+                shown = self.relabel(fields, encoding)
+            else:
+                shown = _renumbered(fields, view.table.index, self.order)
+            return ask(policy, shown + layout.lows, layout)
 
         scrambled.__name__ = name_of(agent)  # for warnings
         return batched(scrambled, "probs")
@@ -70,39 +81,58 @@ class Scramble:
             raise InputError(
                 "under a scramble, call task.watch(agent, env) with one of the vector env's members"
             )
+        index, undo = view.table.index, self.order.argsort()
 
         def show(fields: Ints) -> Any:
-            return self.relabel(features(self._shuffle_index(fields, undo=True)), features)
+            return self.relabel(features(_renumbered(fields, index, undo)), features)
 
         return replace(view, maps=(show, *view.maps[1:]))
 
-    def _shuffle_values(self, fields: Ints) -> Ints:
-        return self._values[np.arange(len(self._values)), fields]
 
-    def _shuffle_index(self, fields: Ints, undo: bool = False) -> Ints:
-        """The fields of the observations whose numbers these are given."""
-        index, order = self._table.index, self._order.argsort() if undo else self._order
-        return self._layout.encode(index.rows[order[index.numbers(fields + self._layout.lows)]])
+def _renumbered(fields: Ints, index: Index, order: Ints) -> Ints:
+    """The fields of the observations whose numbers these are given."""
+    return index.layout.encode(index.rows[order[index.numbers(fields + index.layout.lows)]])
 
-    def _generator(self) -> np.random.Generator:
-        return np.random.default_rng(int.from_bytes(sha256(ascii(self._key).encode()).digest()))
 
-    @cached_property
-    def _values(self) -> Ints:
-        """(fields, the largest size): what each value is shown as."""
-        generator, sizes = self._generator(), self._layout.sizes
-        values = np.tile(np.arange(max(sizes)), (len(sizes), 1))
-        for field in range(KEPT_FIELDS, len(sizes)):
-            generator.shuffle(values[field, : sizes[field]])
-        return values
+@lru_cache(maxsize=1)
+def scramble_for(key: str, table: Table) -> Scramble:
+    """The key's first shuffles under which ready-made policies are a little worse than random.
 
-    @cached_property
-    def _order(self) -> Ints:
-        # The index is sorted by its fields, so this shuffles within each run of the kept ones.
-        captured, rolls_left = self._table.index.rows[:, :KEPT_FIELDS].T
-        return np.lexsort((self._generator().random(len(captured)), rolls_left, captured))
+    A cargo has few values, so one shuffle in ten leaves `sharp` a third of the way to optimal.
+    """
+    rng = np.random.default_rng(int.from_bytes(sha256(ascii(key).encode()).digest()))
+    shape: Any = Features(table).space().shape
+    first = Scramble(_values(rng, table), _order(rng, table), rng.permutation(shape[0]))
+    draws = (replace(first, values=_values(rng, table)) for _ in range(MOST_DRAWS))
+    second = _first_fair(draws, READY_MADE, Fields(table), table)
+    # Holding the higher die pays wherever it is done, and the solver often holds it.
+    solver = () if table.layout.has_high else ("optimal",)
+    draws = (replace(second, order=_order(rng, table)) for _ in range(MOST_DRAWS))
+    return _first_fair(draws, (*solver, *READY_MADE), Indexed(table), table)
 
-    @cached_property
-    def _columns(self) -> Ints:
-        shape: Any = Features(self._table).space().shape
-        return self._generator().permutation(shape[0])
+
+def _first_fair(
+    draws: Iterable[Scramble], policies: Iterable[str], encoding: Encoding, table: Table
+) -> Scramble:
+    """Or else the last."""
+    view, chance = view_in(encoding, table), evaluate("random", table).regret
+    with warnings.catch_warnings(action="ignore", category=PolicyWarning):
+        for draw in draws:
+            played = (draw.true_policy(policy, view, encoding) for policy in policies)
+            if all(1 <= evaluate(each, table).regret / chance <= MOST_REGRET for each in played):
+                break
+    return draw
+
+
+def _values(rng: np.random.Generator, table: Table) -> Ints:
+    sizes = table.layout.sizes
+    values = np.tile(np.arange(max(sizes)), (len(sizes), 1))
+    for field in range(KEPT_FIELDS, len(sizes)):
+        rng.shuffle(values[field, : sizes[field]])
+    return values
+
+
+def _order(rng: np.random.Generator, table: Table) -> Ints:
+    # The index is sorted by its fields, so this shuffles within each run of the kept ones.
+    captured, rolls_left = table.index.rows[:, :KEPT_FIELDS].T
+    return np.lexsort((rng.random(len(captured)), rolls_left, captured))

@@ -35,6 +35,7 @@ class BenchmarkRun:
     notes: list[str] = field(default_factory=list)  # warnings about the final agent
     bots: dict[str, float] = field(default_factory=dict)  # their regrets at the task
     error: str | None = None
+    traceback: str = ""  # of what it raised
 
     @property
     def key(self) -> tuple[str, str, int]:

@@ -95,7 +95,6 @@ class StepMeter:
         self.agent, self._given_env, self._look_again = agent, env, True
 
     def spend(self, steps: int, env: Any) -> None:
-        self._on_step()
         is_due = not self._due or self.used + steps > self._due[-1]
         if is_due or self._look_again:
             self._stepped, self._look_again = (env, _outermost(env)), False
@@ -104,6 +103,7 @@ class StepMeter:
             if not self._due:
                 raise RunOver
         self.used += steps
+        self._on_step()  # not for refused steps: a loop that catches RunOver has hung
 
     def record(self, before: float) -> None:
         """Evaluate the agent as it is, for each checkpoint that falls before this step."""
@@ -192,11 +192,10 @@ def run_algorithm(
     table: Table,
     seed: int,
     budget: Budget,
-    key: str | None = None,
+    scramble: Scramble | None = None,
     on_step: Callable[[], None] = lambda: None,
 ) -> Outcome:
     """Raises what `learn` raises, and `InputError` if it leaves nothing to evaluate."""
-    scramble = None if key is None else Scramble(key, table)
     _seed_global_generators(seed)
     meter = StepMeter(budget, seed, scramble, on_step)
     with suppress(RunOver):

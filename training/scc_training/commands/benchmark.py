@@ -104,6 +104,8 @@ def _sweep(args: argparse.Namespace) -> int:
         patience=sweep.PATIENCE if args.patience is None else args.patience,
         command=args.command,
     )
+    if args.traceback:
+        print(*dict.fromkeys(run.traceback for run in done.failures), sep="", file=sys.stderr)
     show(list(report.overview(done))[1:])
     print(f"Report: {one_line(done.folder / 'report.html')}")
     return cli.BAD_INPUT if done.failures else 0
