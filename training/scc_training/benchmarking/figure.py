@@ -1,4 +1,4 @@
-"""A benchmark's learning curves: as charts for its page, and as one figure for a paper."""
+"""A benchmark's learning curves as one figure, for a paper."""
 
 import math
 
@@ -6,36 +6,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter
 
-from scc_env.variants import VARIANTS
-from scc_training.benchmarking.results import Benchmark
-from scc_training.report.blocks import Chart, Series
-from scc_training.report.images import COLOURS, plain
+from scc_training.report.blocks import Chart
+from scc_training.report.images import COLOURS, image_bytes, plain
 
 COLUMNS = 3
 LINE_STYLES = ("-", "--", ":", "-.")  # for when the colours run out
 FLOOR = 1e-4  # where a regret of zero is drawn on the log scale
 
 
-def charts(benchmark: Benchmark) -> list[Chart]:
-    """One for each task."""
-    found = []
-    for task, run in benchmark.tasks.items():
-        units, series = VARIANTS[run.variant].units, []
-        for algorithm in benchmark.algorithms:
-            if curve := benchmark.curves.get((algorithm, task)):
-                y, *ends = (
-                    (units.scale * x).tolist() for x in (curve.regrets, *(curve.band or ()))
-                )
-                series.append(
-                    Series(algorithm, curve.steps, y, (ends[0], ends[1]) if ends else None)
-                )
-        levels = {bot: units.scale * regret for bot, regret in run.bots.items()}
-        found.append(Chart(task, "steps", f"regret, {units.of_gap}", series, True, levels))
-    return found
-
-
-def figure(benchmark: Benchmark) -> Figure:
-    panels = charts(benchmark)
+def figure_files(panels: list[Chart], algorithms: list[str]) -> dict[str, bytes]:
     columns = min(len(panels), COLUMNS)
     rows = math.ceil(len(panels) / columns)
     whole = Figure((0.8 + 3.4 * columns, 0.5 + 2.8 * rows), layout="constrained")
@@ -43,7 +22,7 @@ def figure(benchmark: Benchmark) -> Figure:
     for place, chart in enumerate(panels, 1):
         axes = whole.add_subplot(rows, columns, place, yscale="log", title=plain(chart.title))
         for series in chart.series:
-            turn, colour = divmod(benchmark.algorithms.index(series.label), len(COLOURS))
+            turn, colour = divmod(algorithms.index(series.label), len(COLOURS))
             [lines[series.label]] = axes.plot(
                 series.x,
                 [max(y, FLOOR) for y in series.y],
@@ -66,7 +45,7 @@ def figure(benchmark: Benchmark) -> Figure:
     whole.legend(
         lines.values(), labels, loc="outside upper center", ncols=2 * columns, frameon=False
     )
-    return whole
+    return {f"curves.{kind}": image_bytes(whole, kind) for kind in ("pdf", "png")}
 
 
 def _label_levels(axes: Axes, levels: dict[str, float]) -> None:

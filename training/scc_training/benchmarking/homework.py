@@ -10,7 +10,6 @@ from scc_env import PolicyError
 from scc_env.variants import VARIANTS
 from scc_env.words import Units
 from scc_training.benchmarking import report
-from scc_training.benchmarking.figure import charts
 from scc_training.benchmarking.results import Benchmark
 from scc_training.benchmarking.scramble import Scramble, scramble_for
 from scc_training.benchmarking.store import BenchmarkRun
@@ -101,7 +100,7 @@ class AlgorithmGrader:
         verdict = list(self._verdict(grade))
         page: list[Block] = [Heading(name, level=1), *verdict]
         if runs:
-            page.append(Charts(charts(Benchmark(runs, Path()))))
+            page.append(Charts(report.charts(Benchmark(runs, Path()))))
         page += [self._conditions(), *_what_was_run(submission)]
         feedback = "\n".join(each.text for each in (*verdict, self._conditions()))
         return replace(grade, feedback=feedback), runs, as_html(Document(name, page))

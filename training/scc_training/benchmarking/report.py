@@ -8,13 +8,21 @@ import scc_env
 from scc_agents.terminal import one_line
 from scc_env.variants import VARIANTS
 from scc_env.words import count
-from scc_training.benchmarking.figure import charts, figure
 from scc_training.benchmarking.results import Benchmark, ResultRow, SummaryRow
 from scc_training.benchmarking.store import BenchmarkRun
 from scc_training.benchmarking.tasks import ALL, BOTS
 from scc_training.classes.gradebook import as_csv
-from scc_training.report.blocks import Block, Bullets, Charts, Document, Grid, Heading, Paragraph
-from scc_training.report.images import image_bytes
+from scc_training.report.blocks import (
+    Block,
+    Bullets,
+    Chart,
+    Charts,
+    Document,
+    Grid,
+    Heading,
+    Paragraph,
+    Series,
+)
 from scc_training.report.markdown import as_markdown
 from scc_training.report.page.html import as_html
 
@@ -43,8 +51,9 @@ def files_of(benchmark: Benchmark, command: str) -> dict[str, bytes | str]:
         "report.md": as_markdown(document),
     }
     if benchmark.finished:
-        curves = figure(benchmark)
-        files |= {f"curves.{kind}": image_bytes(curves, kind) for kind in ("pdf", "png")}
+        from scc_training.benchmarking.figure import figure_files  # it imports matplotlib
+
+        files |= figure_files(charts(benchmark), benchmark.algorithms)
         files["summary.tex"] = _as_latex(_scores(benchmark))
     return files
 
@@ -155,6 +164,24 @@ def _details(benchmark: Benchmark, command: str) -> Iterator[Block]:
         f"Made by scc-env {scc_env.__version__}{command and ': '}{command}",
         "note",
     )
+
+
+def charts(benchmark: Benchmark) -> list[Chart]:
+    """One for each task."""
+    found = []
+    for task, run in benchmark.tasks.items():
+        units, series = VARIANTS[run.variant].units, []
+        for algorithm in benchmark.algorithms:
+            if curve := benchmark.curves.get((algorithm, task)):
+                y, *ends = (
+                    (units.scale * x).tolist() for x in (curve.regrets, *(curve.band or ()))
+                )
+                series.append(
+                    Series(algorithm, curve.steps, y, (ends[0], ends[1]) if ends else None)
+                )
+        levels = {bot: units.scale * regret for bot, regret in run.bots.items()}
+        found.append(Chart(task, "steps", f"regret, {units.of_gap}", series, True, levels))
+    return found
 
 
 def _passing(benchmark: Benchmark) -> Grid:

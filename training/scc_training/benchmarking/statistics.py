@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from scc_env.arrays import Floats
 
@@ -18,7 +17,9 @@ TAIL = 0.025  # on each side of a 95% interval
 
 def iqm(*strata: Floats, axis: int = -1) -> Any:
     """The interquartile mean: that of all the scores but the lowest and highest quarters."""
-    return stats.trim_mean(np.concatenate(strata, axis=axis), 0.25, axis=axis)
+    scores = np.sort(np.concatenate(strata, axis=axis), axis=axis)
+    size = scores.shape[axis]
+    return scores.take(range(size // 4, size - size // 4), axis=axis).mean(axis=axis)
 
 
 def interval(strata: Sequence[Floats]) -> tuple[Any, Any] | None:
@@ -30,6 +31,8 @@ def interval(strata: Sequence[Floats]) -> tuple[Any, Any] | None:
     seeds = min(stratum.shape[-1] for stratum in strata)
     if seeds < 2:
         return None
+    from scipy import stats  # slow to import
+
     tail = stats.norm.cdf(np.sqrt(seeds / (seeds - 1)) * stats.t.ppf(TAIL, seeds - 1))
     low, high = stats.bootstrap(
         strata,
