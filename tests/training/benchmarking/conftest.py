@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from scc_training.benchmarking import report, running, sweep
+from scc_training.benchmarking.tasks import task_specs
+
+
+@pytest.fixture(scope="session")
+def pot():
+    return task_specs("pot")[0].table
+
+
+@pytest.fixture(scope="session")
+def q_learning():
+    """As a student writes it: with the global generator, and with ties going to action 0."""
+
+    def learn(task):
+        env = task.make(observation="index")
+        q = np.zeros((env.observation_space.n, env.action_space.n))
+        task.watch(q)
+        while True:
+            (state, _), done = env.reset(), False
+            while not done:
+                explores = np.random.random() < 0.5  # noqa: NPY002
+                action = env.action_space.sample() if explores else q[state].argmax()
+                following, reward, done, _, _ = env.step(action)
+                target = reward + (not done) * task.gamma * q[following].max()
+                q[state, action] += 0.1 * (target - q[state, action])
+                state = following
+
+    return learn
+
+
+@pytest.fixture
+def in_process(monkeypatch, tmp_path):
+    """Runs need no worker, and only the tables are written. Gives the keys of the runs done."""
+    done = []
+
+    def do_runs(orders, jobs):
+        for run in map(running._do_run, orders):
+            done.append(run.key)
+            yield run
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sweep, "do_runs", do_runs)
+    monkeypatch.setattr(report, "files_of", lambda results, command: report.tables_of(results))
+    return done

@@ -1,0 +1,163 @@
+import copy
+import pickle
+import re
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gymnasium.spaces import Discrete
+from gymnasium.wrappers import TransformObservation
+from stable_baselines3 import PPO
+
+from scc_agents import batched, evaluate, values
+from scc_env.checks import InputError, PolicyError
+from scc_training.benchmarking.algorithms import algorithms_from
+from scc_training.benchmarking.task import Budget, run_algorithm
+from scc_training.benchmarking.tasks import STANDARD, task_specs
+
+TORCH_PPO = Path(__file__).parents[3] / "examples" / "torch_ppo.py"
+
+
+def stock_ppo(task):
+    model = PPO("MlpPolicy", task.make_sb3(16), n_steps=8, n_epochs=1, seed=task.seed, device="cpu")
+    task.watch(model)
+    model.learn(10**9)
+
+
+def torch_example(task):
+    """The script as it stands, but for two lines and its size."""
+    text = TORCH_PPO.read_text()
+    for old, new in (
+        (r'gymnasium.make_vec\(\s*"scc_env:ShipCaptainCrew-v0",', "task.make_vec("),
+        (r"\noptimizer =", r"\ntask.watch(batched(actor, output='logits'))\noptimizer ="),
+        ("512, 16, 100, 8", "16, 8, 100, 1"),
+    ):
+        text, found = re.subn(old, new, text)
+        assert found == 1
+    exec(text, {"task": task})
+
+
+def play(env):
+    env.reset()
+    while True:
+        if env.step(0)[2]:
+            env.reset()
+
+
+@pytest.mark.parametrize("name", ["ppo", "dqn", "a2c", "q", "stock", "torch", "tabular"])
+def test_any_loop_runs_under_the_budget_and_evaluating_disturbs_none(name, pot, q_learning):
+    own = {"stock": stock_ppo, "torch": torch_example, "tabular": q_learning}
+    learn = own.get(name) or algorithms_from(name)[0].load(pot)
+    steps, many = {"tabular": (600, 50), "stock": (600, 3), "torch": (600, 3)}.get(name, (90, 3))
+    once, often = (run_algorithm(learn, pot, 1, Budget(steps, n)) for n in (1, many))
+    assert [point.steps for point in often.curve] == [steps * k // many for k in range(1, many + 1)]
+    assert 0.9 * steps <= once.used == often.used <= steps
+    assert once.curve[-1].value == often.curve[-1].value
+    assert len({point.value for point in often.curve}) > 1  # it is the live agent that is read
+
+
+def test_a_checkpoint_reads_the_agent_that_has_had_just_so_many_steps(pot):
+    def learn(task):
+        env = task.make()
+        for step in count():
+            task.watch(f"threshold-{2 + step}")
+            env.reset()
+            with suppress(Exception):  # which must not catch the end of the budget
+                env.step(0)
+
+    curve = run_algorithm(learn, pot, 0, Budget(7, 3)).curve
+    assert [(point.steps, point.regret) for point in curve] == [
+        (steps, evaluate(f"threshold-{2 + steps}", pot).regret) for steps in (2, 4, 7)
+    ]
+
+
+def test_all_envs_share_the_budget_and_a_step_that_only_resets_is_free(pot):
+    real = []
+
+    def learn(task):
+        task.watch("bar")
+        single, games = task.make(), task.make_vec(8)
+        single.reset()
+        copy.deepcopy(single).step(0)
+        games.reset()
+        ended = np.zeros(8, dtype=bool)
+        while True:
+            playing, ended = (~ended).sum(), games.step(np.zeros(8, dtype=int))[2]
+            real.append(playing)
+
+    used = run_algorithm(learn, pot, 0, Budget(200, 1)).used
+    assert 200 - 8 < used == 1 + sum(real) <= 200 < 8 * len(real)
+
+
+def test_an_agent_is_shown_what_its_wrappers_showed_it(pot):
+    def learn(task):
+        env = task.make(observation="index")
+        last = env.observation_space.n - 1
+        task.watch(values("optimal", env).q[::-1])
+        play(TransformObservation(env, lambda state: last - state, Discrete(last + 1)))
+
+    assert run_algorithm(learn, pot, 0, Budget(10, 1)).curve[0].regret < 1e-9
+
+
+def test_each_seed_has_its_own_dice_even_if_the_algorithm_fixes_one(pot):
+    dealt = []
+
+    def learn(task):
+        task.watch("bar")
+        dealt.append(task.make_vec(20).reset(seed=0)[0].tolist())
+        play(task.make())
+
+    for seed in 0, 0, 1:
+        run_algorithm(learn, pot, seed, Budget(1, 1))
+    assert dealt[0] == dealt[1] != dealt[2]
+
+
+def test_an_algorithm_may_watch_late_and_return_early(pot):
+    def learn(task):
+        env = task.make()
+        for _ in range(15):
+            env.reset()
+            env.step(0)
+        task.watch("steady")
+
+    curve, used, _ = run_algorithm(learn, pot, 0, Budget(30, 3))
+    steady = evaluate("steady", pot).regret
+    assert (used, [point.regret for point in curve]) == (15, [None, steady, steady])
+
+
+@pytest.mark.parametrize(
+    ("learn", "error", "words"),
+    [
+        (lambda task: task.watch("bar"), InputError, "never steps"),
+        (lambda task: play(task.make()), InputError, r"never calls task\.watch"),
+        (lambda task: task.make(observation="index").P, AttributeError, "learns from its steps"),
+        (lambda task: task.make().reset(options={"dice": [6]}), InputError, "cannot be scripted"),
+        (lambda task: pickle.dumps(task.make()), InputError, "would not be counted"),
+        (
+            lambda task: (task.watch(batched(len, "probs")), play(task.make())),
+            PolicyError,
+            "gave probs of shape",
+        ),
+    ],
+)
+def test_what_cannot_be_evaluated_raises_with_the_cause(learn, error, words, pot):
+    with pytest.raises(error, match=words):
+        run_algorithm(learn, pot, 0, Budget(10, 2))
+
+
+def test_the_standard_tasks_never_change():
+    def table(bot, players):
+        others = {"opponents": [bot] * (players - 1), "opponent_luck": [0] * (players - 1)}
+        return {"players": players, "seat": None, "luck": 0, **others}
+
+    pot, duel = table("bar", 4), table("steady", 2)
+    assert {s.name: (s.variant, s.table.settings()) for s in task_specs(STANDARD.keys())} == {
+        "pot": ("pot", pot | {"ties": "ride"}),
+        "crowd": ("pot", table("bar", 10) | {"ties": "ride"}),
+        "either": ("pot", pot | {"ties": "ride", "reroll": "either"}),
+        "match": ("match", duel | {"rounds": 5}),
+        "race": ("race", duel | {"target": 50}),
+        "night": ("night", pot | {"pots": 10, "start": "winner"}),
+    }
