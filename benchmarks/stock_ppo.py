@@ -6,8 +6,8 @@ from scc_training import Task
 
 
 def learn(task: Task) -> None:
-    # Its defaults, but for the sizes of rollouts and batches, with which it takes far longer.
-    envs = task.make_sb3(64)
-    model = PPO("MlpPolicy", envs, n_steps=64, batch_size=512, seed=task.seed, device="cpu")
+    # Its defaults, but for these sizes, which were chosen for speed and not tuned for regret.
+    envs = task.make_sb3(128, observation="features")
+    model = PPO("MlpPolicy", envs, n_steps=16, batch_size=512, n_epochs=4, seed=task.seed)
     task.watch(model)
     model.learn(task.steps)
