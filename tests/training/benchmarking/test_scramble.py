@@ -1,7 +1,11 @@
 import numpy as np
 import pytest
+from gymnasium.spaces import Box
+from gymnasium.vector import SyncVectorEnv
+from gymnasium.wrappers import TransformObservation
 
 from scc_agents import batched, evaluate, solve, values
+from scc_env.observations.encodings import Features
 from scc_training.benchmarking.scramble import scramble_for
 from scc_training.benchmarking.task import Budget, run_algorithm
 
@@ -52,6 +56,27 @@ def test_a_tabular_learner_cannot_tell(pot, q_learning):
 def test_a_network_cannot_tell(pot, observation):
     plain, scrambled = (regret(least_squares(observation), pot, key, 9000) for key in (None, KEY))
     assert scrambled == pytest.approx(plain) and plain < evaluate("random", pot).regret
+
+
+def test_an_agent_is_evaluated_on_what_it_saw_through_wrappers_in_a_vector_env(pot):
+    seen, asked = set(), set()
+
+    def agent(batch):
+        asked.update(map(bytes, batch))
+        return batch[:, 0] < 0
+
+    def learn(task):
+        env = TransformObservation(task.make("features"), np.negative, Box(-1, 0, (shape,)))
+        games = SyncVectorEnv([lambda: env])
+        task.watch(batched(agent, "actions"))
+        obs, info = games.reset()
+        while True:
+            seen.update(map(bytes, obs[info["action_mask"][:, 1] == 1]))
+            obs, *_, info = games.step([0])
+
+    [shape] = Features(pot).space().shape
+    regret(learn, pot, KEY, 200)
+    assert len(seen) > 10 and seen <= asked
 
 
 @pytest.mark.parametrize(

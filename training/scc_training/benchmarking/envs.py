@@ -9,9 +9,12 @@ from scc_env.arrays import Bools, Floats
 from scc_env.base_env import Info, TableEnv
 from scc_env.checks import InputError
 from scc_env.engine.dealer import Dealer
+from scc_env.observations.actions import action_mask
+from scc_env.observations.encodings import Features
+from scc_env.settings import AGENT
 from scc_env.table import Table
 from scc_env.vector import NativeVectorEnv, Seeds
-from scc_training.benchmarking.scramble import Scramble
+from scc_training.benchmarking.scramble import Scramble, ScrambledFeatures
 
 
 class Meter(Protocol):
@@ -27,7 +30,10 @@ class TaskEnv(TableEnv):
         self, table: Table, observation: str, meter: Meter, scramble: Scramble | None
     ) -> None:
         super().__init__(table, observation=observation)
-        self._meter, self._scramble = meter, scramble
+        self._meter, self._scramble, self._plain = meter, scramble, self.encoding
+        if scramble and isinstance(self.encoding, Features):
+            # Evaluation finds it here, under any wrappers and vector envs.
+            self.encoding = ScrambledFeatures(table, scramble)
         self.action_space.seed(meter.seed_for(None))
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
@@ -42,11 +48,12 @@ class TaskEnv(TableEnv):
         return super().step(action)
 
     def _observe(self, dealer: Dealer) -> tuple[Any, Info]:
-        observation, info = super()._observe(dealer)
-        del info["dice"]  # they would give a scramble away, and the vector envs have none
+        """With no dice in the info: they would give a scramble away."""
+        row, moves, _ = dealer.view(AGENT)
+        observation = self._plain.one(row)
         if self._scramble:
-            observation = self._scramble.relabel(observation, self.encoding)
-        return observation, info
+            observation = self._scramble.relabel(observation, self._plain)
+        return observation, {"action_mask": action_mask(moves, self._moves).copy()}
 
     def _dynamics(self, name: str) -> NoReturn:
         raise AttributeError(f"a task's env has no {name}: an algorithm learns from its steps")

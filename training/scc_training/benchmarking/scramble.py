@@ -19,7 +19,7 @@ import numpy as np
 from scc_agents import batched, evaluate
 from scc_agents.policies.loading import policy_for
 from scc_env.arrays import Floats, Ints
-from scc_env.checks import InputError, PolicyWarning
+from scc_env.checks import PolicyWarning
 from scc_env.observations.encodings import Encoding, Features, Fields, Indexed
 from scc_env.observations.index import Index
 from scc_env.policies.adapting import Agent
@@ -37,7 +37,7 @@ MOST_REGRET = 1.2  # over random play's. With more, the opposite policy would do
 
 @dataclass(frozen=True, eq=False)
 class Scramble:
-    """The envs' own encodings stay plain, so the solver and `values` know nothing of it."""
+    """The solver and `values` know nothing of it."""
 
     values: Ints  # (fields, the largest size): what each value of a field is shown as
     order: Ints  # what each number of the index is shown as
@@ -58,8 +58,8 @@ class Scramble:
 
         It is asked about shuffled fields, so one that reads them by name is no better off.
         """
-        if isinstance(encoding, Features):
-            view = self._features_view(view)
+        if isinstance(encoding, Features) and view.maps and isinstance(view.maps[0], Features):
+            view = replace(view, maps=(ScrambledFeatures(view.table, self), *view.maps[1:]))
         policy, layout = policy_for(agent, view), view.table.layout
         require_fit(policy, layout)
         # Shuffled values make observations that no game has, which a tabulated policy refuses.
@@ -75,18 +75,17 @@ class Scramble:
         scrambled.__name__ = name_of(agent)  # for warnings
         return batched(scrambled, "probs")
 
-    def _features_view(self, view: View) -> View:
-        """From shuffled fields to the real ones' features, with their columns shuffled."""
-        if not view.maps or not isinstance(features := view.maps[0], Features):
-            raise InputError(
-                "under a scramble, call task.watch(agent, env) with one of the vector env's members"
-            )
-        index, undo = view.table.index, self.order.argsort()
 
-        def show(fields: Ints) -> Any:
-            return self.relabel(features(_renumbered(fields, index, undo)), features)
+class ScrambledFeatures(Features):
+    """For `true_policy`: from renumbered fields to what the real ones are shown as."""
 
-        return replace(view, maps=(show, *view.maps[1:]))
+    def __init__(self, table: Table, scramble: Scramble) -> None:
+        super().__init__(table)
+        self._index, self._scramble = table.index, scramble
+
+    def __call__(self, fields: Ints) -> Floats:
+        real = _renumbered(fields, self._index, self._scramble.order.argsort())
+        return np.asarray(self._scramble.relabel(super().__call__(real), self))
 
 
 def _renumbered(fields: Ints, index: Index, order: Ints) -> Ints:
