@@ -54,7 +54,8 @@ def _forward(seed: int, bugs: Bugs) -> Arguments:
 
 
 def _standardised(advantages: torch.Tensor) -> torch.Tensor:
-    return (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+    centred = advantages - advantages.mean()
+    return centred / ((centred.square().sum() / (len(centred) - 1)).sqrt() + 1e-8)
 
 
 def _value_loss(batch: Arguments, bugs: Bugs) -> Any:
@@ -109,6 +110,8 @@ def ppo(seed: int, bugs: Bugs = ()) -> Arguments:
     )
     if "standardised inside" in bugs:
         advantages = _standardised(advantages)
+    if "a batch of one" in bugs:
+        advantages = torch.cat([_standardised(each) for each in advantages.split(ROWS - 1)])
     if "advantage column" in bugs:
         advantages = advantages[:, None]
     unclipped = ratio * advantages

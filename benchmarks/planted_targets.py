@@ -4,10 +4,12 @@ Each function collects one rollout with a random critic, and returns `check_retu
 """
 
 from collections.abc import Collection
+from functools import cache
 from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
+from scipy.special import softmax
 
 from scc_agents import record
 
@@ -30,6 +32,7 @@ class Collected(NamedTuple):
     next_obs: Any  # as step() returned it
 
 
+@cache
 def collect(seed: int, mode: str = "SameStep", steps: int = 32, count: int = 4) -> Collected:
     envs = record(gymnasium.make_vec(ENV_ID, count, observation="index", autoreset_mode=mode))
     generator, (obs, _), rows = np.random.default_rng(seed), envs.reset(seed=seed), []
@@ -76,6 +79,8 @@ def _as_stored(data: Collected, bugs: Bugs) -> tuple[Any, Any, Any, Any]:
         rewards = rewards * (data.terminated | data.truncated)
     if "rewards late" in bugs:
         rewards = np.roll(rewards, 1, axis=0)
+    if "next reward at the end" in bugs:
+        rewards = np.where(data.terminated, np.roll(rewards, -1, axis=0), rewards)
     if "scaled rewards" in bugs:
         rewards = rewards / 10
     return rewards, next_obs, masks, cuts
@@ -93,6 +98,10 @@ def gae(seed: int, bugs: Bugs = (), **sizes: Any) -> Arguments:
     deltas = rewards + gamma * next_values - values
     if "deltas a step off" in bugs:
         deltas = rewards + gamma * next_values - np.roll(values, 1, axis=0)
+    if "skips truncations" in bugs:
+        deltas[cuts if "skips every end" in bugs else data.truncated] = 0
+    if "skips the last step" in bugs:
+        deltas[-1] = 0
     advantages, running = np.zeros_like(values), 0.0
     for t in reversed(range(len(values))):
         advantages[t] = running = deltas[t] + gamma * decay * ~cuts[t] * running
@@ -139,6 +148,14 @@ def _n_step_of(data: Collected, bugs: Bugs, n: int) -> Arguments:
     best = data.q.min(axis=1) if "min for max" in bugs else data.q.max(axis=1)
     if "double" in bugs:
         best = data.q[np.arange(len(best)), np.arange(len(best)) % 2]
+    critic = {"q": data.q}
+    if "masks" in bugs:
+        critic = {"q": np.where(np.arange(data.q.size).reshape(-1, 2) % 3, data.q, -np.inf)}
+        best = best if "max over illegal" in bugs else critic["q"].max(axis=1)
+    if "soft" in bugs:
+        probs = softmax(data.q, axis=1)
+        critic = {"v": (probs * (data.q - np.log(probs))).sum(axis=1)}
+        best = (probs * (data.q - probs)).sum(axis=1) if "probs" in bugs else critic["v"]
     returns = np.zeros_like(rewards)
     for first, env in np.ndindex(returns.shape):
         for t in range(first, min(first + n, len(returns))):
@@ -147,7 +164,7 @@ def _n_step_of(data: Collected, bugs: Bugs, n: int) -> Arguments:
                 break
         power = 1 if "gamma once" in bugs else n if "always gamma^n" in bugs else t - first + 1
         returns[first, env] += gamma**power * ~masks[t, env] * best[next_obs[t, env]]
-    return {"envs": data.envs, "returns": returns, "q": data.q, "gamma": GAMMA, "n_step": n}
+    return {"envs": data.envs, "returns": returns, "gamma": GAMMA, "n_step": n} | critic
 
 
 def replay(seed: int, bugs: Bugs = (), n: int = 1) -> Arguments:

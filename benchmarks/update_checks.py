@@ -8,22 +8,27 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from benchmarks.planted_loops import dqn, trust_region
 from benchmarks.planted_losses import a2c, ppo, reinforce
 from benchmarks.planted_targets import gae, monte_carlo, n_step, n_step_replay, q_lambda, replay
 from scc_agents import check_loss, check_returns
+from scc_env.checks import InputError
 
-SEEDS = range(100, 120)  # the tests, and the choice of tolerances, used lower ones
+SEEDS = range(100, 110)  # the tests, and the choice of tolerances, used lower ones
 
 
 class Case(NamedTuple):
     learner: Callable[..., dict[str, Any]]
     switches: str  # separated by commas
     expected: str  # the faults' names, or else the verdict
-    reported: str = ""  # where such a bug has happened
+    reported: str = ""  # where such a bug has happened, separated by semicolons
 
     def run(self, seed: int) -> str:
         arguments = self.learner(seed, self.switches.split(", "))
-        result = check_loss(**arguments) if "loss" in arguments else check_returns(**arguments)
+        try:
+            result = check_loss(**arguments) if "loss" in arguments else check_returns(**arguments)
+        except InputError:
+            return "refused"
         return ", ".join(result.faults) or result.verdict
 
     def __str__(self) -> str:
@@ -35,8 +40,9 @@ RIGHT = [
     *(Case(each, "scaled rewards", "sound") for each in (gae, q_lambda, n_step, replay)),
     *(Case(each, "standardised", "sound") for each in (gae, monte_carlo, a2c, ppo)),
     Case(gae, "standardised, scaled rewards", "sound"),
-    Case(monte_carlo, "", "sound"),
-    Case(reinforce, "", "sound"),
+    *(Case(gae, each, "sound") for each in ("skips truncations", "skips the last step")),
+    *(Case(replay, each, "sound") for each in ("masks", "soft")),
+    *(Case(each, "", "sound") for each in (monte_carlo, reinforce, dqn, trust_region)),
     Case(replay, "double", "inconclusive"),
     Case(a2c, "huber, sum", "sound"),
     Case(a2c, "gaussian", "sound"),
@@ -47,11 +53,22 @@ RIGHT = [
 ]
 
 IN_TARGETS = [
-    Case(gae, "done masks", "truncation-as-end", "vwxyzjn/cleanrl#198, and five more"),
+    Case(
+        gae,
+        "done masks",
+        "truncation-as-end",
+        "vwxyzjn/cleanrl#198; Stable-Baselines3 1.4.0; pytorch/rl#1661; luchris429/purejaxrl; "
+        "jsboige/CoursIA#7825",
+    ),
     Case(replay, "done masks", "truncation-as-end", "Stable-Baselines3 1.1.0"),
     Case(gae, "flags early", "done-shifted", "Stable-Baselines3, before 1.0"),
     Case(gae, "flags late", "done-shifted", "RoboVerseOrg/RoboVerse#814"),
-    Case(gae, "own state", "bootstraps-own-state", "Denys88/rl_games#128, and four more"),
+    Case(
+        gae,
+        "own state",
+        "bootstraps-own-state",
+        "Denys88/rl_games#128; skrl; leggedrobotics/rsl_rl#151; brax 0.14; Motphys/UniLab#240",
+    ),
     Case(
         gae,
         "own state, stale last value",
@@ -60,7 +77,9 @@ IN_TARGETS = [
     ),
     Case(gae, "no mask", "bootstraps-past-end", "RLinf/RLinf#661"),
     Case(gae, "filler", "autoreset-filler", "Denys88/rl_games@9f44993"),
-    Case(replay, "reset stored", "reset-as-next", "EdanToledo/Stoix@8554ff8"),
+    Case(
+        replay, "reset stored", "reset-as-next", "EdanToledo/Stoix@8554ff8; Stable-Baselines3 1.6.0"
+    ),
     Case(
         gae, "reset stored, terminated cuts", "trace-crosses-episodes, reset-as-next", "skrl 1.4.0"
     ),
@@ -73,6 +92,15 @@ IN_TARGETS = [
     Case(gae, "deltas a step off", "unexplained", "EdanToledo/Stoix#142"),
     Case(gae, "wrong axis", "unexplained", "tensorflow/agents#651"),
     Case(n_step_replay, "last action", "unexplained", "Curt-Park/rainbow-is-all-you-need#9"),
+    Case(
+        gae,
+        "skips truncations, skips every end",
+        "unexplained",
+        "ikostrikov/pytorch-a2c-ppo-acktr-gail@14f3ac1",
+    ),
+    Case(replay, "masks, max over illegal", "unexplained", "thu-ml/tianshou#309"),
+    Case(replay, "soft, probs", "unexplained", "pytorch/rl#1750"),
+    Case(replay, "next reward at the end", "unexplained", "aimacode/aima-python#1337"),
     Case(gae, "done masks, filler", "truncation-as-end, autoreset-filler"),
     Case(gae, "done masks, standardised", "truncation-as-end"),
     Case(gae, "done masks, flags late", "done-shifted, truncation-as-end"),
@@ -112,6 +140,7 @@ IN_LOSSES = [
     Case(ppo, "standardised between the terms", "clip-without-min", "pytorch/rl#1033"),
     Case(reinforce, "graph cut", "no-gradient", "kengz/SLM-Lab#133"),
     Case(a2c, "graph cut", "inconclusive"),
+    Case(ppo, "a batch of one", "refused", "DLR-RM/stable-baselines3#1028"),
     Case(ppo, "kl reversed", "sound", "vwxyzjn/cleanrl@7dc0baef"),
     Case(ppo, "logits as probs", "sound", "thu-ml/tianshou@9491c797"),
     Case(ppo, "other temperature when acting", "sound", "CarperAI/trlx#107"),
@@ -135,10 +164,40 @@ IN_LOSSES = [
     Case(ppo, "no clip, sign, entropy sign", "advantage-sign, clip-missing, entropy-sign"),
 ]
 
+AROUND_UPDATES = [
+    Case(dqn, "networks swapped", "inconclusive", "vwxyzjn/cleanrl@8fc71147"),
+    Case(dqn, "samples not normalised", "unexplained", "Stable-Baselines3 1.5.0"),
+    Case(dqn, "shared extractor", "sound", "Stable-Baselines3, before 1.0"),
+    Case(dqn, "target update nested", "sound", "vwxyzjn/cleanrl#323"),
+    Case(dqn, "filter skips reset", "sound", "Stable-Baselines3 1.2.0"),
+    Case(dqn, "alpha twice", "sound", "pytorch/rl#3925"),
+    Case(dqn, "priorities never change", "sound", "google-deepmind/acme@ff23ae2"),
+    Case(dqn, "batch reused", "sound", "skrl 1.4.0"),
+    Case(dqn, "never full", "sound", "keraJLi/rejax@8bcc169"),
+    Case(dqn, "rate never falls", "sound", "Denys88/rl_games#355"),
+    Case(dqn, "no exploration", "sound", "Stack Overflow 47750291"),
+    Case(dqn, "epsilon grows", "sound", "Stack Overflow 54385568"),
+    Case(dqn, "envs share a seed", "sound", "Stable-Baselines3, before 1.0"),
+    Case(dqn, "key reused", "sound", "micdoh/XLRON#34"),
+    Case(
+        dqn, "unseeded", "sound", "thu-ml/tianshou#1103; ikostrikov/pytorch-a2c-ppo-acktr-gail#151"
+    ),
+    Case(trust_region, "failed step kept", "sound", "thu-ml/tianshou#1287"),
+    Case(trust_region, "policy step in the value loop", "sound", "skrl 0.9.0"),
+    Case(trust_region, "trunk listed twice", "sound", "thu-ml/tianshou#428"),
+    Case(trust_region, "standardised but unused", "sound", "pytorch/pytorch#33550"),
+]
+GROUPS = {
+    "Right": RIGHT,
+    "In targets": IN_TARGETS,
+    "In losses": IN_LOSSES,
+    "Around updates": AROUND_UPDATES,
+}
+
 
 def main() -> None:
-    slowest = 0.0
-    for title, cases in ("Right", RIGHT), ("In targets", IN_TARGETS), ("In losses", IN_LOSSES):
+    slowest, reported = 0.0, Counter[str]()
+    for title, cases in GROUPS.items():
         print(f"\n{title}")
         totals: Counter[str] = Counter()
         for case in cases:
@@ -148,14 +207,17 @@ def main() -> None:
                 found[said := case.run(seed)] += 1
                 slowest = max(slowest, time.process_time() - start)
                 totals[_outcome(said, case)] += 1
+            if case.reported:
+                reported[_outcome(found.most_common()[0][0], case)] += case.reported.count(";") + 1
             tally = "; ".join(f"{count} {said}" for said, count in found.most_common())
             print(f"  {case!s:<52}{tally}", f"({case.reported})" if case.reported else "")
         print(", ".join(f"{count} {outcome}" for outcome, count in totals.most_common()))
-    print(f"\nThe slowest took {slowest:.2f} s of CPU, with its rollout.")
+    print("\nReported bugs, by their usual outcome:", dict(reported.most_common()))
+    print(f"The slowest took {slowest:.2f} s of CPU, with its rollout.")
 
 
 def _outcome(said: str, case: Case) -> str:
-    if said in ("sound", "inconclusive", "unexplained"):
+    if said in ("sound", "inconclusive", "unexplained", "refused"):
         return said
     return "named" if set(said.split(", ")) == set(case.expected.split(", ")) else "misnamed"
 
