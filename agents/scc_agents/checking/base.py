@@ -3,9 +3,10 @@
 import textwrap
 import warnings
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any, ClassVar, NamedTuple
 
-from scc_agents.checking.catalog import FAULTS
+from scc_agents.checking.catalog import FAULTS, Fault
 
 WIDTH = 88
 ACQUITTALS = ("sound", "undertrained", "inconclusive")
@@ -61,16 +62,22 @@ class CheckResult:
     def to_dict(self) -> dict[str, Any]:
         """The same, for JSON."""
         names = ("verdict", "faults", "is_fault", "evidence", "look_at")
-        return {name: getattr(self, name) for name in names}
+        records = [asdict(FAULTS[name]) for name in self.faults]
+        return {name: getattr(self, name) for name in names} | {"records": records}
 
     def __repr__(self) -> str:
-        headlines = [f"{name}: {FAULTS[name].words}." for name in self.faults]
-        headlines = headlines or [f"{self.verdict}: {self._wording().words}."]
-        paragraphs = (_filled(each) for each in (*headlines, *self.evidence) if each)
+        headlines = [_headline(FAULTS[name]) for name in self.faults]
+        headlines = headlines or [_filled(f"{self.verdict}: {self._wording().words}.")]
+        paragraphs = [*headlines, *(_filled(each) for each in self.evidence if each)]
         return "\n".join([*paragraphs, self.look_at]).rstrip()
 
     def _wording(self) -> Wording:
         return self.WORDINGS[self.verdict]
+
+
+def _headline(fault: Fault) -> str:
+    words = _filled(f"{fault.name}: {fault.words}.")
+    return f"{words}\n    {fault.equation}\n    See {fault.source}."
 
 
 def _filled(text: str) -> str:

@@ -1,6 +1,7 @@
 """Reading a torch loss's gradient without disturbing its graph or any parameter's `.grad`."""
 
 import sys
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,10 @@ import numpy as np
 from scc_agents.checking.inputs import numbers_in
 from scc_env.arrays import Floats
 from scc_env.checks import InputError
+
+# Graph nodes that keep a tensor's numbers in their order. A join does so along the first axis.
+RESHAPES = ("View", "UnsafeView", "ReshapeAlias", "Squeeze", "Unsqueeze", "Clone", "ToCopy")
+JOINS = ("Stack", "Cat")
 
 
 def is_tensor(given: object) -> bool:
@@ -26,62 +31,107 @@ class LossInput:
         self.numbers: Floats = np.concatenate([each.ravel() for each in arrays], dtype=np.float64)
         self.attached = [part for part in self._parts if is_tensor(part) and part.requires_grad]
         self.is_half = any(is_tensor(part) and "16" in str(part.dtype) for part in self._parts)
+        self._known: dict[Any, Floats | None] = {}  # by loss, since each takes a backward pass
 
     def gradient_of(self, loss: Any) -> Floats | None:
         """Flat, like `numbers`. None if the loss was not computed from this."""
         if len(self.attached) < len(self._parts):
             return None
-        for inputs in self.attached, [_viewed(part) for part in self.attached]:
-            gradients = _grad(loss, inputs)
-            if any(each is not None for each in gradients):
-                flat = [
-                    np.zeros(part.numel()) if each is None else numbers_in("", each, False).ravel()
-                    for part, each in zip(inputs, gradients, strict=True)
-                ]
-                if not np.isfinite(gradient := np.concatenate(flat)).all():
-                    raise InputError(f"the gradient with respect to {self.name} is NaN or infinite")
-                return gradient
-        return None
+        if loss in self._known:
+            return self._known[loss]
+        try:
+            gradients = self._known[loss] = self._gradients(loss)
+        except RuntimeError as error:
+            raise InputError(
+                "the loss cannot be differentiated: call check_loss before loss.backward(). "
+                f"Torch says: {str(error).partition('. ')[0]}"
+            ) from error
+        if gradients is not None and not np.isfinite(gradients).all():
+            raise InputError(f"the gradient with respect to {self.name} is NaN or infinite")
+        return gradients
+
+    def _gradients(self, loss: Any) -> Floats | None:
+        autograd = sys.modules["torch"].autograd
+
+        def by(inputs: list[Any]) -> list[Floats | None]:
+            found = autograd.grad(loss, inputs, retain_graph=True, allow_unused=True)
+            return [each if each is None else numbers_in("", each, False).ravel() for each in found]
+
+        direct = by(self.attached)
+        if any(each is not None for each in direct):
+            pairs = zip(self.attached, direct, strict=True)
+            return np.concatenate([np.zeros(p.numel()) if g is None else g for p, g in pairs])
+        if len(self.attached) > 1:
+            return None
+        pieces = _stand_ins(autograd.graph.get_gradient_edge(self.attached[0]), _nodes([loss]))
+        if not all(pieces):
+            return None
+        flat = iter(by([edge for piece in pieces for edge in piece]))
+        return np.concatenate([sum(next(flat) for _ in piece) for piece in pieces])
 
     def passed_on(self, loss: Any, earlier: "LossInput") -> Floats | None:
         """The part of the loss's gradient that reaches an earlier input through this one."""
-        if not self.attached:
+        if (gradient := self.gradient_of(loss)) is None:
             return None
-        pairs = zip(self.attached, _grad(loss, self.attached), strict=True)
-        with sys.modules["torch"].enable_grad():
-            terms = [(part * gradient).sum() for part, gradient in pairs if gradient is not None]
-            return earlier.gradient_of(sum(terms)) if terms else None
+        torch = sys.modules["torch"]
+        with torch.enable_grad():
+            flat = torch.cat([part.flatten() for part in self.attached])
+            return earlier.gradient_of(flat @ flat.new_tensor(gradient))
 
 
-def _grad(loss: Any, inputs: list[Any]) -> Any:
-    try:
-        grad = sys.modules["torch"].autograd.grad
-        return grad(loss, inputs, retain_graph=True, allow_unused=True)
-    except RuntimeError as error:
-        raise InputError(
-            "the loss cannot be differentiated: call check_loss before loss.backward(). "
-            f"Torch says: {str(error).partition('. ')[0]}"
-        ) from error
+def _nodes(tensors: list[Any]) -> set[Any]:
+    """Of the graph that these were computed by."""
+    waiting, found = [each.grad_fn for each in tensors], {None}
+    while waiting:
+        if (node := waiting.pop()) not in found:
+            found.add(node)
+            waiting.extend(earlier for earlier, _ in node.next_functions)
+    return found - {None}
 
 
-def _viewed(tensor: Any) -> Any:
-    """A caller's own `values.flatten()` is not in the loss's graph, but what it views is."""
-    base = tensor._base
-    is_whole = base is not None and base.numel() == tensor.numel() and base.requires_grad
-    return base if is_whole and tensor.is_contiguous() and base.is_contiguous() else tensor
+def _stand_ins(edge: Any, nodes: set[Any]) -> list[list[Any]]:
+    """For each piece of a tensor that the loss does not use, those in the loss that equal it.
+
+    A caller may write `probs.log()` or `values.flatten()` again, where the loss has it inline.
+    """
+    node = edge.node
+    twins = [node] if node in nodes else [each for each in nodes if _is_twin(each, node)]
+    kind = node.name().partition("Backward")[0]
+    is_joined = kind in JOINS and node._saved_dim == 0
+    if twins or not (kind in RESHAPES or is_joined):
+        return [[type(edge)(each, edge.output_nr) for each in twins]]
+    earlier = (type(edge)(*each) for each in node.next_functions)
+    return [piece for each in earlier for piece in (_stand_ins(each, nodes) if each.node else [[]])]
+
+
+def _is_twin(one: Any, other: Any) -> bool:
+    """Whether two nodes do the same things to the same inputs."""
+
+    @cache
+    def alike(one: Any, other: Any) -> bool:
+        if one is other or type(one) is not type(other) or not one.next_functions:
+            return one is other
+        inputs, others = one.next_functions, other.next_functions
+        saved = (name for name in dir(one) if name.startswith("_saved_"))
+        return (
+            len(inputs) == len(others)
+            and all(i == j and alike(a, b) for (a, i), (b, j) in zip(inputs, others, strict=True))
+            and all(_equal(getattr(one, name), getattr(other, name)) for name in saved)
+        )
+
+    return alike(one, other)
+
+
+def _equal(one: Any, other: Any) -> bool:
+    if isinstance(one, tuple):
+        return len(one) == len(other) and all(map(_equal, one, other))
+    return bool(is_tensor(other) and one.equal(other) if is_tensor(one) else one == other)
 
 
 def leaves(tensors: list[Any]) -> set[Any]:
     """The parameters, and other tensors that need a gradient, which these were computed from."""
     found = {each for each in tensors if each.requires_grad and each.grad_fn is None}
-    waiting, visited = [each.grad_fn for each in tensors], {None}
-    while waiting:
-        if (node := waiting.pop()) not in visited:
-            visited.add(node)
-            waiting.extend(earlier for earlier, _ in node.next_functions)
-            if hasattr(node, "variable"):
-                found.add(node.variable)
-    return found
+    return found | {node.variable for node in _nodes(tensors) if hasattr(node, "variable")}
 
 
 def is_another_networks(target: LossInput, trained: LossInput) -> bool:

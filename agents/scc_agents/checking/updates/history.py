@@ -9,7 +9,7 @@ import numpy as np
 
 from scc_env.arrays import Bools, Floats
 from scc_env.policies.protocol import without_gradient
-from scc_env.policies.wrappers import over_arrays
+from scc_env.policies.wrappers import over_arrays, stack, unstack
 
 MAX_STEPS, MAX_BYTES = 50_000, 256 * 2**20  # kept, unless the user says how many
 
@@ -24,8 +24,7 @@ class RecordedStep:
     terminated: Bools
     truncated: Bools  # and not terminated. A reset in the middle of an episode counts.
     filler: Bools  # the step only reset the env
-    returned: Any  # the observations that step() gave
-    finals: dict[int, Any]  # by env, the final observations for which `returned` has reset ones
+    final: Any  # the observations that it led to, and never the next episode's first
 
 
 class History:
@@ -47,7 +46,10 @@ class History:
     def note_step(
         self, actions: Any, returned: Any, rewards: Any, flags: Any, finals: dict[int, Any]
     ) -> None:
-        """`flags` is the pair of `terminated` and `truncated`."""
+        """`flags` is the pair of `terminated` and `truncated`.
+
+        `finals` has, by env, the final observations for which `returned` has reset ones.
+        """
         before, self.current = self.current, copied(returned)
         rewards = np.array(without_gradient(rewards), dtype=np.float64).reshape(self.num_envs)
         terminated, truncated = (copied(each).astype(bool).reshape(-1) for each in flags)
@@ -60,17 +62,15 @@ class History:
             fits = MAX_BYTES // (2 * _bytes_in(before) + 32 * self.num_envs)
             self.steps = deque(maxlen=self._keep or min(MAX_STEPS, max(fits, 1)))
         self.count += 1
+        final = self.current
+        if finals:
+            rows = unstack(final)
+            for env, observation in finals.items():
+                rows[env] = copied(observation)
+            final = stack(rows)
+        truncated &= ~terminated
         self.steps.append(
-            RecordedStep(
-                before,
-                copied(actions),
-                rewards,
-                terminated,
-                truncated & ~terminated,
-                filler,
-                self.current,
-                {env: copied(final) for env, final in finals.items()},
-            )
+            RecordedStep(before, copied(actions), rewards, terminated, truncated, filler, final)
         )
 
     def latest(self, count: int) -> list[RecordedStep]:

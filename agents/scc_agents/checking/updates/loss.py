@@ -35,7 +35,7 @@ def check_loss(
         print(check_loss(loss, log_probs=new, old_log_probs=old, advantages=advantages, clip=0.2,
                          entropy=entropy, values=values, returns=returns))
 
-    Pass the very tensors that the loss was computed from, or lists of one for each step.
+    Pass the tensors that the loss was computed from, or lists of one for each step.
     `log_probs` are those of the actions taken. `mask` has each row's weight in the loss, if they
     differ. PPO's clipping shows only once the policy has moved, so check a late minibatch.
     """

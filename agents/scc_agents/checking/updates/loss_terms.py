@@ -27,7 +27,7 @@ def _fault(name: str, reason: str) -> Term:
 
 def _not_in_loss(name: str) -> Term:
     reason = (
-        f"No gradient reaches this {name}=. Pass the very tensor that the loss uses. If this is "
+        f"No gradient reaches this {name}=. Pass the tensor that the loss uses. If this is "
         "it, its term is missing from the loss, or its graph is cut."
     )
     return Term(reason, doubt="inconclusive")
@@ -106,6 +106,8 @@ def _named(
         reason += f"{len(gradient):,} rows" + (", but for a penalty term." if others else ".")
         if form.faults and alike:
             reason += f" On this batch, {' or '.join(sorted(alike))} would give the same."
+        if batch.old_log_probs is not None:  # in an update's first minibatch, all should be 1
+            reason += f" The ratios run from {ratio.min():.3g} to {ratio.max():.3g}."
         hidden = _hidden(batch, precision)
         if "clip-missing" in hidden:
             reason += " No ratio is clipped yet: check a later minibatch too."
@@ -242,14 +244,28 @@ def value_term(loss: Any, inputs: Inputs, precision: float) -> Term:
     if len(log_probs) == len(values) >= ENOUGH_ROWS:
         if "old_log_probs" in inputs:
             log_probs = np.exp((log_probs - inputs["old_log_probs"].numbers).clip(max=80))
-        if proportional(gradient, weights * log_probs, precision, weights * errors):
+        slopes = weights * errors, weights * errors.clip(-1, 1)  # squared, and Huber
+        if proportional(gradient, weights * log_probs, precision, *slopes):
             return _fault("target-attached", "The policy term's gradient reaches the values.")
+    if _trains_bootstraps(loss, inputs, precision):
+        return _fault("target-attached", "The gradient reaches the values that are bootstrapped.")
     wrong = np.count_nonzero(gradient * errors < 0)
     reason = (
         f"The critic's gradient has no known form. It moves {wrong:,} of {len(values):,} values "
         "away from their targets."
     )
-    return Term(reason, doubt="unexplained" if wrong else "inconclusive")
+    is_wrong = wrong and len(values) >= ENOUGH_ROWS
+    return Term(reason, doubt="unexplained" if is_wrong else "inconclusive")
+
+
+def _trains_bootstraps(loss: Any, inputs: Inputs, precision: float) -> bool:
+    """A critic's loss that is written in the advantages must move each value by its own alone."""
+    advantages = inputs["advantages"]
+    own, passed = advantages.gradient_of(loss), advantages.passed_on(loss, inputs["values"])
+    if own is None or passed is None or own.shape != passed.shape:
+        return False
+    is_critics = _is_regression(own, advantages.numbers, _weights(inputs, len(own)), precision)
+    return is_critics and not proportional(-passed, own, precision)
 
 
 def _is_regression(gradient: Floats, errors: Floats, weights: Floats, precision: float) -> bool:

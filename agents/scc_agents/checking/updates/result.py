@@ -42,8 +42,8 @@ class ReturnsCheck(UpdateCheck):
         "inconclusive": Wording("these targets cannot be judged"),
         "unexplained": Wording(
             "the targets are wrong, and no known faults account for them",
-            "that row. If it is right, see that the critic has not been updated since, that the "
-            "env has taken no more steps, and that record() is its outermost wrapper",
+            "that row. If it is right, see that these are the last steps in order, that the critic "
+            "has not been updated since, and that your loop leaves the rewards as they are",
         ),
     }
 

@@ -1,5 +1,7 @@
 """`check_returns`: recompute a learner's targets from what really happened."""
 
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,13 +12,13 @@ from scc_agents.checking.inputs import Learned, numbers_in
 from scc_agents.checking.updates.history import History, copied
 from scc_agents.checking.updates.recording import history_of
 from scc_agents.checking.updates.result import ReturnsCheck
-from scc_agents.checking.updates.rollout import rollout_of
-from scc_agents.checking.updates.target_matching import InOrder, Sampled
+from scc_agents.checking.updates.rollout import keys_of, rollout_of
+from scc_agents.checking.updates.target_doubts import are_of_other_steps
+from scc_agents.checking.updates.target_matching import FLOAT32, HALF, InOrder, Sampled, is_centred
 from scc_agents.checking.updates.target_rules import TargetRule
-from scc_agents.checking.updates.target_verdict import FLOAT32, HALF, inconclusive, judge
+from scc_agents.checking.updates.target_verdict import inconclusive, judge
 from scc_env.arrays import Bools, Floats
 from scc_env.checks import InputError, real_number, whole_number
-from scc_env.policies.wrappers import unstack
 
 MAX_ROWS = 4096  # of a larger rollout, only the first envs are checked
 
@@ -41,7 +43,7 @@ def check_returns(
         ...
         print(check_returns(envs, returns, v=critic, gamma=0.8, gae_lambda=0.95))
 
-    `returns`, or else `advantages`, has shape (steps, envs), or (steps,) for one env. `v`, or
+    `returns`, or else `advantages`, has shape (steps, envs), or is that flattened. `v`, or
     Q-learning's `q`, is the critic that they were computed from, so call this before it is updated.
     With neither, they are Monte Carlo returns. `gae_lambda` is 1 if it is left out, though with `q`
     one-step targets are tried too. `mask` is false for rows that the loss leaves out. For a batch
@@ -64,15 +66,24 @@ def check_returns(
     if is_sample:
         if observations is None or actions is None or advantages is not None or mask is not None:
             raise InputError("a replay batch needs returns, observations= and actions=, alone")
-        results = [
-            _check_sample(history, given, observations, actions, critic, rules[0], precision)
-        ]
+        result = _check_sample(history, given, observations, actions, critic, rules[0], precision)
+        if result.verdict == "unexplained" and hasattr(envs, "get_original_reward"):
+            return inconclusive(
+                "VecNormalize scales a replay batch when it is drawn, by the statistics of that "
+                "moment. Check without it."
+            )
     else:
-        given, used = _rows(name, given, mask, history)
         assumed = gae_lambda is None and n_step is None
-        arguments = history, given, used, advantages is not None, critic
-        results = [_check_rollout(*arguments, rule, precision, assumed) for rule in rules]
-    result = min(results, key=_distance_from_sound)
+        results = (
+            _check_rollout(history, *rows, name == "advantages", critic, rule, precision, assumed)
+            for rows in _layouts(name, given, mask, history)
+            for rule in rules
+        )
+        result = min(results, key=_distance_from_sound)
+        if result.verdict == "unexplained" and history.num_envs not in (1, *given.shape[1:2]):
+            return inconclusive(
+                "They do not match, but may be shuffled. Pass them with shape (steps, envs)."
+            )
     if result.verdict == "unexplained" and outside:
         return inconclusive(
             f"They are not those of the recorded steps, which {outside[-1]} may have changed. "
@@ -108,33 +119,39 @@ def _right_rules(
 
 
 def _array(name: str, given: Any) -> Floats:
-    if isinstance(given, list | tuple):  # perhaps of tensors that have a graph
+    if isinstance(given, list | tuple | deque):  # perhaps of tensors that have a graph
         given = [numbers_in(name, each, finite=False) for each in given]
     return numbers_in(name, given, finite=False).astype(np.float64)
 
 
-def _rows(name: str, given: Floats, mask: Any, history: History) -> tuple[Floats, Bools]:
-    """As (steps, envs): the numbers, and which of them the learner uses."""
-    envs, kept = history.num_envs, len(history.steps)
-    shapes = [(envs,), (envs, 1), *([()] if envs == 1 else [])]
-    if not given.ndim or not given.size or given.shape[1:] not in shapes:
-        wanted = "(steps,)" if envs == 1 else f"(steps, {envs}), before it is flattened or shuffled"
+def _layouts(
+    name: str, given: Floats, mask: Any, history: History
+) -> Iterator[tuple[Floats, Bools]]:
+    """Each way to read them as (steps, envs): the numbers, and which of them the learner uses."""
+    envs, kept, axes = history.num_envs, len(history.steps), given.squeeze().shape
+    length = given.size // envs
+    is_flat = len(axes) < 2 and given.ndim > 0 and given.size == length * envs > 0
+    by_step, by_env = is_flat or axes == (length, envs), is_flat or axes == (envs, length)
+    if not (by_step or by_env):
+        wanted = "(steps,)" if envs == 1 else f"(steps, {envs})"
         raise InputError(f"{name} has shape {given.shape}, and needs {wanted}")
-    if len(given) > kept:
-        advice = f": pass record() keep={len(given)}" if history.count > kept else ""
-        raise InputError(f"{name} has {len(given):,} steps, but only {kept:,} are recorded{advice}")
-    given = given.reshape(-1, envs)
-    used = np.ones(given.shape, dtype=bool)
-    if mask is not None:
-        flags = _array("mask", mask)
-        if flags.shape[:1] != given.shape[:1] or flags.size != given.size:
-            raise InputError(f"mask has shape {flags.shape}, and needs that of {name}")
-        used = flags.reshape(given.shape) != 0
-    filler = np.array([step.filler for step in history.latest(len(given))])
-    finite = np.isfinite(given)
-    if (bad := used & ~filler & ~finite).any():
-        raise InputError(f"{name} holds NaN or infinity, first at {np.argwhere(bad)[0].tolist()}")
-    return np.where(finite, given, 0), used & finite
+    if length > kept:
+        advice = f": pass record() keep={length}" if history.count > kept else ""
+        raise InputError(f"{name} has {length:,} steps, but only {kept:,} are recorded{advice}")
+    flags = np.ones(given.shape) if mask is None else _array("mask", mask)
+    if flags.squeeze().shape != axes:
+        raise InputError(f"mask has shape {flags.shape}, and needs that of {name}")
+    places = np.arange(given.size)
+    layouts = [places.reshape(length, envs)] if by_step else []
+    layouts += [places.reshape(envs, length).T] if by_env and envs > 1 else []
+    filler = np.array([step.filler for step in history.latest(length)])
+    finite, used = np.isfinite(given).ravel(), flags.ravel() != 0
+    bad = min((each[(used & ~finite)[each] & ~filler] for each in layouts), key=len)
+    if bad.size:
+        first = list(map(int, np.unravel_index(bad.min(), given.shape)))
+        raise InputError(f"{name} holds NaN or infinity, first at {first}")
+    for each in layouts:
+        yield np.where(finite, given.ravel(), 0)[each], (used & finite)[each]
 
 
 def _check_rollout(
@@ -158,9 +175,7 @@ def _check_rollout(
         return InOrder(rollout, np.pad(given[:, :envs], padding), rows, of_advantages)
 
     targets = ending(0)
-    if envs < history.num_envs:
-        centred = abs(given.mean()) < 1e-3 * given.std()
-        targets.is_centred = centred or abs(given[used].mean()) < 1e-3 * given.std()
+    targets.is_centred |= is_centred(given) or is_centred(given[used])
     result = judge(targets, right, precision, bool(critic), lambda_is_assumed)
     if result.verdict == "unexplained":
         for late in {1, right.n_step - 1, right.n_step} - {0}:
@@ -169,6 +184,12 @@ def _check_rollout(
                     f"They are right for the steps before the last {late}. If that is meant, add "
                     f"{late} to their length with zeros, and pass a mask= that leaves those out."
                 )
+        recent = ending(max(0, min(len(history.steps), MAX_ROWS // envs) - length))
+        if are_of_other_steps(targets.given[result.wrong], recent, right, precision):
+            return inconclusive(
+                "They are the right targets of other steps than the last ones in order. Pass a "
+                "whole rollout, before it is shuffled. If this is one, its rows are misaligned."
+            )
     if envs < history.num_envs:
         note = f"Only the first {envs:,} of {history.num_envs:,} envs were checked."
         return replace(result, reasons=(*result.reasons, note))
@@ -190,10 +211,10 @@ def _check_sample(
         raise InputError("returns holds NaN or infinity")
     columns = {"observations": copied(observations), "actions": copied(actions)}
     for name, batch in columns.items():
-        if getattr(batch, "ndim", 1) == 0 or len(unstack(batch)) != len(given):
+        if not (getattr(batch, "ndim", 1) and len(batch)) or len(keys_of(batch)) != len(given):
             raise InputError(f"{name} needs a row for each of the {len(given):,} returns")
     rollout = rollout_of(history, len(history.steps), history.num_envs, critic)
-    targets = Sampled(rollout, given.ravel(), *map(unstack, columns.values()))
+    targets = Sampled(rollout, given.ravel(), *columns.values())
     if targets.is_recorded.mean() < 0.5:
         return inconclusive(
             "Most of these rows were never recorded. Pass observations and actions unscaled, as "

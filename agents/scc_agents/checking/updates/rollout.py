@@ -1,7 +1,7 @@
 """Recorded steps as arrays of (time, envs), with the user's critic's values."""
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,13 @@ import numpy as np
 from scc_agents.checking.inputs import Learned, numbers_in
 from scc_agents.checking.updates.history import History
 from scc_env.arrays import Bools, Floats, Ints
-from scc_env.checks import InputError
+from scc_env.checks import InputError, PolicyError
 from scc_env.policies.batched import call
-from scc_env.policies.wrappers import over_arrays, stack, unstack
+from scc_env.policies.wrappers import over_arrays, stack
 
 
 @dataclass(frozen=True)
-class Rollout:
+class RecordedRollout:
     """Observations are numbered, so that the critic is asked about each only once."""
 
     rewards: Floats
@@ -25,8 +25,8 @@ class Rollout:
     own: Ints  # the observation that the step left
     final: Ints  # the one that it led to
     following: Ints  # the one that the next row leaves: after an end, it may be a reset one
-    actions: list[Any]  # a batch for each step
-    numbers: dict[bytes, int]  # of each observation, by `key_of`
+    actions: Any  # a batch, with a row for each step of each env
+    numbers: dict[bytes, int]  # of each observation, by `keys_of`
     outputs: Floats  # (observations, 1) of a V, or (observations, actions) of a Q
     values: Floats  # (observations,)
 
@@ -34,41 +34,29 @@ class Rollout:
     def ended(self) -> Bools:
         return self.terminated | self.truncated
 
-    def valued(self, values: Floats) -> "Rollout":
-        return replace(self, values=values)
 
-
-def rollout_of(history: History, length: int, envs: int, critic: dict[str, Learned]) -> Rollout:
+def rollout_of(
+    history: History, length: int, envs: int, critic: dict[str, Learned]
+) -> RecordedRollout:
     """The last `length` steps of the first `envs` envs. `critic` has `v` or `q`, or is empty."""
     steps = history.latest(length)
+
+    def joined(batches: list[Any]) -> Any:
+        return over_arrays(lambda part: part[:, :envs].reshape(-1, *part.shape[2:]), stack(batches))
+
+    observations = joined(
+        [*(step.observations for step in steps), history.current, *(step.final for step in steps)]
+    )
     numbers: dict[bytes, int] = {}
-    observations = []
-
-    def number(observation: Any) -> int:
-        key = key_of(observation)
-        if key not in numbers:
-            numbers[key] = len(numbers)
-            observations.append(observation)
-        return numbers[key]
-
-    def numbered(batch: Any) -> list[int]:
-        return [number(each) for each in unstack(over_arrays(lambda part: part[:envs], batch))]
-
-    batches = [*(step.observations for step in steps), history.current]
-    visited = np.array([numbered(batch) for batch in batches])
-    final = visited[1:].copy()
-    for time, step in enumerate(steps):
-        if step.returned is not batches[time + 1]:  # the user called reset()
-            final[time] = numbered(step.returned)
-        for env, observation in step.finals.items():
-            if env < envs:
-                final[time, env] = number(observation)
-
-    outputs: Floats = np.zeros((len(observations), 1))
+    numbered = np.array([numbers.setdefault(key, len(numbers)) for key in keys_of(observations)])
+    visited, final = np.split(numbered.reshape(-1, envs), [length + 1])
+    _, firsts = np.unique(numbered, return_index=True)
+    distinct = over_arrays(lambda part: part[firsts], observations)
+    outputs: Floats = np.zeros((len(numbers), 1))
     for name, given in critic.items():
-        outputs = _outputs(name, given, stack(observations), len(observations))
+        outputs = _outputs(name, given, distinct, len(numbers))
     rewards, terminated, truncated, filler = (
-        np.array([getattr(step, name)[:envs] for step in steps])
+        np.array([getattr(step, name) for step in steps])[:, :envs]
         for name in ("rewards", "terminated", "truncated", "filler")
     )
     if not np.isfinite(rewards).all():
@@ -77,23 +65,24 @@ def rollout_of(history: History, length: int, envs: int, critic: dict[str, Learn
     needed = np.concatenate([visited[:-1][~filler], final[~terminated]])
     if not np.isfinite(values[needed]).all():
         raise InputError(f"{', '.join(critic)} gave NaN or infinity")
-    return Rollout(
+    return RecordedRollout(
         *(rewards, terminated, truncated, filler),
         *(visited[:-1], final, visited[1:]),
-        actions=[step.actions for step in steps],
+        actions=joined([step.actions for step in steps]),
         numbers=numbers,
         outputs=outputs,
         values=np.where(np.isfinite(values), values, 0),  # a terminal state need have no value
     )
 
 
-def key_of(observation: Any) -> bytes:
-    """The same for an observation or an action as for a buffer's copy of it, in float32."""
-    if isinstance(observation, dict):
-        return b"".join(key_of(observation[name]) for name in sorted(observation))
-    if isinstance(observation, tuple):
-        return b"".join(map(key_of, observation))
-    return np.asarray(observation, dtype=np.float32).tobytes()
+def keys_of(batch: Any) -> list[bytes]:
+    """The same for each observation or action as for a buffer's copy of it, in float32."""
+    if isinstance(batch, dict):
+        batch = tuple(batch[name] for name in sorted(batch))
+    if isinstance(batch, tuple):
+        return list(map(b"".join, zip(*map(keys_of, batch), strict=True)))
+    rows = np.ascontiguousarray(batch, dtype=np.float32).reshape(len(batch), -1)
+    return list(rows.view(f"V{rows[0].nbytes}").ravel().tolist())
 
 
 def _outputs(name: str, given: Learned, batch: Any, count: int) -> Floats:
@@ -120,8 +109,11 @@ def _called(name: str, function: Any, batch: Any) -> Any:
     for each in batches:
         try:
             return call(function, each)
-        except InputError:
-            raise
+        except PolicyError as error:
+            raise InputError(
+                f"{name} must give one array of numbers. If your network gives more, pass "
+                f"something like {name}=lambda obs: network(obs)[1]"
+            ) from error
         except Exception as error:
             errors.append(error)
     raise InputError(

@@ -1,18 +1,17 @@
 """Comparing a learner's targets with a rule's equations, in order or as a sample of a buffer."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from scc_agents.checking.updates.rollout import Rollout, key_of
+from scc_agents.checking.updates.rollout import RecordedRollout, keys_of
 from scc_agents.checking.updates.target_rules import TargetRule, delayed, equations
 from scc_env.arrays import Bools, Floats
-from scc_env.policies.wrappers import unstack
 
+FLOAT32, HALF = 2e-5, 1e-2  # the rounding that is allowed, as a share of the largest number
 FEWEST_ROWS = 4  # for any verdict
+VOTERS = 32  # the rows of a replay batch that settle the rewards' scale
 ENOUGH_ROWS = 8  # to believe a rule that leaves some rows open, or whose discount was fitted
 
 
@@ -34,24 +33,25 @@ class InOrder:
     So an error shows in the row that makes it, and not in all that lead up to that row.
     """
 
-    def __init__(self, rollout: Rollout, given: Floats, used: Bools, of_advantages: bool) -> None:
+    def __init__(
+        self, rollout: RecordedRollout, given: Floats, used: Bools, of_advantages: bool
+    ) -> None:
         self.rollout, self.given, self.of_advantages = rollout, given, of_advantages
         self.rows: Bools = used & ~rollout.filler  # those that must match
         self.filler: Bools = used & rollout.filler
+        # Some learners give no advantage to the steps whose next value they do not have.
+        is_skipped = np.isclose(given, 0 if of_advantages else rollout.values[rollout.own], 1e-6, 0)
+        for steps in np.s_[-1], rollout.truncated:
+            if rollout.values.any() and is_skipped[steps].all():
+                self.rows[steps] = self.filler[steps] = False
         self._size = np.abs(given[self.rows]).max(initial=0)
         self._value_size = np.abs(rollout.values).max()
         self._reward_size = np.abs(rollout.rewards).max()
-        self.is_centred = any(
-            abs(each.mean()) < 1e-3 * each.std()
-            for each in (given[self.rows], given[used], given)
-            if each.size
-        )
+        self.is_centred = any(map(is_centred, (given[self.rows], given[used], given)))
 
-    def terms(
-        self, rule: TargetRule, rollout: Rollout | None = None, unknown: Bools | None = None
-    ) -> Floats:
+    def terms(self, rule: TargetRule, unknown: Bools | None = None) -> Floats:
         """(4, time, envs): the left side of each equation, and what `Scaling` multiplies."""
-        rollout = rollout or self.rollout
+        rollout = self.rollout
         rewards, bootstrap, carry = equations(rule, rollout, unknown)
         given = self.given[::-1] if rule.given == "reversed" else self.given
         given = -given if rule.given == "negated" else given
@@ -61,11 +61,9 @@ class InOrder:
         later = np.where(carry == 0, 0, carry * delayed(given, -1))
         return np.array([given - later, rewards, bootstrap, 1 - carry])
 
-    def errors(
-        self, rule: TargetRule, scaling: Scaling = UNSCALED, rollout: Rollout | None = None
-    ) -> Floats:
+    def errors(self, rule: TargetRule, scaling: Scaling = UNSCALED) -> Floats:
         """Each row less what the rule gives for it."""
-        left, *parts = self.terms(rule, rollout)
+        left, *parts = self.terms(rule)
         return np.asarray(left - np.tensordot(scaling[:3], parts, 1))
 
     def size(self, scaling: Scaling = UNSCALED) -> float:
@@ -96,7 +94,7 @@ class InOrder:
             terms = self.terms(rule, unknown=unknown)
             known = terms[:, self.rows & np.isfinite(terms).all(axis=0)]
             fitting = self._fitting(known, precision)
-            return known.shape[1] < FEWEST_ROWS or any(scaling.values for scaling in fitting)
+            return known.shape[1] < FEWEST_ROWS or any(min(each[:2]) > 0 for each in fitting)
 
         return list(filter(is_possible, rules))
 
@@ -133,17 +131,19 @@ class Sampled:
 
     of_advantages = False
 
-    def __init__(self, rollout: Rollout, given: Floats, observations: Any, actions: Any) -> None:
+    def __init__(
+        self, rollout: RecordedRollout, given: Floats, observations: Any, actions: Any
+    ) -> None:
         self.rollout, self.given = rollout, given
-        steps = defaultdict(list)
-        taken = (key_of(action) for batch in rollout.actions for action in unstack(batch))
-        for step, pair in enumerate(zip(rollout.own.ravel().tolist(), taken, strict=True)):
-            steps[pair].append(step)
-        numbers = (rollout.numbers.get(key_of(each), -1) for each in observations)
-        candidates = [steps[pair] for pair in zip(numbers, map(key_of, actions), strict=True)]
-        self.is_recorded = np.array([bool(each) for each in candidates])
-        self._samples = np.repeat(np.arange(len(given)), [len(each) for each in candidates])
-        self._steps = np.array([step for each in candidates for step in each], dtype=np.int64)
+        pairs: dict[tuple[int, bytes], int] = {}  # of an observation and an action, numbered
+        numbers = [rollout.numbers.get(key, -1) for key in keys_of(observations)]
+        sampled = zip(numbers, keys_of(actions), strict=True)
+        self._pairs = np.array([pairs.setdefault(pair, len(pairs)) for pair in sampled])
+        taken = zip(rollout.own.ravel().tolist(), keys_of(rollout.actions), strict=True)
+        recorded = np.array([pairs.get(pair, -1) for pair in taken])
+        self._steps = np.flatnonzero(recorded >= 0)
+        self._step_pairs = recorded[self._steps]
+        self.is_recorded = np.isin(self._pairs, self._step_pairs)
         self.rows: Bools = np.ones(len(given), dtype=bool)
         self._size = max(np.abs(given).max(), np.abs(rollout.values).max())
         self._scalings = [UNSCALED]
@@ -151,24 +151,17 @@ class Sampled:
     def size(self, scaling: Scaling = UNSCALED) -> float:
         return float(self._size)
 
-    def errors(
-        self,
-        rule: TargetRule,
-        scaling: Scaling = UNSCALED,
-        rollout: Rollout | None = None,
-        filler: bool = True,
-    ) -> Floats:
+    def errors(self, rule: TargetRule, scaling: Scaling = UNSCALED, filler: bool = True) -> Floats:
         """Each row less the nearest that the rule gives for it, or infinity if it gives none."""
-        rewards, bootstrap, _ = equations(rule, rollout or self.rollout)
-        targets = scaling.rewards * rewards + bootstrap
-        if not filler:
-            targets = np.where(self.rollout.filler, np.nan, targets)
-        gaps = self.given[self._samples] - targets.ravel()[self._steps]
-        nearest = np.full(len(self.given), np.inf)
-        np.fmin.at(nearest, self._samples, np.abs(gaps))
-        is_nearest = np.abs(gaps) == nearest[self._samples]
-        nearest[self._samples[is_nearest]] = gaps[is_nearest]
-        return nearest
+        rewards, bootstrap, _ = equations(rule, self.rollout)
+        targets = (scaling.rewards * rewards + bootstrap).ravel()[self._steps]
+        kept = np.isfinite(targets) & (filler | ~self.rollout.filler.ravel()[self._steps])
+        # Each pair's targets get a stretch of the number line, so that one search serves all.
+        reach = self._size + np.abs(targets[kept]).max(initial=0)
+        gaps = gaps_to_nearest(
+            self.given + 4 * reach * self._pairs, (targets + 4 * reach * self._step_pairs)[kept]
+        )
+        return np.where(np.abs(gaps) < 2 * reach, gaps, np.inf)
 
     def match(self, rule: TargetRule, precision: float) -> Scaling | None:
         for scaling in self._scalings:
@@ -185,23 +178,40 @@ class Sampled:
             max((np.abs(self.errors(rule, each)) <= tolerance).sum() for each in self._scalings)
             for rule in rules
         ]
-        return [rule for rule, count in zip(rules, counts, strict=True) if count == max(counts)]
+        most = max(*counts, len(self.given) / 10)
+        return [rule for rule, count in zip(rules, counts, strict=True) if count == most]
 
     def allow_reward_scale(self, right: TargetRule) -> None:
         """Find the one factor on the rewards that the most rows could have."""
         rewards, bootstrap, _ = (
             each.ravel()[self._steps] for each in equations(right, self.rollout)
         )
-        paid = rewards != 0
-        scales = (self.given[self._samples] - bootstrap)[paid] / rewards[paid]
-        samples, scales = self._samples[paid][scales > 0], scales[scales > 0]
-        bins = np.log(scales).round(2)
-        with suppress(ValueError):  # no row has a reward
-            found, votes = np.unique(np.unique([bins, samples], axis=1)[0], return_counts=True)
-            scale = float(np.median(scales[bins == found[votes.argmax()]]))
-            if abs(scale - 1) > 0.02:
-                note = f"The rewards are scaled by {scale:.4g}, which is no fault."
+        votes = []
+        for given, pair in zip(self.given[:VOTERS], self._pairs, strict=False):
+            steps = (self._step_pairs == pair) & (rewards != 0)
+            votes.append(np.unique((given - bootstrap[steps]) / rewards[steps]))
+        scales = np.sort(np.concatenate(votes))
+        if (scales := scales[scales > 0]).size:
+            agreeing = scales.searchsorted(scales * 1.001) - np.arange(len(scales))
+            scale = float(scales[agreeing.argmax() + agreeing.max() // 2])
+            note = f"The rewards are scaled by {scale:.4g}, which is no fault."
+            if agreeing.max() > 2 and abs(scale - 1) > 0.02:
                 self._scalings.append(Scaling(scale, note=note))
+
+
+Targets = InOrder | Sampled
+
+
+def is_centred(numbers: Floats) -> bool:
+    return bool(numbers.size and abs(numbers.mean()) < 1e-3 * numbers.std())
+
+
+def gaps_to_nearest(numbers: Floats, others: Floats) -> Floats:
+    """Each number less the nearest of the others."""
+    line = np.concatenate([[-np.inf], np.sort(others), [np.inf]])
+    places = line.searchsorted(numbers)
+    above, below = numbers - line[places - 1], numbers - line[places]
+    return np.where(above < -below, above, below)
 
 
 def _ratio(target: Floats, column: Floats) -> float:

@@ -11,10 +11,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from scc_agents.checking.updates.rollout import Rollout
+from scc_agents.checking.updates.rollout import RecordedRollout
 from scc_env.arrays import Bools, Floats
 
-Observation = Literal["final", "following", "own"]  # as `Rollout` names them
+Observation = Literal["final", "following", "own"]  # as `RecordedRollout` names them
 
 
 class Equations(NamedTuple):
@@ -91,7 +91,9 @@ _REWARDS = {
 }
 
 
-def equations(rule: TargetRule, rollout: Rollout, unknown: Bools | None = None) -> Equations:
+def equations(
+    rule: TargetRule, rollout: RecordedRollout, unknown: Bools | None = None
+) -> Equations:
     """Nothing is said of the rows whose targets depend on how an `unknown` step ends."""
     terminated, truncated, values = rollout.terminated, rollout.truncated, rollout.values
     after_truncation = values[getattr(rollout, rule.after_truncation)]

@@ -1,19 +1,16 @@
 """Finding the rule with the fewest faults that gives a learner's targets."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.linalg import lsmr
 
 from scc_agents.checking.updates.target_matching import (
     ENOUGH_ROWS,
     InOrder,
-    Sampled,
     Scaling,
+    Targets,
     fitted,
 )
 from scc_agents.checking.updates.target_rules import (
@@ -35,9 +32,8 @@ from scc_agents.checking.updates.target_rules import (
     termination_variations,
     truncation_variations,
 )
-from scc_env.arrays import Bools, Floats
+from scc_env.arrays import Bools
 
-Targets = InOrder | Sampled
 BEAM = 4  # of the rules that one kind of row leaves possible, so many of the simplest go on
 
 
@@ -118,6 +114,8 @@ def _for_ends(
 def _closed(targets: Targets, rule: TargetRule, precision: float) -> list[Explanation]:
     """The rule with the first last value that makes it match, if there is one."""
     closings = LAST_VALUES if isinstance(targets, InOrder) else []
+    if targets.rollout.terminated[-1].all():  # any value would do for a shaped last reward too
+        closings = closings[:-1]
     for closed in rule, *map(rule.varied, closings):
         if scaling := targets.match(closed, precision):
             return [Explanation(closed, scaling)]
@@ -162,47 +160,13 @@ def hidden_faults(targets: Targets, right: TargetRule, precision: float) -> tupl
         if not rollout.filler.any():  # or else a reset observation never follows a real step
             variations.append(RESET_AS_NEXT)
         if isinstance(targets, InOrder):
-            variations.append(LAST_VALUES[0])
+            variations.append(LAST_VALUES[1])
     wanted, tolerance = np.array(equations(right, rollout)), precision * targets.size()
     hidden = []
     for variation in variations:
         gaps = np.abs(np.array(equations(right.varied(variation), rollout)) - wanted)
+        if variation in LAST_VALUES:  # after an end, the last value may be masked
+            gaps = gaps * (targets.rows & ~rollout.ended)
         if not (gaps > tolerance).any():
             hidden.append(variation.fault)
     return tuple(hidden)
-
-
-def fits_another_critic(targets: InOrder, right: TargetRule, precision: float) -> bool:
-    """Whether the right rule gives the targets from some other values of the same observations."""
-    rollout, rows = targets.rollout, targets.rows
-    count = len(rollout.values)
-    # A row bootstraps from one observation. Valuing each at 1, then at its number, tells which.
-    weights, numbered = (
-        equations(right, rollout.valued(values)).bootstrap[rows]
-        for values in (np.ones(count), np.arange(count, dtype=np.float64))
-    )
-    used = np.divide(numbered, weights, out=np.zeros_like(weights), where=np.abs(weights) > 1e-9)
-    entries = [(weights, used.round().astype(np.int64))]
-    if targets.of_advantages:
-        carry = equations(right, rollout).carry[rows]
-        entries += [(carry, rollout.following[rows]), (-np.ones_like(carry), rollout.own[rows])]
-    lines, shape = np.arange(len(weights)), (len(weights), count)
-    matrix = sum(csr_array((data, (lines, columns)), shape) for data, columns in entries)
-    errors = targets.errors(right)[rows]
-    changes = lsmr(matrix, errors, atol=1e-10, btol=1e-10, maxiter=2000)[0]
-    return bool(np.abs(errors - matrix @ changes).max() <= 10 * precision * targets.size())
-
-
-def fits_other_actions(targets: Targets, right: TargetRule, precision: float) -> bool:
-    """Whether each row is right for some next action, or with its trace cut, as Watkins's is."""
-    rollout, tolerance = targets.rollout, precision * targets.size()
-    outputs = np.where(np.isfinite(rollout.outputs), rollout.outputs, 0)
-
-    def gaps(rule: TargetRule, values: Floats) -> Floats:
-        return np.abs(targets.errors(rule, rollout=rollout.valued(values)))[targets.rows]
-
-    if gaps(right, outputs.min(axis=1)).max() <= tolerance:
-        return False  # no algorithm always takes the worst
-    rules = right, replace(right, gae_lambda=0.0)
-    nearest = np.min([gaps(rule, values) for rule in rules for values in outputs.T], axis=0)
-    return bool(nearest.max() <= tolerance)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from scc_agents.checking.updates.result import ReturnsCheck
+from scc_agents.checking.updates.target_doubts import doubt_about
 from scc_agents.checking.updates.target_matching import (
     ENOUGH_ROWS,
     FEWEST_ROWS,
@@ -12,20 +13,13 @@ from scc_agents.checking.updates.target_matching import (
     InOrder,
     Sampled,
     Scaling,
+    Targets,
     fitted,
 )
 from scc_agents.checking.updates.target_rules import TargetRule
-from scc_agents.checking.updates.target_search import (
-    Explanation,
-    Targets,
-    explain,
-    fits_another_critic,
-    fits_other_actions,
-    hidden_faults,
-)
+from scc_agents.checking.updates.target_search import Explanation, explain, hidden_faults
 from scc_env.arrays import Bools
 
-FLOAT32, HALF = 2e-5, 1e-2  # the rounding that is allowed, as a share of the largest number
 _MORE_STEPS = "Check a longer rollout, with several episodes' ends."
 
 
@@ -46,7 +40,7 @@ def judge(
         )
     found = explain(targets, right, precision)
     if found is None:
-        return _without_a_rule(targets, right, precision, has_critic)
+        return _without_a_rule(targets, right, precision)
 
     rule, scaling = found
     faults, notes = set(rule.faults), [*rule.notes, scaling.note]
@@ -57,6 +51,8 @@ def judge(
             return inconclusive(*notes, "If that is meant, pass it.")
     wrong = np.abs(targets.errors(right, scaling)) > precision * targets.size(scaling)
     wrong &= targets.rows
+    if len(faults) > 1 and not wrong[-1].any():  # the other faults stop short of the last step
+        faults.discard("wrong-last-value")
     hidden = hidden_faults(targets, right, precision)
     if faults:
         reasons = [f"With {'that' if len(faults) == 1 else 'those'}, all {count:,} rows match."]
@@ -89,36 +85,14 @@ def _learned_filler(targets: Targets, found: Explanation, precision: float) -> B
     return rows & (not blank and errors[rows].max() <= tolerance)
 
 
-def _without_a_rule(
-    targets: Targets, right: TargetRule, precision: float, has_critic: bool
-) -> ReturnsCheck:
-    """Before calling the targets wrong, rule out what a right learner may have done."""
+def _without_a_rule(targets: Targets, right: TargetRule, precision: float) -> ReturnsCheck:
     count = int(targets.rows.sum())
     if count < ENOUGH_ROWS:
         return inconclusive(
             f"They do not match, but {count} rows are too few to say why.", _MORE_STEPS
         )
-    if isinstance(targets, InOrder) and _is_rescaled_by_env(targets, right, precision):
-        note = f"All {count:,} rows match. They are scaled and shifted, which is no fault."
-        hidden = hidden_faults(targets, right, precision)
-        return ReturnsCheck("sound", (note,), hidden=hidden, wrong=np.zeros_like(targets.rows))
-    if targets.rollout.outputs.shape[1] > 1 and fits_other_actions(targets, right, precision):
-        return inconclusive(
-            "They do not always follow the greedy next action, as is right for double Q-learning, "
-            "SARSA and Watkins's Q(lambda). To check double Q, pass the value that it takes as v=."
-        )
-    if targets.match(right, HALF):
-        return inconclusive(
-            "They are within 1% of the right ones, but further than float32 rounds. Check in full "
-            "precision, and before the critic is updated."
-        )
-    if isinstance(targets, InOrder) and fits_another_critic(targets, right, precision):
-        return inconclusive(
-            "They are not those of this critic, but could be right for another. Pass the one that "
-            "they bootstrap from, such as the target network, before it is updated."
-            if has_critic
-            else "They could be right for a learner that bootstraps. Pass its critic as v= or q=."
-        )
+    if doubt := doubt_about(targets, right, precision):
+        return inconclusive(doubt)
     scaling = UNSCALED
     if isinstance(targets, InOrder) and targets.is_centred and targets.given.any():
         left, rewards, values, ones = targets.terms(right)[:, targets.rows]
@@ -127,19 +101,6 @@ def _without_a_rule(
     wrong = targets.rows & (np.abs(targets.errors(right, scaling)) > precision * targets.size())
     reasons = _tally(targets, wrong), _first_wrong(targets, right, scaling, wrong)
     return ReturnsCheck("unexplained", reasons, wrong=wrong)
-
-
-def _is_rescaled_by_env(targets: InOrder, right: TargetRule, precision: float) -> bool:
-    """Whether each env's column is right under a scale and an offset of its own."""
-    terms = targets.terms(right)
-    for env, rows in enumerate(targets.rows.T):
-        left, rewards, values, ones = terms[:, rows, env]
-        scale, offset = fitted(left, rewards + values, ones)
-        errors = left - scale * (rewards + values) - offset * ones
-        tolerance = precision * targets.size(Scaling(scale, scale))
-        if len(left) < FEWEST_ROWS or scale < 1e-6 or np.abs(errors).max() > tolerance:
-            return False
-    return True
 
 
 def _kinds(targets: InOrder) -> dict[str, Bools]:

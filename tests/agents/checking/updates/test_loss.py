@@ -95,12 +95,36 @@ def test_weighted_rows_are_not_accused(rows, weights):
     assert check_loss(loss, **given, mask=weights).verdict == "sound"
 
 
-def test_a_fresh_view_stands_for_its_tensor_and_a_copy_does_not():
-    arguments = a2c(0)
-    view, copy = arguments["log_probs"][:, None], arguments["log_probs"].clone()
-    assert check_loss(**arguments | {"entropy": arguments["entropy"][:, None]}).verdict == "sound"
-    assert not check_loss(**arguments | {"log_probs": view}).is_fault
-    assert check_loss(**arguments | {"log_probs": copy}).verdict == "inconclusive"
+@pytest.mark.parametrize(("sign", "verdict"), [(-1, "sound"), (1, "advantage-sign")])
+def test_what_the_loss_computes_inline_may_be_computed_again(rows, sign, verdict):
+    log_probs, values, returns = rows
+    probs, steps = log_probs.exp(), list(values[:, None])
+    loss = sign * (probs.log() * returns).mean() + (sum(map(torch.square, steps))).sum()
+    given = {"advantages": returns, "values": torch.cat(steps), "returns": 1e-9 * returns}
+    assert check_loss(loss, log_probs=probs.log()[:, None], **given).verdict == verdict
+
+
+def test_the_same_network_on_other_rows_is_another_tensor():
+    obs = torch.linspace(-1, 1, 32).reshape(16, 2)
+    weights, advantages = torch.ones(2, requires_grad=True), obs[:, 0]
+    loss = -((obs @ weights) * advantages).mean()
+    for rows, verdict in (obs, "sound"), (-obs, "inconclusive"):
+        assert check_loss(loss, log_probs=rows @ weights, advantages=advantages).verdict == verdict
+
+
+def test_a_loss_in_the_advantages_must_not_train_the_next_values(rows):
+    log_probs, values, rewards = rows
+    for next_values, faults in (values.detach(), ()), (values, ("target-attached",)):
+        advantages = rewards + 0.8 * next_values.roll(-1) - values
+        loss = advantages.pow(2).mean() - (log_probs * advantages.detach()).mean()
+        given = {"advantages": advantages, "values": values, "returns": advantages + values}
+        assert check_loss(loss, log_probs=log_probs, **given).faults == faults
+
+
+def test_an_attached_baseline_is_named_under_a_huber_loss():
+    arguments = a2c(0, ["baseline attached", "huber"])
+    arguments["advantages"] = arguments["advantages"].detach()
+    assert check_loss(**arguments).faults == ("target-attached",)
 
 
 def test_another_clip_range_is_not_accused():

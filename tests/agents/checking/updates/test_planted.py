@@ -1,12 +1,14 @@
-"""Every case of the benchmark, on one seed."""
+"""The benchmark's cases that a check can see, on one seed."""
 
 import pytest
 
-from benchmarks.update_checks import IN_LOSSES, IN_TARGETS, RIGHT
+from benchmarks.update_checks import AROUND_UPDATES, IN_LOSSES, IN_TARGETS, RIGHT
 from scc_agents.checking.catalog import FAULTS
 
+SEEN = [case for case in (*IN_TARGETS, *IN_LOSSES, *AROUND_UPDATES) if case.expected != "sound"]
 
-@pytest.mark.parametrize("case", [*RIGHT, *IN_TARGETS, *IN_LOSSES], ids=str)
+
+@pytest.mark.parametrize("case", [*RIGHT, *SEEN], ids=str)
 def test_the_verdict_is_the_expected_one(case):
     assert set(case.run(seed=0).split(", ")) == set(case.expected.split(", "))
 

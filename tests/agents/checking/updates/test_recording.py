@@ -35,12 +35,12 @@ def test_only_recent_steps_are_kept():
 
 
 def test_what_the_learner_overwrites_is_kept():
-    data = collect(0, steps=1)
+    data = collect(0, "NextStep", steps=1)
     obs, rewards, *_ = data.envs.step(np.zeros(4, dtype=int))
     wanted = obs.tolist(), rewards.tolist()
     obs[:], rewards[:] = 0, 9
     step = data.envs.history.steps[-1]
-    assert (step.returned.tolist(), step.rewards.tolist()) == wanted
+    assert (step.final.tolist(), step.rewards.tolist()) == wanted
 
 
 def test_only_envs_are_recorded():

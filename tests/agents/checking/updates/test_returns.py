@@ -77,8 +77,40 @@ def test_the_wrong_rows_are_the_truncations():
     assert (result.wrong == truncated).all() and result.is_fault
     assert f"row is {np.argwhere(truncated)[0].tolist()} (truncation" in " ".join(result.evidence)
     assert json.loads(json.dumps(result.to_dict()))["faults"] == ["truncation-as-end"]
-    with pytest.raises(AssertionError, match="only for resetting"):
+    assert "(1 - end) V(s')" in result.to_dict()["records"][0]["equation"]
+    with pytest.raises(AssertionError, match=r"(?s)\(1 - end\).*cleanrl#198.*only for resetting"):
         result.raise_on_fault()
+
+
+@pytest.mark.parametrize("laid_out", [np.ravel, np.transpose, lambda rows: rows.T.reshape(-1, 1)])
+@pytest.mark.parametrize(("bugs", "faults"), [([], ()), (["done masks"], ("truncation-as-end",))])
+def test_a_rollout_may_be_flattened_either_way(laid_out, bugs, faults):
+    arguments = gae(1, bugs)
+    result = check_returns(**arguments | {"returns": laid_out(arguments["returns"])})
+    assert result.faults == faults and result.verdict != "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict", "words"),
+    [
+        (lambda ended: -2, "wrong-rewards", "negated"),
+        (lambda ended: -10 * ended, "inconclusive", "fixed bonus or penalty"),
+        (lambda ended: np.linspace(1, 0.5, len(ended)), "inconclusive", "running statistic"),
+    ],
+)
+def test_rewards_that_the_loop_changes(change, verdict, words):
+    env, critic = record(gymnasium.make("CartPole-v1")), lambda obs: 9 * obs[..., 1]
+    targets = np.array(one_env(env, critic))
+    targets += change(np.array([step.terminated[0] for step in env.history.steps]))
+    result = check_returns(env, targets, v=critic, gamma=GAMMA, n_step=1)
+    assert result.verdict == verdict and words in " ".join(result.evidence)
+
+
+def test_a_time_limit_outside_the_recorder_is_seen():
+    env = gymnasium.wrappers.TimeLimit(record(gymnasium.make("CartPole-v1")), 7)
+    targets = one_env(env, lambda obs: obs[..., 1], "reset-as-next")
+    result = check_returns(env, targets, v=lambda obs: obs[..., 1], gamma=GAMMA, n_step=1)
+    assert result.faults == ("reset-as-next",)
 
 
 def test_a_large_rollout_is_checked_in_part():
@@ -106,6 +138,9 @@ def test_q_alone_means_one_step_targets():
         (lambda a: {"v": a["v"] + 1e-3}, "within 1%"),
         (lambda a: {"gae_lambda": None}, "fit gae_lambda=0.9."),
         (lambda a: {"returns": a["returns"][:-1]}, "before the last 1"),
+        (lambda a: {"returns": a["returns"][:16]}, "right targets of other steps"),
+        (lambda a: {"returns": a["returns"].ravel()[::-4]}, "right targets of other steps"),
+        (lambda a: {"returns": a["returns"] - a["returns"].mean(axis=0)}, "centred apart"),
         (lambda a: {"mask": np.arange(128).reshape(32, 4) < 3}, "So few rows"),
     ],
 )
@@ -126,12 +161,8 @@ def test_rewards_that_change_outside_the_recorder_are_not_blamed_on_the_learner(
 @pytest.mark.parametrize(
     ("learner", "change", "words"),
     [
-        (
-            gae,
-            lambda a: {"returns": a["returns"].ravel()},
-            r"shape \(128,\), and needs \(steps, 4\)",
-        ),
-        (gae, lambda a: {"returns": a["returns"].T}, "needs .steps, 4."),
+        (gae, lambda a: {"returns": a["returns"][:, 1:]}, r"\(32, 3\), and needs \(steps, 4\)"),
+        (gae, lambda a: {"v": lambda obs: (obs, obs)}, "v must give one array"),
         (gae, lambda a: {"returns": a["returns"] * np.nan}, r"NaN or infinity, first at \[0, 0\]"),
         (gae, lambda a: {"returns": np.zeros((33, 4))}, "33 steps, but only 32 are recorded"),
         (gae, lambda a: {"advantages": a["returns"]}, "either the returns or advantages"),
@@ -170,11 +201,15 @@ def test_stable_baselines3s_ppo_is_sound():
     assert result.verdict == "sound" and not result.hidden
 
 
-@pytest.mark.parametrize(("timeouts", "verdict"), [(True, "sound"), (False, "truncation-as-end")])
-def test_a_batch_of_stable_baselines3s_replay_buffer_is_checked(timeouts, verdict):
-    envs, settings = record(sb3_envs()), {"handle_timeout_termination": timeouts}
+@pytest.mark.parametrize(
+    ("timeouts", "normalised", "verdict"),
+    [(True, False, "sound"), (False, False, "truncation-as-end"), (True, True, "inconclusive")],
+)
+def test_a_batch_of_stable_baselines3s_replay_buffer_is_checked(timeouts, normalised, verdict):
+    envs = record(VecNormalize(sb3_envs(), norm_obs=False) if normalised else sb3_envs())
+    settings = {"handle_timeout_termination": timeouts}
     model = DQN("MlpPolicy", envs, buffer_size=500, replay_buffer_kwargs=settings, seed=0).learn(80)
-    batch, q = model.replay_buffer.sample(32), model.q_net_target
+    batch, q = model.replay_buffer.sample(32, model.get_vec_normalize_env()), model.q_net_target
     targets = batch.rewards + GAMMA * (1 - batch.dones) * q(batch.next_observations).amax(1, True)
     sample = {"observations": batch.observations, "actions": batch.actions}
     assert check_returns(envs, targets, q=q, gamma=GAMMA, **sample).verdict == verdict
