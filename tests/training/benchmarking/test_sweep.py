@@ -68,6 +68,13 @@ def test_more_seeds_and_algorithms_add_to_a_folder(in_process):
     assert [done.steps_to_pass(name, "pot", "steady") for name in "ab"] == [None, 1]
 
 
+def test_few_seeds_and_uneven_ones_are_warned_of():
+    small({"a": playing("bar")}, seeds=2)
+    text = str(list(report.overview(small({"a": playing("bar")}, "crowd"))))
+    for words in "gives no interval", "from 2 seeds is too narrow", "more seeds at some tasks":
+        assert words in text
+
+
 @pytest.mark.parametrize("in_file", [True, False])
 def test_runs_of_changed_code_are_set_aside(in_file, pot):
     def run(bot, seeds):
@@ -147,5 +154,5 @@ def test_the_report_keeps_names_as_text(monkeypatch):
     assert set(files) == set(report.FILES) and files["curves.pdf"].startswith(b"%PDF")
     assert r"\textless{}b\textgreater{}a\_1 \& \$x\$ & 0.337 (0.086--0.588)" in files["summary.tex"]
     assert "<b>a_1" not in files["report.html"] and "&lt;b&gt;a_1" in files["report.html"]
-    for words in "Steps to pass each bot", "Probability of beating", "from 2 seeds is too narrow":
+    for words in "Steps to pass each bot", "Probability of beating":
         assert words in files["report.md"]

@@ -100,13 +100,17 @@ def _where(task: str, seeds: list[str]) -> str:
 
 
 def _cautions(benchmark: Benchmark) -> Iterator[str]:
-    groups = benchmark.finished.values()
-    if 1 < (fewest := min(map(len, groups), default=0)) < ENOUGH_SEEDS:
-        yield f"An interval from {fewest} seeds is too narrow: use {ENOUGH_SEEDS} or more."
+    for seeds in sorted({len(runs) for runs in benchmark.finished.values()}):
+        if seeds < ENOUGH_SEEDS:
+            gives = "One seed gives no interval"
+            gives = gives if seeds == 1 else f"An interval from {seeds} seeds is too narrow"
+            yield f"{gives}: use {ENOUGH_SEEDS} or more."
     for algorithm in benchmark.algorithms:
         runs = [run for run in benchmark.runs if run.algorithm == algorithm]
         if failed := sum(bool(run.error) for run in runs):
             yield f"The figures for {algorithm} leave out {count(failed, 'run')} that failed."
+        elif len(set(map(len, benchmark.scores(algorithm).values()))) > 1:
+            yield f"{algorithm} has more seeds at some tasks, which count for more in '{ALL}'."
         yield from (f"{algorithm}: {remark}." for remark in remarks(runs))
 
 
