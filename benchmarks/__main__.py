@@ -14,6 +14,7 @@ BENCHMARKS = {
     "grading": "reports from cold, and evaluate beside SB3's evaluate_policy (two minutes)",
     "classes": "classes of 100 and of 1,000, from cold (five minutes)",
     "algorithms": "the cost of checkpoints, and a class of 30 Q-learners (two minutes)",
+    "comparison": "our learners and stock PPO at the six standard tasks (15 minutes)",
     "checkup": "the check-up's verdicts on planted faults and on right learners (15 minutes)",
     "ppo": "the default run and the long one, beside stock PPO (15 minutes)",
     "learners": "the other learners and tables, three seeds each (25 minutes)",
