@@ -11,7 +11,7 @@ from scc_training.runs.record import versions
 BENCHMARKS = {
     "envs": "steps per second beside Blackjack and CartPole, and simulation (three minutes)",
     "solving": "solves and commands from cold (a minute)",
-    "grading": "reports from cold, and evaluate beside SB3's evaluate_policy (two minutes)",
+    "evaluation": "reports from cold, and evaluate beside SB3's evaluate_policy (two minutes)",
     "classes": "classes of 100 and of 1,000, from cold (five minutes)",
     "algorithms": "the cost of checkpoints, and a class of 30 Q-learners (two minutes)",
     "comparison": "our learners and stock PPO at the six standard tasks (15 minutes)",
@@ -38,11 +38,10 @@ def main() -> None:
         parser.error(f"there is no benchmark {name!r}: choose from {', '.join(BENCHMARKS)}")
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores")
     print(", ".join(f"{name} {number}" for name, number in versions().items()))
+    flags = ["--quick"] if args.quick else []
     for name in names:
         print(f"\n{name}: {BENCHMARKS[name]}", flush=True)
-        subprocess.run(
-            [sys.executable, "-m", f"benchmarks.{name}", *["--quick"] * args.quick], check=True
-        )
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *flags], check=True)
 
 
 if __name__ == "__main__":

@@ -60,3 +60,12 @@ def command(capsys, tmp_path, monkeypatch):
         return Outcome(main([str(word) for word in words]), *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def light_runs(monkeypatch):
+    """Fewer evaluations, and reports on fewer dice and table sizes, which no flag sets."""
+    monkeypatch.setattr("scc_training.runs.trainer.EVALUATIONS", 4)
+    monkeypatch.setattr("scc_training.runs.trainer.SIMULATED_EPISODES", 200)
+    monkeypatch.setattr("scc_training.report.table_sizes.SIZES", (2, 3))
+    monkeypatch.setattr("scc_training.report.reference.SIMULATED_TURNS", 400)

@@ -38,10 +38,12 @@ def run_command(block, command):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if EXAMPLE.search(read(p))], ids=lambda p: p.name
 )
-def test_the_examples_print_what_the_page_shows(page, command, capsys, monkeypatch, tmp_path):
+def test_the_examples_print_what_the_page_shows(page, command, capsys, monkeypatch, request):
     if page.name == "jax.md":
         pytest.importorskip("gymnax")  # which CI installs in an environment of its own
-    monkeypatch.syspath_prepend(tmp_path)
+    else:
+        request.getfixturevalue("light_runs")
+    monkeypatch.syspath_prepend(Path.cwd())
     monkeypatch.delitem(sys.modules, "my_bot", raising=False)
     namespace = {}
     for language, block, shown in EXAMPLE.findall(read(page)):

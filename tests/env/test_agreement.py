@@ -1,11 +1,11 @@
-"""Real dice, the vector env and the exact model are three routes to the same numbers."""
+"""Monte Carlo, the vector env and the exact model are three routes to the same numbers."""
 
 import numpy as np
 import pytest
 
 import scc_env
 from scc_agents import evaluate, solve
-from scc_agents.evaluation import monte_carlo as simulation
+from scc_agents.evaluation import monte_carlo
 from scc_agents.evaluation.monte_carlo import play_common_dice
 from scc_env import bots
 from scc_env.engine.computer import Computer
@@ -58,7 +58,7 @@ def vector_episodes(env, episodes_each):
 
 
 def last_turns(monkeypatch, table, episodes):
-    """Real dice in batches: the rewards, and each game's last row from `cargo` on."""
+    """Monte Carlo in batches: the rewards, and each game's last row from `cargo` on."""
     rows, thrown = np.zeros((episodes, len(table.layout.sizes) - 2), int), playout.thrown
 
     def watched(games, player, seated, some, draws):
@@ -68,12 +68,12 @@ def last_turns(monkeypatch, table, episodes):
         return scores
 
     monkeypatch.setattr(playout, "thrown", watched)
-    monkeypatch.setattr(simulation, "BLOCK", episodes)
+    monkeypatch.setattr(monte_carlo, "BLOCK", episodes)
     return play_common_dice([prepare(table, policy)], table, episodes, seed=0)[0].rewards, rows
 
 
 @pytest.mark.parametrize("settings", [*TABLES, {"players": 15, "ties": "split"}])
-def test_real_dice_and_the_vector_env_meet_the_exact_value(make_vec, monkeypatch, settings):
+def test_monte_carlo_and_the_vector_env_meet_the_exact_value(make_vec, monkeypatch, settings):
     envs = make_vec(5000, **settings)
     table, value = envs.table, evaluate(policy, envs).value
     rewards, rows = last_turns(monkeypatch, table, 20_000)

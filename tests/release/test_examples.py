@@ -42,7 +42,8 @@ CAPS = {  # a word of a command line, and the flag that is then added to it: the
     "scc-evaluate": "--episodes 100",
     "scc-simulate": "--nights 20",
     "--rounds": "--rounds 2",
-    "--seeds": "--seeds 2",
+    "--seeds": "--seeds 1",
+    "2-10": "--players 2-3",
     "night": "--pots 1 --players 2",
     **dict.fromkeys(["--hyperparams", "--class", "s*.py", "week3/*.ipynb:act"], "--env solo"),
 }
@@ -79,7 +80,7 @@ def in_order(wanted, found):
 
 
 @pytest.fixture
-def shell(command, monkeypatch, tmp_path):
+def shell(command, light_runs, monkeypatch, tmp_path):
     """Run a command line among the files that the examples name."""
     for name in "my_bot.py", "ann.py", "bo.py", "s1.py", "handed_in/ann.py":
         Path(name).parent.mkdir(exist_ok=True)

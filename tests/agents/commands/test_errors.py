@@ -14,7 +14,7 @@ def test_a_users_mistake_has_a_traceback_on_request(command):
     assert code == 2 and "Traceback" in err and "bug" not in err
 
 
-def test_a_second_word_after_opponents_is_graded_and_the_command_says_so(command):
+def test_a_second_word_after_opponents_is_evaluated_and_the_command_says_so(command):
     words = ("--players", 2, "--episodes", 100, "--opponents", "bar", "bold")
     code, out, err = command(evaluate.main, *words)
     assert code == 0 and "bold wins" in out and "write --opponents bar,bold" in err

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from scc_agents import evaluate, solve
-from scc_agents.evaluation import exact as evaluation
+from scc_agents.evaluation import exact
 from scc_env import Move
 
 
@@ -100,5 +100,5 @@ def test_an_unlucky_player_is_told_to_sit_out(make):
 
 
 def test_fixes_are_worked_out_only_when_asked(make, monkeypatch):
-    monkeypatch.setattr(evaluation, "find_fixes", None)
+    monkeypatch.setattr(exact, "find_fixes", None)
     assert evaluate("bar", make()).mistakes

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import binom, chisquare
 
 from scc_agents import PolicyError, evaluate, simulate
-from scc_agents.evaluation import monte_carlo as simulation
+from scc_agents.evaluation import monte_carlo
 from scc_agents.evaluation.monte_carlo import estimate, play_common_dice
 from scc_env import bots
 from scc_env.engine.seating import make_table, prepare
@@ -46,10 +46,10 @@ def test_a_batch_falls_as_the_dealers_games_do(monkeypatch, name, policy, settin
     table = table_for(name, **settings)
     policy = prepare(table, policy)
     with monkeypatch.context() as patch:
-        patch.setattr(simulation, "BLOCK", 128)
-        patch.delattr(simulation, "deal")
+        patch.setattr(monte_carlo, "BLOCK", 128)
+        patch.delattr(monte_carlo, "deal")
         [batched] = play_common_dice([policy], table, 200, seed=3)
-    monkeypatch.setattr(simulation, "batched_contests", lambda table, count: None)
+    monkeypatch.setattr(monte_carlo, "batched_contests", lambda table, count: None)
     [dealt] = play_common_dice([policy], table, 200, seed=3)
     assert len(set(dealt.rewards)) > 1
     np.testing.assert_array_equal(astuple(batched), astuple(dealt))
@@ -65,7 +65,7 @@ def test_a_games_dice_depend_only_on_the_seed_and_its_number():
 
 
 @pytest.mark.parametrize("luck", [0, 0.6])
-def test_the_tapes_dice_have_the_right_chances_and_owe_nothing_to_each_other(luck):
+def test_common_dice_have_the_right_probabilities_and_owe_nothing_to_each_other(luck):
     pairs = np.zeros((3, 6, 6))
     for key in game_keys(0, 3000).tolist():
         tape, faces = CommonDice(key), []

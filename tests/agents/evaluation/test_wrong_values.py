@@ -49,7 +49,7 @@ class Recurrent:
     "policy", [coin(), coin(chance=0.002), alternating(), remembering(), Sampling(), Recurrent()]
 )
 @pytest.mark.parametrize("game", ["pot", "solo"])
-def test_a_policy_that_is_random_or_has_memory_has_no_exact_grade(make, game, policy):
+def test_a_policy_that_is_random_or_has_memory_has_no_exact_value(make, game, policy):
     with pytest.raises(PolicyError, match=r"random or has memory.*probability of KEEP.*simulate"):
         evaluate(policy, make(game))
 

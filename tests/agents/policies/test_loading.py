@@ -58,7 +58,7 @@ def rewrite(**changes):
         (QRDQN, "pot", {"n_quantiles": 5}),
     ],
 )
-def test_a_zip_is_graded_as_its_own_predict_without_unpickling(
+def test_a_zip_is_evaluated_as_its_own_predict_without_unpickling(
     make, monkeypatch, algorithm, game, policy_kwargs
 ):
     env = make(game, **({"rounds": 2} if game == "match" else {}))
@@ -72,7 +72,7 @@ def test_a_zip_is_graded_as_its_own_predict_without_unpickling(
     assert pickle.dumps(np.random.get_state()) == state  # noqa: NPY002
 
 
-def test_sampled_play_has_the_networks_own_chances(make):
+def test_sampled_play_has_the_networks_own_probabilities(make):
     model, seen = saved(PPO, make()), Observation(3, 2, 8, 7, 1, 1, 2)
     probs = model.policy.get_distribution(torch.tensor([seen])).distribution.probs
     assert load("model").sampled(seen) == pytest.approx(probs[0, 1].item(), abs=1e-5)
@@ -96,7 +96,7 @@ def test_unknown_parts_are_refused_by_name(make, policy_kwargs, name):
 
 
 @pytest.mark.parametrize("form", ["features", "index", "flattened", "scaled"])
-def test_a_zip_of_other_observations_is_graded_as_its_own_predict(make, form):
+def test_a_zip_of_other_observations_is_evaluated_as_its_own_predict(make, form):
     env = bare = make(players=2, observation=form if form in ("features", "index") else "fields")
     if form == "flattened":
         env = FlattenObservation(bare)

@@ -66,7 +66,7 @@ def test_answers_of_every_kind(small, steady, agent):
     assert evaluate(agent, small()).value == steady
 
 
-def test_logits_are_graded_as_the_mix_that_they_describe(small):
+def test_logits_are_evaluated_as_the_mix_that_they_describe(small):
     env = small()
     mixed = evaluate(lambda o: 1 / (1 + np.exp(7.5 - o.cargo)), env).value
     assert evaluate(batched(keeps_above(CARGO, 7.5), "logits"), env).value == pytest.approx(mixed)
@@ -120,7 +120,7 @@ def test_tables_of_every_kind_play_as_the_optimum_that_they_hold(small, settings
         assert evaluate(agent, where).regret < 1e-12
 
 
-def test_a_dict_with_gaps_and_an_array_of_chances(small):
+def test_a_dict_with_gaps_and_an_array_of_probabilities(small):
     env = small(observation="index")
     unlearned = defaultdict(lambda: np.zeros(2), {0: np.ones(2)})
     assert evaluate(unlearned, env).value == evaluate(lambda o: 0, env).value
@@ -151,7 +151,7 @@ class Coarse(gymnasium.ObservationWrapper):
         return int(fields[1]), int(fields[CARGO])
 
 
-def test_grading_sees_through_what_only_maps_observations(small, make_vec, steady):
+def test_evaluation_sees_through_what_only_maps_observations(small, make_vec, steady):
     def halved(env):
         return wrappers.TransformObservation(env, lambda x: x // 2, env.observation_space)
 
@@ -256,7 +256,7 @@ def test_a_maskable_model_is_given_the_masks(small):
 
 
 @pytest.mark.parametrize(
-    ("trained", "graded", "cause"),
+    ("trained", "evaluated", "cause"),
     [
         ({"reroll": "either"}, {}, "reroll='either', not 'both'"),
         ({}, {"throws": 4}, "throws=3, not 4"),
@@ -265,11 +265,11 @@ def test_a_maskable_model_is_given_the_masks(small):
         ({"observation": "index"}, {"observation": "index", "players": 3}, "states"),
     ],
 )
-def test_a_model_from_another_table_is_refused_with_the_cause(small, trained, graded, cause):
+def test_a_model_from_another_table_is_refused_with_the_cause(small, trained, evaluated, cause):
     model = PPO("MlpPolicy", small(**trained), policy_kwargs={"net_arch": []})
-    for grade in (evaluate, simulate):
+    for measure in (evaluate, simulate):
         with pytest.raises(PolicyError, match=f"another env.*{cause}"):
-            grade(model, small(**graded))
+            measure(model, small(**evaluated))
 
 
 def test_opponents_are_shown_the_envs_form_too(small, make_vec):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from scc_agents import batched
-from scc_env.sampling import memory as room
+from scc_env.sampling import memory
 
 
 def keep(obs):
@@ -19,9 +19,9 @@ def test_a_number_that_cannot_fit_is_refused_with_the_limit(make_vec, settings):
 
 def test_the_limit_itself_is_allowed(make_vec, monkeypatch, tmp_path):
     (tmp_path / "limit").write_text("1000000\n")
-    monkeypatch.setattr(room, "CONTAINER_LIMITS", [tmp_path / "limit"])
+    monkeypatch.setattr(memory, "CONTAINER_LIMITS", [tmp_path / "limit"])
     envs = make_vec(1)
-    most = 10**6 // room.bytes_each(envs.table, envs.single_observation_space, native=True)
+    most = 10**6 // memory.bytes_each(envs.table, envs.single_observation_space, native=True)
     assert make_vec(most).num_envs == most
     with pytest.raises(ValueError, match="lower num_envs"):
         make_vec(most + 1)
@@ -50,5 +50,5 @@ def test_memory_grows_in_a_line_at_about_the_stated_rate(make_vec, settings):
         return most
 
     envs = make_vec(1, **settings)
-    stated = room.bytes_each(envs.table, envs.single_observation_space, native=True)
+    stated = memory.bytes_each(envs.table, envs.single_observation_space, native=True)
     assert stated / 2 < (peak(40_000) - peak(20_000)) / 20_000 <= stated

@@ -66,7 +66,7 @@ def test_reference_values(make, bot, settings, value):
 
 
 @pytest.mark.parametrize("settings", TABLES)
-def test_real_dice_and_the_vector_env_meet_the_exact_value(make, make_vec, settings):
+def test_monte_carlo_and_the_vector_env_meet_the_exact_value(make, make_vec, settings):
     env = make(**settings)
     exact, layout = evaluate(policy, env), env.unwrapped.table.layout
     played = prepare(env.unwrapped.table, policy)

@@ -17,7 +17,7 @@ from scc_env.observations.layout import Layout
 from scc_env.variants.night import NIGHT
 from scc_env.variants.pot import POT
 from scc_training.commands.simulate import main
-from scc_training.nights import playing as nights_play
+from scc_training.nights import playing
 from scc_training.nights.summary import simulate_nights
 
 
@@ -48,7 +48,7 @@ def test_the_intervals_hold_the_truth_about_95_times_in_100(command):
 
 @pytest.mark.parametrize("ties", ["ride", "playoff", "split"])
 def test_nights_in_batches_fall_as_the_dealers_do(ties, monkeypatch):
-    monkeypatch.setattr(nights_play, "BLOCK", 25)
+    monkeypatch.setattr(playing, "BLOCK", 25)
     layout = make_table(NIGHT, pots=6, reroll="either").layout
     shy = Computer(lambda o: (0.4, 0.1, 0, 0.5) if o.pots_left > o.rides else o.cargo > 7, layout)
     computers = [Computer(bots.picky, layout), shy, Computer(bots.random, layout), shy]

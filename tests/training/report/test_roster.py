@@ -68,7 +68,7 @@ def test_many_policies_get_pages_and_a_later_report_removes_only_those(make, tmp
     assert [page.name for page in tmp_path.glob("students/*")] == ["mine.html"]
 
 
-def test_a_lucky_estimate_takes_no_rank_from_an_exact_grade(written):
+def test_a_lucky_estimate_takes_no_rank_from_an_exact_value(written):
     report = written("class").report
     lucky = Entry("lucky", "policy", 0.3, interval=(0.2, 0.4), page="students/lucky.html")
     [grid] = ranks(replace(report, policies=[lucky, *report.policies]))

@@ -1,4 +1,4 @@
-"""Grading one network, exactly and by Stable-Baselines3's episodes; and whole reports, from cold.
+"""Evaluating one network, exactly and by Stable-Baselines3's episodes; and reports, from cold.
 
 With `--against DIR`, the reports of another checkout are timed in turn with ours.
 """
