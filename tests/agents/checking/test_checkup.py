@@ -72,6 +72,42 @@ def test_a_planted_fault_is_named_in_q_and_in_v(env, steps, fault, plant):
     assert checkup(env, played, v=learn(steps, 1, **plant(steps)), gamma=0.8).verdict == fault
 
 
+def test_bootstrapping_a_truncation_from_the_state_that_it_left_is_named(env, steps):
+    q = learn(steps, following=np.where(steps.truncated, steps.observations, steps.following))
+    assert checkup(env, q=q, gamma=0.8).faults == ("bootstraps-own-state",)
+
+
+def test_filler_is_named_alone_and_with_truncation_as_end(env, play):
+    steps = play(mode="NextStep", observation="index")
+    alone = checkup(env, played, v=learn(steps, 1), gamma=0.8)
+    assert alone.faults == ("autoreset-filler",) and alone.slope < 0.8
+    q = learn(steps, terminated=steps.terminated | steps.truncated)
+    pair = checkup(env, q=q, gamma=0.8)
+    assert pair.faults == ("truncation-as-end", "autoreset-filler")
+    with pytest.raises(AssertionError, match="autoreset-filler: the learner learns from the step"):
+        pair.raise_on_fault()
+
+
+def test_a_trace_that_crosses_episodes_is_named(env, steps):
+    v, counts = np.zeros(STATES), np.bincount(steps.observations.ravel(), minlength=STATES)
+    for _ in range(25):
+        returns = steps.rewards + 0.8 * ~steps.terminated * v[steps.following]
+        for t in reversed(range(len(returns) - 1)):
+            ahead = 0.35 * ~steps.terminated[t] * v[steps.following[t]] + 0.65 * returns[t + 1]
+            returns[t] = steps.rewards[t] + 0.8 * ahead
+        v = np.bincount(steps.observations.ravel(), returns.ravel(), STATES) / counts.clip(1)
+    assert checkup(env, played, v=v, gamma=0.8).faults == ("trace-crosses-episodes",)
+
+
+def test_values_that_have_stopped_short_are_told_from_those_on_their_way(env, steps):
+    def verdict(earlier):
+        return checkup(env, q=q, gamma=0.8, steps=90_000, earlier=earlier).verdict
+
+    q, half_way = (learn(steps, rate=0.1, sweeps=sweeps) for sweeps in (24, 12))
+    assert [verdict(None), verdict(half_way)] == ["undertrained"] * 2
+    assert verdict(q + np.random.default_rng(0).normal(0, 0.005, q.shape)) == "unexplained"
+
+
 def test_a_right_learner_is_sound(env, steps):
     result = checkup(env, q=learn(steps), gamma=0.8)
     assert (result.verdict, result.is_fault, result.hidden) == ("sound", False, ())
@@ -201,6 +237,12 @@ def test_another_table_names_what_it_can(make):
         ({"v": np.zeros(STATES), "gamma": None}, "needs gamma="),
         ({"v": np.zeros(STATES), "gamma": 1.2}, "gamma must be"),
         ({"v": np.zeros(STATES), "steps": -1}, "steps must be"),
+        ({"v": np.zeros(STATES), "reward_scale": 0}, "reward_scale must be"),
+        ({"v": np.zeros(STATES), "temperature": -1}, "temperature must be"),
+        ({"v": np.zeros(STATES), "bootstraps": "no"}, "bootstraps must be"),
+        ({"v": np.zeros(STATES), "earlier": np.zeros(3)}, "earlier has shape"),
+        ({"v": np.zeros(STATES), "earlier": np.zeros(STATES)}, "keep a copy"),
+        ({"policy": "bold", "earlier": np.zeros(STATES)}, "needs q= or v= too"),
     ],
 )
 def test_bad_input_is_refused(env, given, words):

@@ -8,7 +8,7 @@ from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
-from scc_agents import batched, checkup, evaluate
+from scc_agents import batched, checkup, evaluate, values
 from scc_env.checks import InputError
 
 CHECKUP = "ShipCaptainCrewCheckup-v0"
@@ -45,6 +45,13 @@ def test_values_are_scaled_back_from_normalised_rewards(env):
     plain = checkup(env, v=v, gamma=0.8).learned
     for result in checkup(envs, model), checkup(env, model), checkup(single, v=v, gamma=0.8):
         assert result.learned == pytest.approx(3 * plain, abs=1e-5)
+
+
+def test_a_normaliser_that_is_switched_off_may_have_been_on_in_training(env):
+    envs = VecNormalize(DummyVecEnv([lambda: env]), norm_obs=False, norm_reward=False)
+    envs.ret_rms.var = np.float64(9)
+    q = values("optimal", env, gamma=0.8).q
+    assert [checkup(envs, q=q / x, gamma=0.8).verdict for x in (1, 3)] == ["sound"] * 2
 
 
 def test_what_cannot_be_valued_is_refused(env):
