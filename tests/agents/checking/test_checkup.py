@@ -241,7 +241,7 @@ def test_another_table_names_what_it_can(make):
         ({"v": np.zeros(STATES), "temperature": -1}, "temperature must be"),
         ({"v": np.zeros(STATES), "bootstraps": "no"}, "bootstraps must be"),
         ({"v": np.zeros(STATES), "earlier": np.zeros(3)}, "earlier has shape"),
-        ({"v": np.zeros(STATES), "earlier": np.zeros(STATES)}, "keep a copy"),
+        (dict.fromkeys(["v", "earlier"], np.zeros(STATES)), "keep a copy"),
         ({"policy": "bold", "earlier": np.zeros(STATES)}, "needs q= or v= too"),
     ],
 )

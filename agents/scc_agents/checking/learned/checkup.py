@@ -76,7 +76,7 @@ def checkup(
     gamma = real_number("gamma", gamma, 0, 1)
     steps = None if steps is None else whole_number("steps", steps, 0)
     temperature = real_number("temperature", temperature, 0, LARGEST)
-    if not isinstance(bootstraps, bool):
+    if not isinstance(bootstraps, bool | np.bool_):
         raise InputError(f"bootstraps must be True or False, not {bootstraps!r}")
 
     table, mdp, probs = view.table, mdp_of(view.table), None
@@ -94,12 +94,10 @@ def checkup(
     elif (scales := reward_scales(env)) == {1.0}:
         scales = reward_scales(model_normaliser)
     name, given, width = ("v", v, 1) if q is None else ("q", q, table.layout.moves)
+    if earlier is given:
+        raise InputError(f"earlier is {name} itself: keep a copy, from half way through the run")
     live, final = _read(name, given, view, width)
     before = None if earlier is None else _read("earlier", earlier, view, width)[0]
-    if before is not None and np.array_equal(before, live):
-        raise InputError(
-            f"earlier is the same as {name}: keep a copy, from half way through the run"
-        )
 
     # A right learner may or may not mask its actions, which matters to soft values alone.
     readings = {
@@ -113,6 +111,8 @@ def checkup(
     scale, notes = readings[critic], []
     if reward_scale is None and scales != {1.0}:
         notes.append(f"Rewards are taken to have been scaled by {scale:.3g}: see reward_scale=.")
+    if before is not None and np.array_equal(before, live):
+        notes.append("The earlier values are the very same: make sure that they are a deep copy.")
     if (at_choices := replace(critic, choices_only=True)).error < critic.error / 3:
         critic = at_choices
         notes.append("Forced throws are left out, since the learner seems not to train on them.")
