@@ -23,10 +23,10 @@ from scc_agents import Checkup, batched, checkup, values
 from scc_training import make_sb3_vec_env
 
 ENV = gymnasium.make(CHECKUP, observation="index")
-GROUPS = {"with a name": (NAMED, 5), "with no name": (NAMELESS, 3), "harmless": (HARMLESS, 2)}
-USUAL, CARELESS = 3, 5  # runs of each right learner
+GROUPS = {"with a name": (NAMED, 5), "with no name": (NAMELESS, 3), "harmless": (HARMLESS, 1)}
+USUAL, CARELESS = 2, 4  # runs of each right learner
 STOCK = {"PPO": (2, 40_000), "A2C": (32, 80_000), "DQN": (4, 100_000)}  # envs and steps
-SPACING = 1.5  # a right learner is checked at steps that are this factor apart
+SPACING = 1.6  # a right learner is checked at steps that are this factor apart
 
 Run = list[dict[str, Any]]  # at each checkpoint, `checkup`'s arguments as arrays by index
 Trainer = Callable[..., Run]
@@ -128,7 +128,7 @@ def main() -> None:
     learners, names = (RIGHT[:1], ["A2C"]) if is_quick() else (RIGHT, list(STOCK))
     for name, repeats, careless in ("usual settings", USUAL, False), ("careless", CARELESS, True):
         measure_right(name, [own(each, "", next(seeds), careless) for each in learners * repeats])
-    measure_right("Stable-Baselines3", [stock(name, seed) for name in names for seed in (0, 1)])
+    measure_right("Stable-Baselines3", [stock(name, next(seeds)) for name in names])
 
 
 if __name__ == "__main__":

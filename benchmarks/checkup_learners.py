@@ -37,6 +37,7 @@ class Config:
     epochs: float  # how often a step is learned from
     trace: float  # lambda
     bonus: bool  # whether a truncation's bootstrap is added to its reward, as in Stable-Baselines3
+    critic_rate: float = 1.0  # over the actor's
     entropy: float = 0.0
     epsilon: float = 0.0
     replay: int = 0  # steps that are kept, or 0 to learn from each rollout alone
@@ -258,7 +259,7 @@ def actor_critic(config: Config, bugs: Bugs = ()) -> Checkpoints:
             errors = targets - predicted
             if "value clamped, not its change" in bugs:  # the larger loss has no gradient
                 errors *= abs(errors) >= abs(targets - v[obs] - predicted.clip(-0.2, 0.2))
-            critic.ascend(obs, errors[:, None], rate)
+            critic.ascend(obs, errors[:, None], config.critic_rate * rate)
         learned = {"v": critic.outputs[:, 0]} if config.has_critic else {}
         probs = softmax(actor.outputs, axis=1)
         yield {**learned, "probs": probs, "steps": steps, **_declared(config)}

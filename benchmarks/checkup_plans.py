@@ -77,8 +77,8 @@ def config_of(learner: str, seed: int, careless: bool) -> Config:
     config = Config(
         seed=seed,
         steps=pick(60_000, 80_000, 120_000),
-        n_envs=128,
-        n_steps=16,
+        n_envs=256,
+        n_steps=8,
         encoding="table" if is_table else pick("features", "features", "one-hot", "fields"),
         hidden=pick((64, 64), (32, 32), (64,)),
         relu=pick(False, True),
@@ -113,7 +113,8 @@ def config_of(learner: str, seed: int, careless: bool) -> Config:
     }
     scale = pick(1.0, 1.0, 1.0, 0.1, 0.6, 10.0) if careless else 1.0
     rate = config.rate * (2 if learner == "a2c" else 1)  # it makes few updates
-    return replace(config, **changes[learner], reward_scale=scale, rate=rate)
+    slower = pick(1.0, 0.2, 0.05) if careless else 1.0
+    return replace(config, **changes[learner], reward_scale=scale, rate=rate, critic_rate=slower)
 
 
 def train(learner: str, bugs: Bugs, seed: int, careless: bool = False) -> Checkpoints:

@@ -100,15 +100,14 @@ def checkup(
     before = None if earlier is None else _read("earlier", earlier, view, width)[0]
 
     # A right learner may or may not mask its actions, which matters to soft values alone.
-    readings = {
-        Critic(
-            mdp, gamma, live / scale, final / scale, probs, temperature / scale, masks, bootstraps
-        ): scale
+    as_given = Critic(mdp, gamma, live, final, probs, temperature, bootstraps=bootstraps)
+    readings = (
+        replace(as_given.unscaled(scale), masks=masks)
         for scale in scales
         for masks in {False, temperature > 0}
-    }
+    )
     critic = min(readings, key=lambda each: each.error)
-    scale, notes = readings[critic], []
+    scale, notes = critic.reward_scale, []
     if reward_scale is None and scales != {1.0}:
         notes.append(f"Rewards are taken to have been scaled by {scale:.3g}: see reward_scale=.")
     if before is not None and np.array_equal(before, live):

@@ -1,6 +1,6 @@
 """A learner's values beside the exact ones, and how far apart two sets of values are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import entr
 
 from scc_agents.checking.mdp import SparseMDP
-from scc_env.arrays import Floats
+from scc_env.arrays import Floats, Ints
 from scc_env.game.rules import Move
 
 EPSILON = 0.1  # of the epsilon-greedy behaviour that weights a Q's errors
@@ -30,6 +30,12 @@ class Critic:
     masks: bool = False  # whether that entropy is over the legal actions alone
     bootstraps: bool = True  # if not, its returns stop at a truncation
     choices_only: bool = False  # whether forced throws are left out of all comparisons
+    reward_scale: float = 1.0  # what the learner's own values have been divided by
+
+    def unscaled(self, scale: float) -> "Critic":
+        """In the env's units, if the learner multiplied its rewards by `scale`."""
+        live, final, temperature = self.live / scale, self.final / scale, self.temperature / scale
+        return replace(self, live=live, final=final, temperature=temperature, reward_scale=scale)
 
     @property
     def is_q(self) -> bool:
@@ -59,6 +65,17 @@ class Critic:
         return self.v_of(self.live) if self.is_q else self.live[:, 0]
 
     @cached_property
+    def twins(self) -> Ints | None:
+        """(F,): the live state that each final one shares its value with, if all of them do.
+
+        As features, a final observation looks like a last throw.
+        """
+        if not self.mdp.truncation:  # which spares the large tables
+            return None
+        gaps = np.abs(self.final[:, None] - self.live.max(axis=1))
+        return gaps.argmin(axis=1) if gaps.min(axis=1).max() < 1e-5 * np.ptp(self.final) else None
+
+    @cached_property
     def first_values(self) -> tuple[float, ...]:
         """What the learner may have begun with. A network begins near 0.
 
@@ -66,7 +83,8 @@ class Critic:
         If they were set to 0, its least visited entries are the best sign.
         """
         final = self.final - self.final.mean()
-        if final[1:] @ final[:-1] > final @ final / 2 + 1e-12:  # smooth, as only a network's are
+        is_smooth = final[1:] @ final[:-1] > final @ final / 2 + 1e-12
+        if is_smooth or self.twins is not None:  # as only a network's are
             return (0.0,)
         extremes = () if self.final.any() else (self.live.min(), self.live.max())
         return (0.0, self.final.mean(), *extremes)

@@ -12,15 +12,28 @@ from typing import NamedTuple
 from scc_agents.checking.learned.critic import Critic
 from scc_agents.checking.learned.fitting import Fit, nearest_faults
 from scc_agents.checking.learned.fixed_points import is_constant
-from scc_agents.checking.learned.right_learners import on_the_way, other_settings, underfit_distance
-from scc_agents.checking.learned.unnamed_faults import has_settled, linear_fit, other_rules
+from scc_agents.checking.learned.right_learners import (
+    WANDER,
+    Explanation,
+    on_the_way,
+    other_settings,
+    underfit_distance,
+)
+from scc_agents.checking.learned.unnamed_faults import (
+    LinearFit,
+    has_stopped,
+    linear_fit,
+    other_rules,
+)
 from scc_env.arrays import Floats
 
 SOUND = 0.05  # the largest error of a sound critic
 NOISE = 0.04  # what an explanation of the error may leave over
 MARGIN = 0.8  # how much nearer the winner is than the runner-up
-PAIR_MARGIN = 0.65  # and a pair than anything else, since there are many pairs
+PAIR_MARGIN = 0.65  # and a pair than a single fault, since there are many pairs
+WIDE_MARGIN = 0.62  # and a loose fit than a right learner
 CLEAR_MARGIN = 0.45  # and an unknown rule than a right learner
+COMMONEST = "truncation-as-end"  # in public code, by far. It wins a tie between pairs.
 
 SAME_VALUES = {
     "truncation-as-end": "A learner that never bootstraps, such as REINFORCE, has these values "
@@ -61,6 +74,10 @@ class CriticDiagnosis:
     @cached_property
     def _pairs(self) -> list[Fit]:
         return nearest_faults(self.critic, 2)
+
+    @cached_property
+    def _linear(self) -> LinearFit:
+        return linear_fit(self.critic)
 
     @cached_property
     def _passed(self) -> Floats:
@@ -114,64 +131,88 @@ class CriticDiagnosis:
                 return Finding("inconclusive", f"The values are within {distance:.3f} of {words}.")
         return None
 
+    def _explains(self, misfit: float, share: float, margin: float) -> bool:
+        """Whether a fit leaves only that share of the error, and beats any right learner's.
+
+        The more that it leaves, the more clearly it must beat them.
+        """
+        noise, right = self._noise, self._right_misfit
+        limit = max(min(noise, margin * right), min(2.5 * noise, WIDE_MARGIN * right))
+        return misfit <= min(limit, share * self.critic.error)
+
     def _named(self) -> Finding | None:
         critic, single, pair = self.critic, _least(self._singles), _least(self._pairs)
-        if pair <= min(
-            self._noise, critic.error / 4, PAIR_MARGIN * min(single, self._right_misfit)
-        ):
+        if pair <= PAIR_MARGIN * single and self._explains(pair, share=0.25, margin=0.9):
             fits = self._pairs
-        elif single <= min(self._noise, critic.error / 2.5, self._right_misfit):
+        elif self._explains(single, share=0.4, margin=1):
             fits = self._singles
         else:
             return None
         best = fits[0]
         # Some faults are another discount in effect, and a fitted one takes up a little noise.
-        if MARGIN * (best.misfit - 0.002 * critic.span) > self._other_rule[0]:
+        slack = MARGIN if best.faults[1:] else 1 / MARGIN
+        if best.misfit - 0.002 * critic.span > slack * self._other_rule.distance:
             return None
-        alike = [fit for fit in fits if MARGIN * fit.misfit <= best.misfit + 1e-9]
-        faults = [name for name in best.faults if all(name in fit.faults for fit in alike)]
+        # What no linear rule explains is noise, and a named fault may leave little more than that.
+        if best.misfit > self._noise / 3 + 1.4 * self._linear.residual:
+            near = " with ".join(best.faults)
+            reason = f"The nearest known fault is {near}, but it leaves an error that is no noise."
+            return Finding("unexplained", reason)
+        alike = [fit.faults for fit in fits if MARGIN * fit.misfit <= best.misfit + 1e-9]
+        if len(best.faults) > 1 and any(COMMONEST in names for names in alike[:2]):
+            alike = [names for names in alike if COMMONEST in names]
+            best = next(fit for fit in fits if fit.faults in alike)
+        faults = [name for name in best.faults if all(name in names for names in alike)]
+        candidates = ", or ".join(" with ".join(names) for names in alike[:3])
         if not faults:
-            names = ", or ".join(" with ".join(fit.faults) for fit in alike[:3])
-            return Finding("unexplained", f"The values fit several faults alike: {names}.")
-        leads = "that fault leads"
-        if len(best.faults) > 1:
-            leads = (
-                "those faults lead" if len(faults) > 1 else "it leads with a second, unclear fault"
-            )
-        reason = f"The values are within {critic.distance(best.values):.3f} of where {leads}."
+            return Finding("unexplained", f"The values fit several faults alike: {candidates}.")
+        within = f"The values are within {critic.distance(best.values):.3f} of where"
+        if len(faults) < len(best.faults):
+            reason = f"{within} it leads with a second fault, which is less clear: {candidates}."
+        else:
+            reason = f"{within} {'those faults lead' if faults[1:] else 'that fault leads'}."
         reason = f"{reason} {SAME_VALUES.get(faults[0], '')}".rstrip()
         return Finding(faults[0], reason, tuple(faults[1:]), best.values)
 
     @cached_property
-    def _other_rule(self) -> tuple[float, str]:
+    def _other_rule(self) -> Explanation:
         return min(other_rules(self.critic))
 
     def _unnamed(self) -> Finding | None:
         critic, (distance, words) = self.critic, self._other_rule
         if critic.error <= SOUND * critic.span:
             return None
-        if distance <= min(0.75 * self._noise, critic.error / 6, MARGIN * self._right_misfit):
+        if self._explains(distance, share=0.2, margin=MARGIN):
             return Finding("unexplained", f"The values are within {distance:.3f} of {words}.")
 
-        to_right, linear = underfit_distance(critic, self._passed), linear_fit(critic)
-        is_trained = self.has_steps or abs(linear.final_rewards) > 0.9
+        to_right, linear = underfit_distance(critic, self._passed), self._linear
         nearest = min([*self._singles, *self._pairs], key=lambda fit: fit.misfit, default=None)
+        hint = ""
+        if nearest and nearest.misfit <= critic.error / 4:
+            hint = f" The nearest known fault is {' with '.join(nearest.faults)}."
+
+        is_trained = self.has_steps or abs(linear.final_rewards) > 0.9
         to_wrong = min(linear.residual, distance, _least(self._singles), _least(self._pairs))
         is_regular = to_wrong <= min(2 * self._noise, CLEAR_MARGIN * to_right)
         if is_trained and is_regular and to_right > SOUND * critic.span:
             reason = "No right learner passes this way, and the error is too regular to be noise."
-            if nearest and nearest.misfit <= CLEAR_MARGIN * to_right:
-                reason += f" The nearest known fault is {' with '.join(nearest.faults)}."
-            return Finding("unexplained", reason)
-        if to_right > (1 if self.has_steps else 10) * critic.span:
+            return Finding("unexplained", reason + hint)
+
+        # A learner's first values do not shrink with its rewards.
+        far = (1 if self.has_steps else 10) * critic.span * max(1, 1 / critic.reward_scale)
+        if to_right > max(far, critic.rms(critic.live) / 3):
             return Finding("unexplained", "The values are far beyond what the game can pay.")
-        is_regular = linear.residual <= critic.error / 3 and abs(linear.final_rewards) > 0.4
-        if self.earlier is not None and is_regular and has_settled(critic, self.earlier):
+
+        # A right network can stall for long before it learns the shape, but not the level.
+        has_shape = linear.residual <= critic.error / 3 and abs(linear.final_rewards) > 0.4
+        is_biased = abs(critic.mean(critic.live - critic.exact)) > 2 * WANDER * critic.span
+        if self.earlier is None or not (has_shape or is_biased):
+            return None
+        if has_stopped(critic, self.earlier):
             moved = critic.distance(self.earlier)
+            reason = f"They have moved by only {moved:.3f} since the earlier checkpoint."
             return Finding(
-                "unexplained",
-                f"The values have settled in the wrong place: they have moved by only {moved:.3f} "
-                "since the earlier checkpoint.",
+                "unexplained", f"The values have settled in the wrong place. {reason}{hint}"
             )
         return None
 
@@ -183,7 +224,7 @@ class CriticDiagnosis:
                 "The values are exactly those of value iteration that was stopped early. Sweep "
                 "until they no longer change.",
             )
-        if linear_fit(critic).residual > critic.error / 2:
+        if self._linear.residual > critic.error / 2:
             advice = (
                 "Most of the error is noise: train for longer, with a learning rate that falls."
             )

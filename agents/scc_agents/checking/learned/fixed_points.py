@@ -33,11 +33,8 @@ def _rows(critic: Critic, epsilon: float) -> _Rows:
     start = mdp.start[:, None]
     truncated = (visits - start) * mdp.truncation / (1 - mdp.truncation)
     filler = truncated.copy()
-    if mdp.truncation:
-        # As features, a final observation looks like a last throw, and so shares its value.
-        gaps = np.abs(critic.final[:, None] - critic.live.max(axis=1))
-        if gaps.min(axis=1).max() < 1e-5 * np.ptp(critic.final):
-            np.add.at(filler[:, 0], gaps.argmin(axis=1), (visits * probs).ravel() @ mdp.to_final)
+    if critic.twins is not None:
+        np.add.at(filler[:, 0], critic.twins, (visits * probs).ravel() @ mdp.to_final)
     first = start / visits
     return _Rows(probs, first, first * truncated.sum(), filler / (filler + visits))
 
@@ -120,7 +117,7 @@ def frozen_target(critic: Critic) -> Floats:
 def is_constant(critic: Critic) -> bool:
     """V(s) = mean G. An untrained critic is flat too, but at its first value."""
     mdp, level = critic.mdp, critic.mean(critic.live)
-    if critic.std(critic.live) > 0.05 * critic.std(critic.exact) or abs(critic.slope) > 0.03:
+    if critic.std(critic.live) > 0.08 * critic.std(critic.exact) or abs(critic.slope) > 0.03:
         return False
     if np.isclose(critic.live, critic.live.round(2), rtol=0, atol=1e-7).any():
         return False  # a round number was chosen, not learned

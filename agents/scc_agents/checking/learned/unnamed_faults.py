@@ -55,7 +55,7 @@ def linear_fit(critic: Critic) -> LinearFit:
     return LinearFit(float(np.linalg.norm(columns @ factors - wanted)), float(factors[0]))
 
 
-def has_settled(critic: Critic, earlier: Floats) -> bool:
+def has_stopped(critic: Critic, earlier: Floats) -> bool:
     """Whether the values have come a long way, and since `earlier` have all but stopped."""
     move, error = critic.live - earlier, critic.error
     moved = critic.rms(move)
