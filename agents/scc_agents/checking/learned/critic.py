@@ -12,6 +12,7 @@ from scc_env.arrays import Floats, Ints
 from scc_env.game.rules import Move
 
 EPSILON = 0.1  # of the epsilon-greedy behaviour that weights a Q's errors
+MOST_OPTIMISTIC = 100.0  # a larger value in a table was not put there, but has diverged
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,8 @@ class Critic:
         if is_smooth or self.twins is not None:  # as only a network's are
             return (0.0,)
         extremes = () if self.final.any() else (self.live.min(), self.live.max())
-        return (0.0, self.final.mean(), *extremes)
+        most = MOST_OPTIMISTIC / self.reward_scale
+        return (0.0, self.final.mean(), *np.clip(extremes, -most, most))
 
     @property
     def discount(self) -> float:

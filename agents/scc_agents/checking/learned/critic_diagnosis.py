@@ -73,7 +73,8 @@ class CriticDiagnosis:
 
     @cached_property
     def _pairs(self) -> list[Fit]:
-        return nearest_faults(self.critic, 2)
+        left_over = min(_least(self._singles), self._right_misfit)
+        return nearest_faults(self.critic, 2) if left_over > self._noise / 3 else []
 
     @cached_property
     def _linear(self) -> LinearFit:
@@ -156,7 +157,7 @@ class CriticDiagnosis:
         # What no linear rule explains is noise, and a named fault may leave little more than that.
         if best.misfit > self._noise / 3 + 1.4 * self._linear.residual:
             near = " with ".join(best.faults)
-            reason = f"The nearest known fault is {near}, but it leaves an error that is no noise."
+            reason = f"The nearest known fault, {near}, leaves an error too regular to be noise."
             return Finding("unexplained", reason)
         alike = [fit.faults for fit in fits if MARGIN * fit.misfit <= best.misfit + 1e-9]
         if len(best.faults) > 1 and any(COMMONEST in names for names in alike[:2]):
@@ -229,7 +230,7 @@ class CriticDiagnosis:
                 "Most of the error is noise: train for longer, with a learning rate that falls."
             )
         else:
-            advice = "A right learner passes near these values: train, or sweep, for longer."
+            advice = "A right learner could be here on its way: train, or sweep, for longer."
         if self.earlier is None:
             advice += " To tell a slow learner from one that is stuck, pass earlier= too."
         return Finding("undertrained", advice)

@@ -74,7 +74,8 @@ def fixed_points(critic: Critic, rules: Sequence[BackupRule]) -> Floats:
         mdp.final_rewards[..., None],
     )
 
-    v = g_next = np.zeros_like(late)
+    learned = critic.v[:, None, None]
+    v = g_next = learned + np.zeros_like(late)
     for _ in range(MAX_SWEEPS):
         onward = _mix(early * v, g_next, trace)
         reset = np.where(rule.early, mdp.start @ onward[:, 0], v_reset)
@@ -97,7 +98,9 @@ def fixed_points(critic: Critic, rules: Sequence[BackupRule]) -> Floats:
         g_next = np.where(rule.early, g_unflagged, v_of(g))
         q = _mix(g, g_filler, rule.filler * rows.filler)
         v, last = v_of(q), v
-        if np.abs(v - last).max() < TOLERANCE * max(critic.span, np.abs(critic.v).max()):
+        # A rule that leads far from the learned values need not be solved precisely.
+        moved, gap = np.abs(v - last).max(axis=0), np.abs(v - learned).max(axis=0)
+        if (moved < TOLERANCE * critic.span + gap / 20).all():
             break
     return critic.as_learned(np.moveaxis(q, -1, 0))
 

@@ -76,7 +76,8 @@ def other_settings(critic: Critic) -> Iterator[Explanation]:
             f"the exact values times {scale:.2g}. If the learner scales its rewards by about "
             "that, say so with reward_scale=",
         )
-    if critic.is_q and not critic.temperature:
+    is_high = critic.mean(critic.live - critic.exact) > 0
+    if critic.is_q and is_high and not critic.temperature:
         for masks in False, True:
             soft = partial(_soft_values, replace(critic, masks=masks))
             distance, temperature = fitted(critic, soft, 0.01, max(critic.span, critic.error))
@@ -85,7 +86,7 @@ def other_settings(critic: Critic) -> Iterator[Explanation]:
                 f"soft values at a temperature of {temperature:.2f}. If the learner is soft "
                 "Q-learning or SAC, say so with temperature=",
             )
-    if critic.is_q and critic.probs is None:
+    if critic.is_q and not is_high and critic.probs is None:
         greedy = mdp.greedy(critic.live)
         distance, epsilon = fitted(
             critic, lambda x: replace(critic, probs=greedy + x * (mdp.uniform - greedy)).exact, 0, 1
