@@ -133,6 +133,7 @@ def test_a_reload_goes_on_with_the_same_dice(visit):
     page.reload()
     page.evaluate("pass()")
     assert "Rolls left 1 Point 8 Keep 6 or roll again, Bo?" in shown(page)
+    assert shown(page, ":focus") == "Roll"
 
 
 def test_the_coach_and_the_review_give_the_solvers_figures(visit, make):
