@@ -28,7 +28,7 @@ def test_visits_are_those_of_real_episodes(env, play):
     steps = play(observation="index")
     episodes = (steps.terminated | steps.truncated).sum()
     counted = np.bincount(steps.observations.ravel(), minlength=70) / episodes
-    assert values(lambda seen: 0.5, env, gamma=0.8).visits == pytest.approx(counted, abs=0.01)
+    assert values(lambda obs: 0.5, env, gamma=0.8).visits == pytest.approx(counted, abs=0.01)
 
 
 def test_advantages_differ_from_zero_only_at_real_choices(env):

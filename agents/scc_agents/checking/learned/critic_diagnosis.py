@@ -36,8 +36,8 @@ CLEAR_MARGIN = 0.45  # and an unknown rule than a right learner
 COMMONEST = "truncation-as-end"  # in public code, by far. It wins a tie between pairs.
 
 SAME_VALUES = {
-    "truncation-as-end": "A learner that never bootstraps, such as REINFORCE, has these values "
-    "and no fault: say so with bootstraps=False.",
+    "truncation-as-end": "A learner that never bootstraps, such as REINFORCE, rightly stops at "
+    "a truncation: say so with bootstraps=False.",
     "reset-as-next": "A trace that runs on past a truncation leads there too, if lambda is near 1.",
 }
 
