@@ -39,7 +39,7 @@ FLOOR_TESTS = [
     *("../tests/env/observations/test_encodings.py", "../tests/env/test_vector.py"),
     "../tests/test_light_install.py",
     # In Gymnasium 1.1, DictInfoToList fails over RecordEpisodeStatistics whatever the env.
-    *("-k", "not test_gymnasiums_vector_wrappers_work"),
+    *("-k", "not test_gymnasiums_vector_wrappers_work and not tensors"),
 ]
 JAX_TESTS = ["../tests/env/test_gymnax.py", "../tests/test_docs.py", "-k", "gymnax or jax.md"]
 EXAMPLES = {  # the environment, and the arguments to its Python

@@ -175,7 +175,7 @@ def test_max_episode_steps_truncates(make_vec, mode, render_mode):
 
 
 @pytest.mark.parametrize("render_mode", [None, "ansi"])
-def test_a_mask_of_no_games_resets_none_and_infos_become_tensors(make_vec, render_mode):
+def test_a_mask_of_no_games_resets_none(make_vec, render_mode):
     games = make_vec(8, render_mode=render_mode, autoreset_mode="SameStep")
     with pytest.raises(ResetNeeded):
         games.reset(options={"reset_mask": [False] * 8})
@@ -183,7 +183,12 @@ def test_a_mask_of_no_games_resets_none_and_infos_become_tensors(make_vec, rende
     again, info = games.reset(options={"reset_mask": [False] * 8})
     assert np.array_equal(first, again)
     assert not info["_action_mask"].any()
-    pytest.importorskip("torch")
+
+
+@pytest.mark.parametrize("render_mode", [None, "ansi"])
+def test_infos_become_tensors(make_vec, render_mode):
+    games = make_vec(8, render_mode=render_mode, autoreset_mode="SameStep")
+    games.reset(seed=0)
     for _ in range(2):
         info = gymnasium.wrappers.vector.NumpyToTorch(games).step(np.ones(8, dtype=int))[4]
     assert info["final_obs"].shape == (8, 7)
