@@ -15,8 +15,9 @@ from scc_training.benchmarking.scramble import Scramble, scramble_for
 from scc_training.benchmarking.store import BenchmarkRun
 from scc_training.benchmarking.task import Budget, Checkpoint, run_as_plain_data
 from scc_training.benchmarking.tasks import TaskSpec, bot_regrets
-from scc_training.classes.assignment import Assignment, Submission
+from scc_training.classes.assignment import Assignment
 from scc_training.classes.gradebook import Grade, Scale
+from scc_training.classes.submissions import Submission
 from scc_training.report.blocks import (
     Block,
     Bullets,

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, fields
+from typing import Any
 
 import scc_env
 from scc_agents.terminal import one_line
@@ -59,7 +60,7 @@ def files_of(benchmark: Benchmark, command: str) -> dict[str, bytes | str]:
 
 
 def tables_of(benchmark: Benchmark) -> dict[str, bytes | str]:
-    tables = (ResultRow, benchmark.results), (SummaryRow, benchmark.summary)
+    tables: list[Any] = [(ResultRow, benchmark.results), (SummaryRow, benchmark.summary)]
     return {
         name: as_csv([each.name for each in fields(kind)], [astuple(row) for row in rows])
         for name, (kind, rows) in zip(TABLES, tables, strict=True)

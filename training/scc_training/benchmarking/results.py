@@ -69,7 +69,8 @@ class Benchmark:
 
     @cached_property
     def results(self) -> Rows[ResultRow]:
-        return Rows(ResultRow(*run.key, *point) for run in self.runs for point in run.curve)
+        points = ((run, point) for run in self.runs for point in run.curve)
+        return Rows(ResultRow(*run.key, **point._asdict()) for run, point in points)
 
     @cached_property
     def summary(self) -> Rows[SummaryRow]:
@@ -137,5 +138,5 @@ def _regrets(runs: Sequence[BenchmarkRun]) -> Floats:
 def _curve(runs: Sequence[BenchmarkRun]) -> RegretCurve:
     regrets = _regrets(runs)
     known = ~np.isnan(regrets).any(axis=1)
-    steps = [point.steps for point, is_known in zip(runs[0].curve, known, strict=True) if is_known]
+    steps = np.array([point.steps for point in runs[0].curve])[known].tolist()
     return RegretCurve(steps, statistics.iqm(regrets[known]), statistics.interval([regrets[known]]))

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from hashlib import sha256
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -60,7 +60,7 @@ class Scramble:
         """
         if isinstance(encoding, Features) and view.maps and isinstance(view.maps[0], Features):
             view = replace(view, maps=(ScrambledFeatures(view.table, self), *view.maps[1:]))
-        policy, layout = policy_for(agent, view), view.table.layout
+        policy, layout = policy_for(agent, cast(Any, view)), view.table.layout
         require_fit(policy, layout)
         # Shuffled values make observations that no game has, which a tabulated policy refuses.
         by_value = isinstance(encoding, Fields) and not isinstance(policy, Tabulated)

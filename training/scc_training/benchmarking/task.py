@@ -85,7 +85,7 @@ class StepMeter:
         if os.getpid() != self._process:
             raise InputError(_ONE_PROCESS)
         self._look_again = True
-        own = [] if given is None else [each for each in np.ravel(given) if each is not None]
+        own = [each for each in np.array(given, dtype=object).flat if each is not None]
         stream = (
             [1, *(whole_number("seed", x, 0) for x in own)] if own else [0, next(self._streams)]
         )
@@ -126,7 +126,8 @@ class StepMeter:
         if self.agent is None or self._stepped is None:
             return None, None
         bare, outermost = self._stepped
-        view = _view_through(outermost) if self._given_env is None else view_of(self._given_env)
+        given = self._given_env
+        view: Any = _view_through(outermost) if given is None else view_of(given)
         if self._scramble:
             policy = self._scramble.true_policy(self.agent, view, bare.encoding)
             result = evaluate(policy, view.table)

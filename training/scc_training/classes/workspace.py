@@ -67,7 +67,7 @@ def _notes_on(others: list[Path], folder: Path) -> tuple[str, ...]:
 def _copy_from_canvas(files: dict[str, Path], folder: Path) -> dict[Path, Path]:
     """Give the files their own names again. Returns where each copy came from."""
     folder.mkdir()
-    origins = {}
+    origins: dict[Path, Path] = {}
     for name, path in files.items():
         first = re.sub(r"-\d+(\.\w+)$", r"\1", name)  # its name before it was handed in again
         is_free = first not in files and folder / first not in origins
