@@ -5,7 +5,8 @@ import pytest
 
 from scc_training.learners.decisions import DecisionEnv, TransitionBatch
 from scc_training.learners.env_group import EnvGroup
-from scc_training.learners.ppo import gae, sample_actions
+from scc_training.learners.packing import pack
+from scc_training.learners.ppo import gae
 
 
 class Recorded(EnvGroup):
@@ -23,7 +24,7 @@ class Recorded(EnvGroup):
         return steps
 
 
-def transitions_by_hand(log, game, gamma):
+def transitions_by_hand(log, game, gamma, space):
     steps = [[each[game] for each in step] for step in log]
     offers = [mask.sum() > 1 for _, mask, *_ in steps]
     for start in np.flatnonzero(offers):
@@ -33,7 +34,8 @@ def transitions_by_hand(log, game, gamma):
             total += gamma ** (time - start) * reward
             if over or offers[time + 1]:
                 discount = 0 if over else gamma ** (time + 1 - start)
-                yield [*steps[start][0], steps[start][2], total, discount, *after]
+                observation, following = pack(np.array([steps[start][0], after]), space)
+                yield [observation, steps[start][2], total, discount, following if discount else 0]
                 break
 
 
@@ -48,9 +50,14 @@ def test_a_transition_sums_up_the_steps_from_one_choice_to_the_next(make, settin
         transitions = env.step(generator.integers(envs.n_actions, size=len(env.pending.env_ids)))
         rows.append(np.column_stack(transitions))
     rows = np.concatenate(rows[:-1])
+    rows[rows[:, 4] == 0, -1] = 0  # with no discount, what follows means nothing
     for game in range(envs.num_envs):
-        expected = np.array(list(transitions_by_hand(envs.log, game, gamma)))
-        assert len(expected) > 15 and rows[rows[:, 0] == game, 1:] == pytest.approx(expected)
+        expected = np.array(
+            list(transitions_by_hand(envs.log, game, gamma, envs.observation_space))
+        )
+        assert len(expected) > 15 and rows[rows[:, 0] == game, 1:] == pytest.approx(
+            expected, rel=0, abs=1e-5
+        )
 
 
 def test_advantages_follow_each_game_and_stop_at_its_end():
@@ -62,9 +69,3 @@ def test_advantages_follow_each_game_and_stop_at_its_end():
     steps = [step([0, 1], [0.5, 0]), step([], []), step([1], [1]), step([0, 1], [1, 1])]
     advantages = gae(np.array([1.0, 2, 4, 8, 16]), steps, gae_lambda=0.5, num_envs=2)
     assert advantages.tolist() == [1 + 0.25 * 8, 2, 4 + 0.5 * 16, 8, 16]
-
-
-def test_actions_are_sampled_by_their_probabilities():
-    probs = np.array([0.2, 0, 0.5, 0.3])
-    moves = sample_actions(np.tile(probs[:, None], 20_000), np.random.default_rng(0))
-    assert np.bincount(moves) / 20_000 == pytest.approx(probs, abs=0.012)

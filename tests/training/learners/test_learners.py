@@ -19,6 +19,7 @@ from scc_training.learners.defaults import planned
 from scc_training.learners.env_group import EnvGroup
 from scc_training.learners.factory import make_learner
 from scc_training.learners.hyperparams import ALGORITHMS
+from scc_training.learners.packing import pack
 
 QUICK = {"net_arch": [32], "learning_rate": 0.03}
 
@@ -74,9 +75,19 @@ def test_each_learner_finds_that_bad_dice_should_sit_out(make, algo):
     assert policy.probs(question)[0, Move.SIT_OUT] == 1
 
 
+def test_actions_are_sampled_by_their_probabilities(make):
+    learner = learner_at("ppo", make("solo", reroll="either"), n_timesteps=100)
+    probs, head = np.array([0.2, 0.5, 0.3]), learner.model.policy.action_net
+    head.load_state_dict({"weight": 0 * head.weight, "bias": torch.tensor(probs).log()})
+    actions, log_probs = learner.act(np.arange(20_000) % 7)
+    assert np.bincount(actions) / 20_000 == pytest.approx(probs, abs=0.012)
+    assert np.exp(log_probs) == pytest.approx(probs[actions])
+
+
 def test_dqn_learns_the_mean_of_a_reward_that_is_seldom_large(make):
     learner = learner_at("dqn", make("solo"), n_timesteps=100, **QUICK)
     obs, zeros = np.tile([3, 1, 7, 0, 0, 0, 0], (10, 1)), np.zeros(10, dtype=int)
+    obs = pack(obs, learner.envs.observation_space)
     learner.replay.add(TransitionBatch(zeros, obs, zeros, np.array([9.0] + [-1] * 9), zeros, obs))
     sb3_private.set_progress(learner.model, 0.2, 100)
     learner.model.train(gradient_steps=60, batch_size=4096)
@@ -88,7 +99,9 @@ def test_a_gamma_below_1_discounts_forced_throws_too(make):
     learner = trained("q", env, n_timesteps=800_000, n_envs=4096, gamma=0.7, step_size_power=0.8)
     table = env.unwrapped.table
     exact = solve(env, gamma=0.7).action_values
-    rows = learner.look_up(table.layout.encode(table.exact_model.states.rows()))
+    rows = learner.look_up(
+        pack(table.layout.encode(table.exact_model.states.rows()), learner.space)
+    )
     often = learner.visits[rows] > 200
     assert often.sum() > 100 and abs(learner.values[rows] - exact)[often].mean() < 0.015
 
@@ -187,7 +200,7 @@ def test_our_networks_give_the_stock_ones_outputs_and_gradients(make, algo, sett
     observations = distinct[torch.arange(40) ** 2 % 7]
     actions = torch.arange(40) % int(env.action_space.n)
 
-    def figures(policy):
+    def figures(policy, observations):
         if algo == "DQN":
             outputs = [policy.q_net(observations)]
         else:
@@ -196,4 +209,6 @@ def test_our_networks_give_the_stock_ones_outputs_and_gradients(make, algo, sett
         sum((each**2).sum() for each in outputs).backward()
         return outputs, [each.grad for each in policy.parameters()]
 
-    torch.testing.assert_close(figures(ours.model.policy), figures(stock), atol=1e-4, rtol=1e-4)
+    packed = pack(observations.numpy(), env.observation_space)
+    expected = figures(stock, observations)
+    torch.testing.assert_close(figures(ours.model.policy, packed), expected, atol=1e-4, rtol=1e-4)

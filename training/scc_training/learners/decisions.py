@@ -18,13 +18,14 @@ import numpy as np
 
 from scc_env.arrays import Bools, Floats, Ints
 from scc_training.learners.env_group import EnvGroup
+from scc_training.learners.packing import pack
 
 
 class Decisions(NamedTuple):
     """The envs that wait for an action."""
 
     env_ids: Ints
-    observations: Ints  # (decisions, fields)
+    observations: Ints  # packed
     masks: Ints  # (decisions, actions)
 
 
@@ -32,11 +33,11 @@ class TransitionBatch(NamedTuple):
     """Decisions whose outcome is known. The TD target is `reward + discount * V(next)`."""
 
     env_ids: Ints
-    observations: Ints  # (transitions, fields)
+    observations: Ints  # packed
     actions: Ints
     rewards: Floats
     discounts: Floats
-    next_observations: Ints  # (transitions, fields); meaningless where the discount is 0
+    next_observations: Ints  # packed; meaningless where the discount is 0
 
 
 def concatenate(batches: Sequence[TransitionBatch]) -> TransitionBatch:
@@ -50,39 +51,40 @@ class DecisionEnv:
         self._envs = envs
         self._gamma = gamma
         observations, masks = envs.reset(seed)
-        self._ask(observations, masks, _has_choice(masks))
-        # By env: its last decision, and what has come of that so far.
+        # By env: its latest decision, and what has come of that so far.
         self._open = np.zeros(envs.num_envs, dtype=bool)
-        self._observations = np.zeros_like(observations)
+        self._observations = pack(observations, envs.observation_space).copy()
         self._actions = np.zeros(envs.num_envs, dtype=np.int64)
-        self._rewards = np.zeros(envs.num_envs)
-        self._discounts = np.zeros(envs.num_envs)
+        self._rewards = np.zeros(envs.num_envs, dtype=np.float32)
+        self._discounts = np.zeros(envs.num_envs, dtype=np.float32)
+        self._ask(observations, masks, _has_choice(masks))
 
     def step(self, actions: Ints) -> TransitionBatch:
         """Step every env once, and return the transitions that this completes."""
         env_ids = self.pending.env_ids
-        self._open[env_ids] = True
-        self._observations[env_ids] = self.pending.observations
-        self._actions[env_ids] = actions
-        self._rewards[env_ids] = 0
-        self._discounts[env_ids] = 1
-
         all_actions = np.zeros(self._envs.num_envs, dtype=np.int64)  # ROLL is always legal
-        all_actions[env_ids] = actions
-        observations, masks, rewards, dones = self._envs.step(all_actions)
-        self._rewards += self._discounts * rewards
-        self._discounts *= self._gamma * ~dones
+        all_actions[env_ids] = self._actions[env_ids] = actions
+        next_observations, masks, rewards, dones = self._envs.step(all_actions)
+        self._rewards += self._discounts * rewards.astype(np.float32)
+        self._discounts *= ~dones * np.float32(self._gamma)
 
         has_choice = _has_choice(masks)
-        self._ask(observations, masks, has_choice)
         closed = (self._open & (has_choice | dones)).nonzero()[0]
-        self._open[closed] = False
-        known = (self._observations, self._actions, self._rewards, self._discounts, observations)
-        return TransitionBatch._make([closed, *(each.take(closed, axis=0) for each in known)])
+        self._open &= ~dones
+        so_far = self._observations, self._actions, self._rewards, self._discounts
+        known = [each.take(closed, axis=0) for each in so_far]
+        self._ask(next_observations, masks, has_choice)
+        return TransitionBatch._make([closed, *known, self._observations.take(closed, axis=0)])
 
     def _ask(self, observations: Ints, masks: Ints, has_choice: Bools) -> None:
-        ids = has_choice.nonzero()[0]
-        self.pending = Decisions(ids, observations.take(ids, axis=0), masks.take(ids, axis=0))
+        """Open a transition in each env that has a choice."""
+        env_ids = has_choice.nonzero()[0]
+        packed = pack(observations.take(env_ids, axis=0), self._envs.observation_space)
+        self.pending = Decisions(env_ids, packed, masks.take(env_ids, axis=0))
+        self._open |= has_choice
+        self._observations[env_ids] = packed
+        self._rewards[env_ids] = 0
+        self._discounts[env_ids] = 1
 
 
 def _has_choice(masks: Ints) -> Bools:

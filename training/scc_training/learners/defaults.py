@@ -24,6 +24,7 @@ from scc_training.learners.hyperparams import (
     QLearning,
     checked,
 )
+from scc_training.learners.packing import can_pack
 
 FEWEST_ROLLOUTS = 50
 SMALLEST_BATCH = 64
@@ -86,7 +87,7 @@ def _require_consistent(chosen: Hyperparams, tables: Sequence[Table]) -> None:
     if isinstance(chosen, DQN):
         last = chosen.n_timesteps - 1
         whole_number("learning_starts (before n_timesteps)", chosen.learning_starts, 0, last)
-    if isinstance(chosen, QLearning) and math.prod(tables[0].layout.sizes) >= 2**63:
+    if isinstance(chosen, QLearning) and not can_pack(tables[0].layout.space()):
         raise InputError("this table has too many observations for a Q table: use ppo, a2c or dqn")
 
 

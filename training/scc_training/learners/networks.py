@@ -2,40 +2,35 @@
 
 A pot has about a thousand states with a choice, so a large batch is mostly repeats. These classes
 give the stock ones' outputs and gradients and have their weights, so a model is saved as stock.
+They take packed observations.
 """
 
-import math
 from typing import Any
 
-import numpy as np
 import torch
 from stable_baselines3.common.policies import ActorCriticPolicy, BaseModel
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor
 
+from scc_env.arrays import Ints
+from scc_training.learners.packing import unpack_distinct
 
-def distinct_features(network: BaseModel, observations: Any) -> tuple[Tensor, Tensor]:
+
+def distinct_features(network: BaseModel, packed: Any) -> tuple[Tensor, Tensor]:
     """The features of each distinct observation, and the row among them of each observation."""
     space: Any = network.observation_space
     extractor: Any = network.features_extractor
-    fields = observations.cpu().numpy() if isinstance(observations, Tensor) else observations
-    rows = np.arange(len(fields))
-    if math.prod(space.nvec.tolist()) < 2**63:  # or else no number can name an observation
-        keys, rows = np.unique(fields @ (space.nvec.cumprod() // space.nvec), return_inverse=True)
-        samples = np.empty(len(keys), dtype=np.int64)
-        samples[rows] = np.arange(len(fields))
-        fields = fields.take(samples, axis=0)
+    fields, rows = unpack_distinct(torch.as_tensor(packed).cpu().numpy(), space)
     device = extractor.weights.device
     features = extractor.of_fields(torch.as_tensor(fields, dtype=torch.float32, device=device))
     return features, torch.as_tensor(rows, device=device)
 
 
 class ActorCriticNetworks(ActorCriticPolicy):
-    def log_probs(self, obs: Any) -> Tensor:
-        """(actions, observations)."""
+    def log_probs(self, obs: Ints) -> tuple[Tensor, Tensor]:
+        """(actions, distinct observations), and each observation's column."""
         features, rows = distinct_features(self, obs)
-        logs = self._log_probs(features)
-        return logs.gather(1, rows.expand(len(logs), -1))
+        return self._log_probs(features), rows
 
     def predict_values(self, obs: Any) -> Tensor:
         features, rows = distinct_features(self, obs)

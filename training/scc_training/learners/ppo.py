@@ -79,9 +79,10 @@ class ActorCriticLearner(SB3Learner):
     @torch.no_grad()
     def act(self, observations: Ints) -> tuple[Ints, Floats]:
         """Actions sampled from the policy, and their log-probabilities."""
-        log_probs = self.model.policy.log_probs(observations).cpu().numpy()
-        actions = sample_actions(np.exp(log_probs), self.generator)
-        return actions, log_probs[actions, np.arange(len(actions))]
+        log_probs, columns = (x.cpu().numpy() for x in self.model.policy.log_probs(observations))
+        cdf = np.exp(log_probs[:-1]).cumsum(axis=0).take(columns, axis=1)
+        actions = (self.generator.random(len(columns), dtype=np.float32) >= cdf).sum(axis=0)
+        return actions, log_probs.take(actions * log_probs.shape[1] + columns)
 
     @torch.no_grad()
     def values(self, batch: TransitionBatch) -> tuple[Floats, Floats]:
@@ -92,12 +93,6 @@ class ActorCriticLearner(SB3Learner):
         next_values = np.zeros(len(batch.actions), dtype=np.float32)
         values, next_values[ongoing] = np.split(estimates, [len(batch.actions)])
         return values, next_values
-
-
-def sample_actions(probs: Floats, generator: np.random.Generator) -> Ints:
-    """One action for each column of `probs`, which is (actions, decisions)."""
-    draws = generator.random(probs.shape[1])
-    return np.asarray((draws >= probs[:-1].cumsum(axis=0)).sum(axis=0))
 
 
 def gae(

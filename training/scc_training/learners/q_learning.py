@@ -18,12 +18,13 @@ from typing import Any
 import numpy as np
 
 from scc_agents.policies.archive import FORMAT, Q_TABLE
-from scc_agents.policies.learned import QTable, observation_keys
+from scc_agents.policies.learned import QTable
 from scc_env.arrays import Floats, Ints
 from scc_env.checks import InputError
 from scc_training.learners.decisions import DecisionEnv, Decisions
 from scc_training.learners.env_group import EnvGroup
 from scc_training.learners.hyperparams import QLearning
+from scc_training.learners.packing import deduplicate
 
 ILLEGAL = np.finfo(np.float64).min  # the estimate for such an action, so that it is never the best
 
@@ -78,9 +79,9 @@ class QLearner:
         step_size = (count / visits[cells]) ** self.settings.step_size_power
         values[cells] += step_size * (mean_target - values[cells])
 
-    def look_up(self, observations: Ints) -> Ints:
-        """The row of each observation. One that is new gets a row of zeros."""
-        keys, env_key = np.unique(observation_keys(observations, self.space), return_inverse=True)
+    def look_up(self, packed: Ints) -> Ints:
+        """The row of each packed observation. One that is new gets a row of zeros."""
+        keys, env_key = deduplicate(packed)
         rows = [self.rows.setdefault(key, len(self.rows)) for key in keys.tolist()]
         if len(self.rows) > len(self.values):
             room = ((0, len(self.rows)), (0, 0))

@@ -51,7 +51,7 @@ class SB3Learner:
             "activation_fn": getattr(torch.nn, options.pop("activation_fn")),
             "features_extractor_class": ThermometerExtractor,
             # A run makes about a thousand updates, too few for Adam's usual memory.
-            "optimizer_kwargs": {"betas": (0.9, 0.99), "eps": 1e-5},
+            "optimizer_kwargs": {"betas": (0.9, 0.99), "eps": 1e-5, "fused": True},
         }
         self.model = model = sb3_private.model_without_env(
             getattr(sb3, type(settings).__name__),
