@@ -17,6 +17,7 @@ from scc_training.runs.record import Run
 
 FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format_1"
 FILES = {"model.zip", "best_model.zip", "run.json", "report.html", "report.md", "report.json"}
+FILES |= {".scc-env.json"}
 pytestmark = pytest.mark.usefixtures("light_runs")
 
 

@@ -1,7 +1,7 @@
-import os
 from types import SimpleNamespace
 
 import gymnasium
+import joblib
 import psutil
 import pytest
 
@@ -16,7 +16,7 @@ from scc_training.learners.hyperparams import ALGORITHMS, checked
 @pytest.fixture
 def plan(make, monkeypatch):
     """On a machine with 8 cores and 2 GiB free."""
-    monkeypatch.setattr(os, "cpu_count", lambda: 8)
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 8)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=2**31))
     return lambda algo, seeds=1, table={}, **given: planned(
         algo, given, [make(**table).unwrapped.table], seeds

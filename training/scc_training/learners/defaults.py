@@ -1,11 +1,11 @@
 """Choosing a run's settings: the defaults, fitted to its tables and to its length."""
 
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import joblib
 import psutil
 
 from scc_agents.policies.archive import MAX_BYTES
@@ -57,7 +57,7 @@ def planned(
         scaled = chosen.target_update_interval * chosen.n_envs // usual.n_envs
         chosen = replace(chosen, target_update_interval=scaled)
     _require_consistent(chosen, tables)
-    _require_room(chosen, tables[-1], together=min(seeds, os.cpu_count() or 1))
+    _require_room(chosen, tables[-1], together=min(seeds, joblib.cpu_count()))
     return chosen
 
 

@@ -35,8 +35,8 @@ class _InUnits(torch.nn.Module):
         return values / UNIT
 
 
-class Replay:
-    """What `train` reads of a `ReplayBuffer`: the latest transitions, each with its discount."""
+class ReplayBuffer:
+    """What `train` reads of the library's buffer: the latest transitions, with discounts."""
 
     def __init__(self, size: int, generator: np.random.Generator, device: torch.device) -> None:
         self.added = 0
@@ -72,7 +72,7 @@ class DQNLearner(SB3Learner):
 
     def __init__(self, settings: DQN, envs: EnvGroup, seed: int, device: str) -> None:
         super().__init__(settings, envs, seed, device, QNetworks)
-        self.replay = Replay(settings.buffer_size, self.generator, self.model.device)
+        self.replay = ReplayBuffer(settings.buffer_size, self.generator, self.model.device)
         self.model.replay_buffer = self.replay
         self.model.q_net = _InUnits(self.model.q_net)
         self.model.q_net_target = _InUnits(self.model.q_net_target)

@@ -63,7 +63,7 @@ class ActorCriticLearner(SB3Learner):
             # 3. Update. The entropy bonus falls in a line over the run, as the learning rate does.
             first, final = settings.ent_coef, settings.final_ent_coef
             self.model.ent_coef = final + (first - final) * progress_remaining
-            self.model.rollout_buffer = Rollout(
+            self.model.rollout_buffer = RolloutBuffer(
                 observations=batch.observations,
                 actions=batch.actions,
                 values=values,
@@ -113,8 +113,8 @@ def gae(
 
 
 @dataclass(frozen=True)
-class Rollout:
-    """What `train` reads of a `RolloutBuffer`, for a number of transitions that varies."""
+class RolloutBuffer:
+    """What `train` reads of the library's buffer, for a number of transitions that varies."""
 
     observations: Ints
     actions: Ints

@@ -132,7 +132,7 @@ def _resumed(request: Request, source: Path) -> Plan:
     if same is False:
         names = ", ".join(dict.fromkeys(first.tables[0]["opponents"]))
         raise InputError(
-            f"a resumed run keeps its opponents, and the play of {names} has changed since "
+            f"a resumed run keeps its opponents ({names}), and their play has changed since "
             f"{source} was trained: restore it, or start a new run"
         )
     runs = [_continued(request, tables, len(olds), folder, old) for folder, old in olds.items()]
