@@ -14,7 +14,7 @@ from scc_agents.checking.learned.fitting import Fit, nearest_faults
 from scc_agents.checking.learned.fixed_points import is_constant
 from scc_agents.checking.learned.right_learners import (
     WANDER,
-    Explanation,
+    Hypothesis,
     on_the_way,
     other_settings,
     underfit_distance,
@@ -176,7 +176,7 @@ class CriticDiagnosis:
         return Finding(faults[0], reason, tuple(faults[1:]), best.values)
 
     @cached_property
-    def _other_rule(self) -> Explanation:
+    def _other_rule(self) -> Hypothesis:
         return min(other_rules(self.critic))
 
     def _unnamed(self) -> Finding | None:

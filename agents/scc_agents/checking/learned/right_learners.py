@@ -14,7 +14,7 @@ SWEEPS = 4  # the steps of the check-up env's longest episode
 WANDER = 0.12  # how far a network's level strays under a constant learning rate, in spans
 
 
-class Explanation(NamedTuple):
+class Hypothesis(NamedTuple):
     distance: float  # from the learned values
     words: str
 
@@ -66,12 +66,12 @@ def underfit_distance(critic: Critic, candidates: Floats) -> float:
     return float(critic.distance(held).min())
 
 
-def other_settings(critic: Critic) -> Iterator[Explanation]:
+def other_settings(critic: Critic) -> Iterator[Hypothesis]:
     """Legitimate differences that `checkup` can be told of, each as it fits best."""
     mdp = critic.mdp
     scale = critic.mean(critic.live * critic.exact) / critic.mean(critic.exact**2)
     if scale > 0 and not 0.8 < scale < 1.2:
-        yield Explanation(
+        yield Hypothesis(
             critic.distance(scale * critic.exact),
             f"the exact values times {scale:.2g}. If the learner scales its rewards by about "
             "that, say so with reward_scale=",
@@ -81,7 +81,7 @@ def other_settings(critic: Critic) -> Iterator[Explanation]:
         for masks in False, True:
             soft = partial(_soft_values, replace(critic, masks=masks))
             distance, temperature = fitted(critic, soft, 0.01, max(critic.span, critic.error))
-            yield Explanation(
+            yield Hypothesis(
                 distance,
                 f"soft values at a temperature of {temperature:.2f}. If the learner is soft "
                 "Q-learning or SAC, say so with temperature=",
@@ -91,7 +91,7 @@ def other_settings(critic: Critic) -> Iterator[Explanation]:
         distance, epsilon = fitted(
             critic, lambda x: replace(critic, probs=greedy + x * (mdp.uniform - greedy)).exact, 0, 1
         )
-        yield Explanation(
+        yield Hypothesis(
             distance,
             f"the values of epsilon-greedy play, at an epsilon of {epsilon:.2f}. If the learner is "
             "on-policy, as SARSA is and n-step targets partly are, pass that policy",

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from scc_agents.checking.learned.critic import Critic
-from scc_agents.checking.learned.right_learners import Explanation, fitted
+from scc_agents.checking.learned.right_learners import Hypothesis, fitted
 from scc_env.arrays import Floats
 
 
-def other_rules(critic: Critic) -> Iterator[Explanation]:
+def other_rules(critic: Critic) -> Iterator[Hypothesis]:
     """Fixed points that no right learner has."""
     mdp, gamma = critic.mdp, critic.discount
     distance, other = fitted(critic, lambda x: critic.fixed_point(mdp.rewards, x), 0, 1)
-    yield Explanation(distance, f"a discount of {other:.2f}")
+    yield Hypothesis(distance, f"a discount of {other:.2f}")
 
     own_state = critic.as_sampled(mdp.rewards + gamma * (1 - mdp.terminates) * critic.v[:, None])
     rules = {
@@ -27,7 +27,7 @@ def other_rules(critic: Critic) -> Iterator[Explanation]:
             worst = mdp.solve(mdp.rewards, gamma, lambda q: q.min(axis=1))
             rules["the worst next action in place of the best"] = worst
     for words, values in rules.items():
-        yield Explanation(critic.distance(values), words)
+        yield Hypothesis(critic.distance(values), words)
 
 
 class LinearFit(NamedTuple):
