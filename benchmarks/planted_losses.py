@@ -41,6 +41,8 @@ def _forward(seed: int, bugs: Bugs) -> Arguments:
     if "bootstrap attached" in bugs:
         returns = noise + 0.8 * values.roll(1)
     advantages = returns.detach() - (values if "baseline attached" in bugs else old_values)
+    if "baseline column" in bugs:
+        advantages = returns - old_values[:, None]
     log_probs = policy.log_prob(actions)
     return {
         "log_probs": log_probs,

@@ -164,7 +164,10 @@ def _n_step_of(data: Collected, bugs: Bugs, n: int) -> Arguments:
                 break
         power = 1 if "gamma once" in bugs else n if "always gamma^n" in bugs else t - first + 1
         returns[first, env] += gamma**power * ~masks[t, env] * best[next_obs[t, env]]
-    return {"envs": data.envs, "returns": returns, "gamma": GAMMA, "n_step": n} | critic
+    arguments = {"envs": data.envs, "returns": returns, "gamma": GAMMA, "n_step": n} | critic
+    if "last steps left out" in bugs:
+        arguments["mask"] = np.indices(returns.shape)[0] < len(returns) - n
+    return arguments
 
 
 def replay(seed: int, bugs: Bugs = (), n: int = 1) -> Arguments:

@@ -14,7 +14,7 @@ from scc_agents.checking.updates.loss_terms import (
     policy_term,
     value_term,
 )
-from scc_agents.checking.updates.result import LossCheck
+from scc_agents.checking.updates.result import ONE_ROW, LossCheck
 from scc_env.checks import InputError, real_number
 
 
@@ -43,7 +43,8 @@ def check_loss(
         shown = f"of shape {tuple(loss.shape)}" if is_tensor(loss) else f"{loss!r:.60}"
         raise InputError(f"loss must be a torch tensor of one number, not {shown}")
     if not loss.isfinite().all():
-        raise InputError("loss is NaN or infinite")
+        is_one_row = is_tensor(advantages) and advantages.numel() == 1
+        raise InputError("loss is NaN or infinite" + (f". {ONE_ROW}" if is_one_row else ""))
     if (values is None) != (returns is None):
         raise InputError("check_loss needs both values= and returns=, or neither")
     if clip is not None:
@@ -55,6 +56,10 @@ def check_loss(
     given = {"log_probs": log_probs, "advantages": advantages}
     given |= {name: each for name, each in optional.items() if each is not None}
     inputs = {name: LossInput(name, each) for name, each in given.items()}
+    rows = inputs["log_probs"].numbers.size
+    is_square = rows > 1 and inputs["advantages"].shape == (rows, rows)
+    if is_square:  # a column was subtracted from a row. The diagonal is what was meant.
+        inputs["advantages"] = LossInput("advantages", inputs["advantages"].numbers[:: rows + 1])
     _require_shapes(inputs)
     if not inputs["log_probs"].attached:
         raise InputError(
@@ -65,7 +70,12 @@ def check_loss(
         return LossCheck("no-gradient", ("The loss does not depend on the policy's parameters.",))
 
     precision = HALF if any(each.is_half for each in inputs.values()) else FLOAT32
-    terms = [policy_term(loss, inputs, clip, precision), attachments(loss, inputs, precision)]
+    if is_square:
+        reason = f"For {rows:,} rows, the advantages have shape ({rows}, {rows})."
+        terms = [Term(reason, frozenset(["advantage-broadcast"]))]
+    else:
+        terms = [policy_term(loss, inputs, clip, precision)]
+    terms.append(attachments(loss, inputs, precision))
     if entropy is not None:
         terms.append(entropy_term(loss, inputs))
     if values is not None:

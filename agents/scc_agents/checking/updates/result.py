@@ -8,6 +8,8 @@ from scc_agents.checking.base import CheckResult, Wording
 from scc_agents.checking.catalog import FAULTS
 from scc_env.arrays import Bools
 
+ONE_ROW = "There is only one row: do not standardise it, since its standard deviation is NaN"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class UpdateCheck(CheckResult):

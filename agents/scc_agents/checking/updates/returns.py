@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scc_agents.checking.inputs import Learned, numbers_in
 from scc_agents.checking.updates.history import History, copied
 from scc_agents.checking.updates.recording import history_of
-from scc_agents.checking.updates.result import ReturnsCheck
+from scc_agents.checking.updates.result import ONE_ROW, ReturnsCheck
 from scc_agents.checking.updates.rollout import keys_of, rollout_of
 from scc_agents.checking.updates.target_doubts import are_of_other_steps
 from scc_agents.checking.updates.target_matching import FLOAT32, HALF, InOrder, Sampled, is_centred
@@ -147,6 +147,8 @@ def _layouts(
     filler = np.array([step.filler for step in history.latest(length)])
     finite, used = np.isfinite(given).ravel(), flags.ravel() != 0
     bad = min((each[(used & ~finite)[each] & ~filler] for each in layouts), key=len)
+    if bad.size and given.size == 1:
+        raise InputError(f"{name} holds NaN or infinity. {ONE_ROW}")
     if bad.size:
         first = list(map(int, np.unravel_index(bad.min(), given.shape)))
         raise InputError(f"{name} holds NaN or infinity, first at {first}")
@@ -189,6 +191,11 @@ def _check_rollout(
             return inconclusive(
                 "They are the right targets of other steps than the last ones in order. Pass a "
                 "whole rollout, before it is shuffled. If this is one, its rows are misaligned."
+            )
+        if targets.is_centred and history.count % length:  # too changed to be looked up, as above
+            return inconclusive(
+                "They do not match, but more steps were recorded than whole rollouts hold. "
+                "Evaluate in another env, and pass them before they are standardised."
             )
     if envs < history.num_envs:
         note = f"Only the first {envs:,} of {history.num_envs:,} envs were checked."

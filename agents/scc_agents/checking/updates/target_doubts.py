@@ -4,7 +4,7 @@ from copy import copy
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 from scipy.sparse.linalg import lsmr
 
 from scc_agents.checking.updates.target_matching import (
@@ -19,6 +19,10 @@ from scc_agents.checking.updates.target_rules import TargetRule, equations
 from scc_env.arrays import Floats
 
 BONUSES = 3  # errors of so few sizes may be a learner's own changes to the rewards
+_DRIFTING = (
+    "They could be right for observations and rewards that are normalised by running statistics. "
+    "Turn that off, or do it in a wrapper inside record()."
+)
 
 
 def doubt_about(targets: Targets, right: TargetRule, precision: float) -> str:
@@ -52,8 +56,8 @@ def doubt_about(targets: Targets, right: TargetRule, precision: float) -> str:
             "They could be right for rewards that are divided by a running statistic. Turn that "
             "off, or do it in a wrapper inside record()."
         )
-    if not _fits_another_critic(targets, right, tolerance):
-        return ""
+    if np.abs(_left_by_another_critic(targets, right)).max() > 10 * tolerance:
+        return _DRIFTING if _nearly_fits_another_critic(targets, right, tolerance) else ""
     if not targets.rollout.values.any():
         return "They could be right for a learner that bootstraps. Pass its critic as v= or q=."
     return (
@@ -88,8 +92,16 @@ def _fits_drifting_rewards(targets: InOrder, right: TargetRule, tolerance: float
     return bool(is_slow.mean() > 0.8 and is_steady.mean() < 0.25)
 
 
-def _fits_another_critic(targets: InOrder, right: TargetRule, tolerance: float) -> bool:
-    """Whether the right rule gives the targets from some other values of the same observations."""
+def _nearly_fits_another_critic(targets: InOrder, right: TargetRule, tolerance: float) -> bool:
+    """Running statistics move nearly every row, and by nearly the same all through a rollout."""
+    errors = targets.errors(right)[targets.rows]
+    left = _left_by_another_critic(targets, right, targets.rollout.rewards[targets.rows])
+    is_close = np.linalg.norm(left) < 0.15 * np.linalg.norm(errors)
+    return bool(is_close and np.mean(np.abs(errors) > tolerance) > 0.5)
+
+
+def _left_by_another_critic(targets: InOrder, right: TargetRule, *others: Floats) -> Floats:
+    """The errors that no other values of the same observations, or multiples of these, remove."""
     rollout, rows = targets.rollout, targets.rows
     count = len(rollout.values)
     # A row bootstraps from one observation. Valuing each at 1, then at its number, tells which.
@@ -104,9 +116,10 @@ def _fits_another_critic(targets: InOrder, right: TargetRule, tolerance: float) 
         entries += [(carry, rollout.following[rows]), (-np.ones_like(carry), rollout.own[rows])]
     lines, shape = np.arange(len(weights)), (len(weights), count)
     matrix = sum(csr_array((data, (lines, columns)), shape) for data, columns in entries)
+    matrix = hstack([matrix, *(csr_array(each[:, None]) for each in others)])
     errors = targets.errors(right)[rows]
     changes = lsmr(matrix, errors, atol=1e-10, btol=1e-10, maxiter=2000)[0]
-    return bool(np.abs(errors - matrix @ changes).max() <= 10 * tolerance)
+    return np.asarray(errors - matrix @ changes)
 
 
 def _fits_other_actions(targets: Targets, right: TargetRule, tolerance: float) -> bool:

@@ -10,7 +10,7 @@ from scc_agents.checking.updates.target_rules import TargetRule, delayed, equati
 from scc_env.arrays import Bools, Floats
 
 FLOAT32, HALF = 2e-5, 1e-2  # the rounding that is allowed, as a share of the largest number
-FEWEST_ROWS = 4  # for any verdict
+FEWEST_ROWS = 4  # to search among all the rules
 VOTERS = 32  # the rows of a replay batch that settle the rewards' scale
 ENOUGH_ROWS = 8  # to believe a rule that leaves some rows open, or whose discount was fitted
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from scc_agents.checking.updates.target_matching import (
     ENOUGH_ROWS,
+    UNSCALED,
     InOrder,
     Scaling,
     Targets,
@@ -59,6 +60,19 @@ def explain(targets: Targets, right: TargetRule, precision: float) -> Explanatio
                 found += _closed(targets, rule, precision)
         if found:
             return min(found, key=lambda each: (len(each.rule.faults), bool(each.scaling.note)))
+    return None
+
+
+def explain_short(targets: Targets, right: TargetRule, precision: float) -> Explanation | None:
+    """Too few rows to fit anything may still be exactly those of one fault at their end.
+
+    A learner that updates after each episode has no more rows than that, if it is truncated.
+    """
+    if targets.rows.sum() < 2 or targets.match(right, precision) is UNSCALED:
+        return None
+    for rule in map(right.varied, (AS_END, PAST_END, OWN_STATE, RESET_AS_NEXT)):
+        if targets.match(rule, precision) is UNSCALED:
+            return Explanation(rule, UNSCALED)
     return None
 
 

@@ -17,7 +17,12 @@ from scc_agents.checking.updates.target_matching import (
     fitted,
 )
 from scc_agents.checking.updates.target_rules import TargetRule
-from scc_agents.checking.updates.target_search import Explanation, explain, hidden_faults
+from scc_agents.checking.updates.target_search import (
+    Explanation,
+    explain,
+    explain_short,
+    hidden_faults,
+)
 from scc_env.arrays import Bools
 
 _MORE_STEPS = "Check a longer rollout, with several episodes' ends."
@@ -31,14 +36,14 @@ def judge(
     targets: Targets, right: TargetRule, precision: float, has_critic: bool, lambda_is_assumed: bool
 ) -> ReturnsCheck:
     rollout, count = targets.rollout, int(targets.rows.sum())
-    if count < FEWEST_ROWS:
+    found = (explain_short if count < FEWEST_ROWS else explain)(targets, right, precision)
+    if found is None and count < FEWEST_ROWS:
         return inconclusive(f"So few rows ({count}) could fit by chance.", _MORE_STEPS)
     if has_critic and not rollout.values.any():
         return inconclusive(
             "The critic is 0 everywhere, so no bootstrap shows. Give it random values, or check a "
             "later update."
         )
-    found = explain(targets, right, precision)
     if found is None:
         return _without_a_rule(targets, right, precision)
 
@@ -68,8 +73,8 @@ def judge(
         )
     if not faults and not rollout.ended.any():
         return inconclusive(*reasons, "But no episode ends in them.", _MORE_STEPS)
-    if not has_critic and rollout.truncated.any():
-        reasons.append("With no critic, a truncation is taken to end the return.")
+    if not has_critic and (rollout.truncated.any() or not rollout.ended[-1].all()):
+        reasons.append("With no critic, a truncation or the last step is taken to end the return.")
     hidden = tuple(name for name in hidden if name not in faults)
     return ReturnsCheck.naming(faults, *reasons, hidden=hidden, wrong=wrong)
 

@@ -141,6 +141,7 @@ def test_another_clip_range_is_not_accused():
         (lambda a: {"advantages": a["advantages"] * torch.nan}, "advantages holds NaN"),
         (lambda a: {"advantages": a["advantages"][1:]}, "each needs one number for each row"),
         (lambda a: {"returns": a["returns"][1:]}, r"returns has shape \(63,\)"),
+        (lambda a: {"loss": a["loss"] * torch.nan, "advantages": a["advantages"][:1]}, "one row"),
         (lambda a: {"returns": None}, "both values= and returns="),
         (lambda a: {"old_log_probs": None}, "needs old_log_probs="),
         (lambda a: {"log_probs": a["log_probs"].detach()}, "log_probs has no gradient"),

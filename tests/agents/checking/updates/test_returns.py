@@ -12,6 +12,8 @@ from benchmarks.planted_targets import ENV_ID, GAMMA, collect, gae, n_step, repl
 from scc_agents import check_returns, record
 from scc_env.checks import InputError
 
+V = np.random.default_rng(0).random(70)
+
 
 def one_env(env, critic, bug="", length=60, cut_at=None):
     """TD targets, with the resets done by hand."""
@@ -184,6 +186,43 @@ def test_bad_input_is_refused(learner, change, words):
     arguments = learner(1)
     with pytest.raises(InputError, match=words):
         check_returns(**arguments | change(arguments))
+
+
+@pytest.mark.parametrize(("bug", "scale"), [(True, 1), (False, 1), (False, 0.01)])
+def test_a_learner_that_updates_after_each_episode_is_judged(bug, scale):
+    env, faults = record(gymnasium.make(ENV_ID, observation="index")), set()
+    for seed in range(30):
+        env.reset(seed=seed)
+        targets, done = [], False
+        while not done:
+            after, reward, terminated, truncated, _ = env.step(0)
+            done = terminated or truncated
+            targets.append(scale * reward + GAMMA * (not (done if bug else terminated)) * V[after])
+        faults.update(check_returns(env, targets, v=V, gamma=GAMMA, n_step=1).faults)
+    assert faults == ({"truncation-as-end"} if bug else set())
+
+
+def test_one_row_that_was_standardised_is_explained():
+    env = record(gymnasium.make(ENV_ID, observation="index"))
+    one_env(env, np.sin, length=1)
+    with pytest.raises(InputError, match="do not standardise"):
+        check_returns(env, [np.nan], gamma=GAMMA)
+
+
+def test_evaluating_in_the_recorded_env_is_no_fault():
+    env = record(gymnasium.make(ENV_ID, observation="index"))
+    targets = np.delete(one_env(env, np.sin, length=80), np.s_[40:55])
+    targets = (targets - targets.mean()) / targets.std()
+    result = check_returns(env, targets, v=np.sin, gamma=GAMMA, n_step=1)
+    assert result.verdict == "inconclusive" and "Evaluate in another env" in str(result)
+
+
+def test_running_normalisers_in_the_loop_are_no_fault():
+    arguments, data, drift = gae(1), collect(1), np.linspace(1, 1.05, 32)[:, None]
+    next_values = ~data.terminated * V[data.final_obs] * drift
+    arguments |= {"returns": 3 * data.rewards / drift + GAMMA * next_values, "gae_lambda": 0}
+    result = check_returns(**arguments)
+    assert result.verdict == "inconclusive" and "running statistics" in str(result)
 
 
 def sb3_envs():
