@@ -15,6 +15,7 @@ BENCHMARKS = {
     "classes": "classes of 100 and of 1,000, from cold (five minutes)",
     "algorithms": "the cost of checkpoints, and a class of 30 Q-learners (two minutes)",
     "comparison": "our learners and stock PPO at the six standard tasks (15 minutes)",
+    "update_checks": "check_returns and check_loss on planted faults (a minute)",
     "checkup": "the check-up's verdicts on planted faults and on right learners (15 minutes)",
     "ppo": "the default run and the long one, beside stock PPO (15 minutes)",
     "learners": "the other learners and tables, three seeds each (25 minutes)",
@@ -25,7 +26,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         "python -m benchmarks",
         description=__doc__,
-        epilog="\n".join(f"{name:>10}: {text}" for name, text in BENCHMARKS.items()),
+        epilog="\n".join(f"{name:>13}: {text}" for name, text in BENCHMARKS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help="default: all")

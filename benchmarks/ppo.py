@@ -13,8 +13,8 @@ import gymnasium
 from benchmarks.measuring import POT, command, from_cold, is_quick, show, spread
 from scc_agents import evaluate, load
 
-SEEDS = range(5)
-STOCK_SEEDS = SEEDS[::2]  # its time, which is what counts, hardly varies with the seed
+SEEDS = range(100, 110)  # the defaults were tuned on seeds below 20
+FEW_SEEDS = SEEDS[::4]  # for the slow runs
 STOCK_STEPS = 100_000
 RUNS = ("scc-train", "scc-train -n 1.5e8 --hyperparams ent_coef:0.3 final_ent_coef:0.06")
 STOCK = """
@@ -61,10 +61,10 @@ def main() -> None:
     peers: list[Result] = []
     results: dict[str, list[Result]] = {line: [] for line in RUNS}
     for seed in SEEDS:  # they take turns, so that a slow spell of the machine meets them all
-        for line in RUNS:
+        for line in RUNS if seed in FEW_SEEDS else RUNS[:1]:
             results[line].append(ours(line, seed))
             show(f"{line} --seed {seed} ", "{:.4f} pp in {:.0f} s".format(*results[line][-1]))
-        if seed in STOCK_SEEDS:
+        if seed in FEW_SEEDS:
             peers.append(stock(STOCK_STEPS, seed))
     show(f"stock PPO, {STOCK_STEPS:,} steps", figures(peers))
     for line, own in results.items():

@@ -67,10 +67,12 @@ class ActorCritic(NetworkHyperparams):
 
 @dataclass(frozen=True)
 class PPO(ActorCritic):
-    n_timesteps: int = within(24_000_000, 1, 10**12)
+    n_timesteps: int = within(48_000_000, 1, 10**12)
+    n_steps: int = within(16, 1, MANY)
     learning_rate: float = within(12e-3, 1e-9, 1)
-    final_ent_coef: float = within(0.02, 0, 10)
-    batch_size: int = within(8192, 2, LARGEST_ROLLOUT)
+    ent_coef: float = within(0.1, 0, 10)
+    final_ent_coef: float = within(0.04, 0, 10)
+    batch_size: int = within(16_384, 2, LARGEST_ROLLOUT)
     n_epochs: int = within(1, 1, 1000)
     clip_range: float = within(0.2, 1e-9, 10)
 
