@@ -27,7 +27,7 @@ TABLES: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def rollouts(env: Any, params: Any, splitting: bool = True) -> Burst:
+def rollouts(env: Any, params: Any, *, splitting: bool = True) -> Burst:
     """Without `splitting`, each step's keys are made beforehand, and only the env is timed."""
     clock = time.process_time if jax.default_backend() == "cpu" else time.perf_counter
     reset_key, action_key, key = jax.random.split(jax.random.key(0), 3)
@@ -55,8 +55,8 @@ def rollouts(env: Any, params: Any, splitting: bool = True) -> Burst:
 def main() -> None:
     show("JAX", f"{jax.__version__} on {jax.devices()[0].device_kind}")
     cartpole = gymnax.make("CartPole-v1")
-    bare = rollouts(*make(POT), splitting=False), rollouts(*cartpole, splitting=False)
-    compare("pot of 4, keys made beforehand", *bare, "CartPole")
+    ours, peer = (rollouts(env, params, splitting=False) for env, params in (make(POT), cartpole))
+    compare("pot of 4, keys made beforehand", ours, peer, "CartPole")
     peer = rollouts(*cartpole)
     for name, (env_id, settings) in TABLES.items():
         compare(name, rollouts(*make(env_id, **settings)), peer, "CartPole")

@@ -28,7 +28,9 @@ def dqn(seed: int, bugs: Bugs = ()) -> Arguments:
     online = [generator.normal(0, 0.3, shape) for shape in ((obs.shape[1], 8), (8, 2))]
     target = [layer.copy() for layer in online]
     target[0] = online[0] if "shared extractor" in bugs else target[0]
-    seen, buffer, priorities = [] if "filter skips reset" in bugs else [obs], [], []
+    seen = [] if "filter skips reset" in bugs else [obs]
+    buffer: list[Any] = []
+    priorities: list[Any] = []
 
     def q(layers: list[Any], obs: Any, normalised: bool = True) -> Any:
         mean = np.mean(seen, axis=(0, 1)) if seen and normalised else 0

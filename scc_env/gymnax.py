@@ -77,7 +77,7 @@ class GymnaxEnv(environment.Environment[EnvState, EnvParams]):
         self._tables = tables = StagedSampler(self._model)
         self._encoding = observation.strip().lower()
         # But for its index, an observation is the sum of its situation's row and its turn's.
-        self._rows = tables.situation_rows, tables.turn_rows
+        self._rows: tuple[Any, Any] = tables.situation_rows, tables.turn_rows
         if self._encoding == "features":
             weights, offsets = thermometer(table.layout)
             self._rows = tables.situation_rows @ weights + offsets, tables.turn_rows @ weights

@@ -114,7 +114,7 @@ def _watched(obs: AnyObservation, reads: set[str]) -> AnyObservation:
 def some_choices(layout: Layout) -> Ints:
     """Rows for trying a policy out: a full crew with each cargo, and every other field at 0."""
     crews = tuple(hand._replace(rolls_left=1) for hand in hands(layout.house) if hand.cargo)
-    situation = np.zeros((1, len(layout.sizes) - TURN_FIELDS - layout.has_high))
+    situation = np.zeros((1, len(layout.sizes) - TURN_FIELDS - layout.has_high), np.int16)
     return rows_of(crews, situation, layout.house).astype(np.int64)
 
 

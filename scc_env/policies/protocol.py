@@ -121,7 +121,8 @@ def predict(model: Any, observations: Any, **options: Any) -> tuple[Any, Any]:
     """A `Predictor`'s actions and its state. One that has no state may return just the actions."""
     result = model.predict(observations, deterministic=True, **options)
     is_pair = isinstance(result, tuple) or (isinstance(result, list) and result[-1] is None)
-    return (*result, None)[:2] if is_pair else (result, None)
+    actions, state, *_ = (*result, None) if is_pair else (result, None)
+    return actions, state
 
 
 def ask(policy: Any, rows: Ints, layout: Layout) -> Floats:

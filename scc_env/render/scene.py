@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scc_env.engine.dealer import Dealer
 from scc_env.game.rules import FULL_CREW, Faces, Turn
-from scc_env.variants import Variant
+from scc_env.variants.base import Variant
 from scc_env.words import count
 
 ROLES = ("ship", "captain", "crew")

@@ -20,7 +20,8 @@ from scc_env.observations.layout import (
 )
 from scc_env.settings import PLAYERS, is_list
 from scc_env.table import Table
-from scc_env.variants import VARIANTS, Variant
+from scc_env.variants import VARIANTS
+from scc_env.variants.base import Variant
 from scc_env.words import spelled
 
 

@@ -17,7 +17,7 @@ from scc_env.game.rules import Move, Players
 from scc_env.game.state import Game
 from scc_env.observations.layout import MAX_PLAYERS, AnyObservation, this_round, turn_fields
 from scc_env.table import Table
-from scc_env.variants import Variant
+from scc_env.variants.base import Variant
 from scc_env.variants.pot import POT
 from scc_env.variants.solo import SOLO
 from scc_env.words import count

@@ -10,7 +10,8 @@ from scc_env.game.money import Stakes
 from scc_env.game.rules import House, ring
 from scc_env.observations.layout import Layout
 from scc_env.settings import HOUSE_RULES, START, TIES, Setting, number
-from scc_env.variants import Variant, night
+from scc_env.variants import night
+from scc_env.variants.base import Variant
 from scc_env.variants.match import MATCH, ROUNDS, new_match
 from scc_env.variants.pot import POT
 from scc_env.variants.race import RACE, TARGET, new_race

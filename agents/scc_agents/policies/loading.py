@@ -20,7 +20,7 @@ from scc_env.policies.protocol import Policy
 from scc_env.policies.unwrapping import AnyEnv, table_of
 from scc_env.settings import TIES, is_list
 from scc_env.table import Table
-from scc_env.variants import Variant
+from scc_env.variants.base import Variant
 
 MODEL = "model.zip"
 RUN_RECORD = "run.json"

@@ -83,6 +83,7 @@ class _Compiler(CachingCompiler):
 class _Shell(InteractiveShell):
     """IPython, but it installs nothing, and runs a shell command only for its output."""
 
+    compile: _Compiler
     on_skip: Callable[[str], object]
 
     def run(self, cell: CodeCell) -> None:

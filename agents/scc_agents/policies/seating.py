@@ -18,7 +18,7 @@ from scc_env.observations.actions import Answer, as_answer
 from scc_env.observations.layout import FIELDS, MAX_PLAYERS, AnyObservation, Layout, flat
 from scc_env.policies.protocol import Policy, PurePolicy, ask, is_function
 from scc_env.table import Table
-from scc_env.variants import Variant
+from scc_env.variants.base import Variant
 from scc_env.variants.night import NIGHT
 from scc_env.variants.pot import POT
 from scc_env.variants.spaces import layout_of

@@ -7,7 +7,7 @@ from scc_env.game.rules import Move
 from scc_env.observations.layout import AnyObservation
 from scc_env.settings import HOUSE_RULES
 from scc_env.table import Table
-from scc_env.variants import Variant
+from scc_env.variants.base import Variant
 from scc_env.words import spelled
 
 

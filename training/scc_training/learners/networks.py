@@ -66,6 +66,7 @@ class _QNetwork(QNetwork):
 class QNetworks(DQNPolicy):
     def make_q_net(self) -> QNetwork:
         extractor = self.make_features_extractor()
+        arguments: dict[str, Any] = self.net_args
         return _QNetwork(
-            **self.net_args, features_extractor=extractor, features_dim=extractor.features_dim
+            **arguments, features_extractor=extractor, features_dim=extractor.features_dim
         ).to(self.device)

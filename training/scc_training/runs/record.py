@@ -18,7 +18,8 @@ from scc_agents.policies.loading import MODEL, RUN_RECORD, load_table, read_run_
 from scc_env.checks import InputError, one_of, whole_number
 from scc_env.settings import HOUSE_RULES
 from scc_env.table import Table
-from scc_env.variants import Variant, variant_named
+from scc_env.variants import variant_named
+from scc_env.variants.base import Variant
 from scc_env.words import Units
 from scc_training.learners.hyperparams import ALGORITHMS
 from scc_training.runs.files import as_json

@@ -48,7 +48,7 @@ class Critic:
             return np.asarray(np.einsum("...sa,sa->...s", q, self.probs) + self._entropy_bonus)
         # An illegal action has the value of ROLL, so it matters only to a soft maximum.
         if not self.temperature:
-            return reduce(np.maximum, np.moveaxis(q, -1, 0))
+            return np.asarray(reduce(np.maximum, np.moveaxis(q, -1, 0)))
         logits = np.where(self.mdp.legal | (not self.masks), q / self.temperature, -np.inf)
         return np.asarray(self.temperature * np.logaddexp.reduce(logits, axis=-1))
 

@@ -1,6 +1,7 @@
 """Reading a torch loss's gradient without disturbing its graph or any parameter's `.grad`."""
 
 import sys
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -66,7 +67,7 @@ class LossInput:
         pieces = _stand_ins(autograd.graph.get_gradient_edge(self.attached[0]), _nodes([loss]))
         if not all(pieces):
             return None
-        flat = iter(by([edge for piece in pieces for edge in piece]))
+        flat: Iterator[Any] = iter(by([edge for piece in pieces for edge in piece]))
         return np.concatenate([sum(next(flat) for _ in piece) for piece in pieces])
 
     def passed_on(self, loss: Any, earlier: "LossInput") -> Floats | None:

@@ -77,7 +77,7 @@ def _ratios(batch: PolicyBatch) -> Iterator[tuple[str, Floats, Floats]]:
 
 
 def _exp(logs: Floats) -> Floats:
-    return np.exp(logs.clip(max=80))
+    return np.asarray(np.exp(logs.clip(max=80)))
 
 
 # Where the gradient is 0, if the advantage is positive and if it is negative.

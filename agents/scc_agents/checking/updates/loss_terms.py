@@ -92,7 +92,8 @@ def _named(
         ratio = np.exp(log_ratio)
         penalties += [weights * each for each in (log_ratio, ratio, 1 / ratio, ratio * log_ratio)]
     has_room = len(np.unique(gradient)) >= ENOUGH_ROWS
-    attempts = [(form, []) for form in forms] + [(form, penalties) for form in forms if has_room]
+    extras: list[list[Floats]] = [[], penalties] if has_room else [[]]
+    attempts = [(form, others) for others in extras for form in forms]
     for form, others in sorted(attempts, key=lambda pair: bool(pair[0].faults)):
         if not proportional(gradient, weights * form.gradient, precision, *others):
             continue

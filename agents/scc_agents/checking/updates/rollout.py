@@ -97,7 +97,7 @@ def _outputs(name: str, given: Learned, batch: Any, count: int) -> Floats:
             f"q gave shape {outputs.shape} for {count:,} observations, and must give a value for "
             "each action in each. Pass a state's value as v="
         )
-    return outputs.reshape(count, -1).astype(np.float64)
+    return np.array(outputs, np.float64).reshape(count, -1)
 
 
 def _called(name: str, function: Any, batch: Any) -> Any:

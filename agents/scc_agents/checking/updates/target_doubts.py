@@ -16,7 +16,7 @@ from scc_agents.checking.updates.target_matching import (
     is_centred,
 )
 from scc_agents.checking.updates.target_rules import TargetRule, equations
-from scc_env.arrays import Floats
+from scc_env.arrays import Floats, Ints
 
 BONUSES = 3  # errors of so few sizes may be a learner's own changes to the rewards
 _DRIFTING = (
@@ -110,7 +110,7 @@ def _left_by_another_critic(targets: InOrder, right: TargetRule, *others: Floats
         for values in (np.ones(count), np.arange(count, dtype=np.float64))
     )
     used = np.divide(numbered, weights, out=np.zeros_like(weights), where=np.abs(weights) > 1e-9)
-    entries = [(weights, used.round().astype(np.int64))]
+    entries: list[tuple[Floats, Ints]] = [(weights, used.round().astype(np.int64))]
     if targets.of_advantages:
         carry = equations(right, rollout).carry[rows]
         entries += [(carry, rollout.following[rows]), (-np.ones_like(carry), rollout.own[rows])]

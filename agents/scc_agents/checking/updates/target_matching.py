@@ -211,7 +211,7 @@ def gaps_to_nearest(numbers: Floats, others: Floats) -> Floats:
     line = np.concatenate([[-np.inf], np.sort(others), [np.inf]])
     places = line.searchsorted(numbers)
     above, below = numbers - line[places - 1], numbers - line[places]
-    return np.where(above < -below, above, below)
+    return np.asarray(np.where(above < -below, above, below))
 
 
 def _ratio(target: Floats, column: Floats) -> float:

@@ -5,6 +5,7 @@ rule's are those of the lambda-return (Schulman et al., arXiv:1506.02438) or the
 A `Variation` changes some of its fields. It is a fault, or another way to write the same thing.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, Literal, NamedTuple
@@ -79,7 +80,7 @@ def delayed(array: Any, steps: int, edge: float = np.nan) -> Floats:
     return moved
 
 
-_REWARDS = {
+_REWARDS: dict[str, Callable[[RecordedRollout], Floats]] = {
     "paid": lambda rollout: rollout.rewards,
     "signs": lambda rollout: np.sign(rollout.rewards),
     "clipped": lambda rollout: rollout.rewards.clip(-1, 1),

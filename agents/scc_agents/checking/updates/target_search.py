@@ -85,7 +85,7 @@ def _simplest(
 
 
 def _disturbed(ends: Bools, delay: int) -> Bools:
-    steps = ends | (delayed(ends, delay) != 0)  # a flag on the wrong row disturbs that row too
+    steps: Bools = ends | (delayed(ends, delay) != 0)  # a flag on the wrong row disturbs that too
     steps[-1] = True
     return steps
 
