@@ -19,6 +19,7 @@ from scc_training.learners.hyperparams import (
     DQN,
     LARGEST_ROLLOUT,
     PPO,
+    ActorCritic,
     Hyperparams,
     NetworkHyperparams,
     QLearning,
@@ -50,6 +51,9 @@ def planned(
     chosen = checked(algo, {"n_timesteps": _usual_steps(usual, tables), **given})
     if "n_envs" not in given:
         chosen = replace(chosen, n_envs=max(_fitting_envs(chosen, usual), len(tables)))
+    is_short = chosen.n_timesteps < FEWEST_ROLLOUTS * chosen.rollout
+    if isinstance(chosen, PPO) and "n_steps" not in given and is_short:
+        chosen = replace(chosen, n_steps=ActorCritic.n_steps)
     if isinstance(chosen, PPO) and "batch_size" not in given:
         scaled = chosen.batch_size * chosen.rollout // usual.rollout
         chosen = replace(chosen, batch_size=min(max(scaled, SMALLEST_BATCH), chosen.rollout))
