@@ -12,11 +12,11 @@ import gymnasium
 import numpy as np
 
 from scc_env.arrays import Floats, Ints
-from scc_env.observations.encodings import Features, Fields, OneHot, encoding_named
+from scc_env.observations.encodings import Encoding, Features, Fields, OneHot
 
 CHECKUP = "ShipCaptainCrewCheckup-v0"
 OBSERVATIONS = 70
-ENCODINGS = {"fields": Fields, "features": Features, "one-hot": OneHot}
+ENCODINGS: dict[str, type[Encoding]] = {"fields": Fields, "features": Features, "one-hot": OneHot}
 
 
 class Approximator(Protocol):
@@ -45,7 +45,7 @@ class Lookup:
 def _inputs(encoding: str) -> Floats:
     table = gymnasium.make(CHECKUP).get_wrapper_attr("table")
     fields = table.layout.encode(table.index.rows)
-    inputs = fields if encoding == "fields" else encoding_named(encoding, table)(fields)
+    inputs = fields if encoding == "fields" else ENCODINGS[encoding](table)(fields)
     return np.asarray(inputs[:, inputs.any(axis=0)], dtype=np.float32)
 
 

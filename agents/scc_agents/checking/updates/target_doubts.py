@@ -44,7 +44,7 @@ def doubt_about(targets: Targets, right: TargetRule, precision: float) -> str:
             "They could be right for rewards with a fixed bonus or penalty. If your loop adds one, "
             "add it in a wrapper inside record(). If not, check more steps."
         )
-    if not isinstance(targets, InOrder):
+    if not isinstance(targets, InOrder) or not targets.given.any():  # no setting gives all zeros
         return ""
     columns = zip(targets.given.T, targets.rows.T, strict=True)
     if targets.given.shape[1] > 1 and all(
