@@ -17,7 +17,7 @@ BENCHMARKS = {
     "comparison": "our learners and stock PPO at the six standard tasks (15 minutes)",
     "update_checks": "check_returns and check_loss on planted faults (a minute)",
     "checkup": "the check-up's verdicts on planted faults and on right learners (15 minutes)",
-    "ppo": "the default run and the long one, beside stock PPO (15 minutes)",
+    "ppo": "the default run on ten seeds, beside stock PPO (ten minutes)",
     "learners": "the other learners and tables, three seeds each (25 minutes)",
 }
 

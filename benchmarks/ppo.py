@@ -1,4 +1,4 @@
-"""The default run and the long one, reports included, beside stock PPO.
+"""The default run, its report included, beside stock PPO.
 
 One process runs at a time, from cold. `--quick` makes one default run and a tenth of a stock one.
 """
@@ -14,9 +14,8 @@ from benchmarks.measuring import POT, command, from_cold, is_quick, show, spread
 from scc_agents import evaluate, load
 
 SEEDS = range(100, 110)  # the defaults were tuned on seeds below 20
-FEW_SEEDS = SEEDS[::4]  # for the slow runs
+STOCK_SEEDS = SEEDS[::4]
 STOCK_STEPS = 100_000
-RUNS = ("scc-train", "scc-train -n 1.5e8 --hyperparams ent_coef:0.3 final_ent_coef:0.06")
 STOCK = """
 import sys, gymnasium, stable_baselines3
 env = gymnasium.make("scc_env:ShipCaptainCrew-v0")
@@ -34,9 +33,9 @@ def regret_in_pp(model: Path) -> float:
     return 100 * evaluate(load(model), gymnasium.make(POT)).regret
 
 
-def ours(line: str, seed: int) -> Result:
+def ours(seed: int) -> Result:
     with tempfile.TemporaryDirectory() as scratch:
-        cost = command(*line.split(), "--seed", str(seed), "--out", scratch)
+        cost = command("scc-train", "--seed", str(seed), "--out", scratch)
         return Result(regret_in_pp(Path(scratch)), cost.seconds)
 
 
@@ -55,21 +54,19 @@ def figures(results: list[Result]) -> str:
 def main() -> None:
     if is_quick():
         steps = STOCK_STEPS // 10
-        show(RUNS[0], "{:.4f} pp in {:.0f} s".format(*ours(RUNS[0], 0)))
+        show("scc-train", "{:.4f} pp in {:.0f} s".format(*ours(0)))
         show(f"stock PPO, {steps:,} steps", "{:.4f} pp in {:.0f} s".format(*stock(steps, 0)))
         return
     peers: list[Result] = []
-    results: dict[str, list[Result]] = {line: [] for line in RUNS}
-    for seed in SEEDS:  # they take turns, so that a slow spell of the machine meets them all
-        for line in RUNS if seed in FEW_SEEDS else RUNS[:1]:
-            results[line].append(ours(line, seed))
-            show(f"{line} --seed {seed} ", "{:.4f} pp in {:.0f} s".format(*results[line][-1]))
-        if seed in FEW_SEEDS:
+    own: list[Result] = []
+    for seed in SEEDS:  # they take turns, so that a slow spell of the machine meets both
+        own.append(ours(seed))
+        show(f"scc-train --seed {seed}", "{:.4f} pp in {:.0f} s".format(*own[-1]))
+        if seed in STOCK_SEEDS:
             peers.append(stock(STOCK_STEPS, seed))
+    ratio = median(each.seconds for each in own) / median(each.seconds for each in peers)
     show(f"stock PPO, {STOCK_STEPS:,} steps", figures(peers))
-    for line, own in results.items():
-        ratio = median(each.seconds for each in own) / median(each.seconds for each in peers)
-        show(f"{line} ", f"{figures(own)}, {ratio:.2f} of stock's time")
+    show("scc-train", f"{figures(own)}, {ratio:.2f} of stock's time")
 
 
 if __name__ == "__main__":
