@@ -14,7 +14,7 @@ BENCHMARKS = {
     "evaluation": "reports from cold, and evaluate beside SB3's evaluate_policy (two minutes)",
     "classes": "classes of 100 and of 1,000, from cold (five minutes)",
     "algorithms": "the cost of checkpoints, and a class of 30 Q-learners (two minutes)",
-    "comparison": "our learners and stock PPO at the six standard tasks (15 minutes)",
+    "comparison": "our learners and stock PPO at the six standard tasks (five minutes)",
     "update_checks": "check_returns and check_loss on planted faults (a minute)",
     "checkup": "the check-up's verdicts on planted faults and on right learners (15 minutes)",
     "ppo": "the default run on ten seeds, beside stock PPO (ten minutes)",
