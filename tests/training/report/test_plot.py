@@ -14,6 +14,7 @@ def test_guides_neither_clash_nor_stretch_a_log_scale():
     chart = drawn([0, 1], [1, 0], log=True, guides=guides)
     assert list(chart.guides) == ["bar", "bold"]
     assert list(chart.y_ticks) == ["0.0001", "0.001", "0.01", "0.1", "1"]
+    assert all(x < chart.right < drawn([0, 1], [1, 0]).right for x, _ in chart.lines[0].points)
     assert chart.guides["bold"] == chart.y_ticks["0.1"]
 
 

@@ -14,7 +14,7 @@ from scc_training.report.blocks import Chart
 LEFT, RIGHT, TOP, BOTTOM = 62, 408, 10, 230  # the edges of the plot, in a picture of 420 × 272
 FLOOR = 1e-4  # where a regret of zero is drawn on a log scale
 MOST_MARKERS = 14  # a line of more points has none
-LABEL_HEIGHT = 13
+LABEL_WIDTH, LABEL_HEIGHT = 42, 13
 
 
 class ChartAxis(NamedTuple):
@@ -36,6 +36,7 @@ class Plot:
     x_ticks: dict[str, float]
     y_ticks: dict[str, float]
     guides: dict[str, float]
+    right: float  # the edge, which leaves room for the guides' labels
 
 
 def plot(chart: Chart) -> Plot:
@@ -44,7 +45,8 @@ def plot(chart: Chart) -> Plot:
     guides = {label: level for label, level in chart.guides.items() if level > FLOOR}
     xs = [x for series in chart.series for x in series.x]
     ys = [y for series in chart.series for line in (series.y, *(series.band or ())) for y in line]
-    across = _linear(xs, LEFT, RIGHT, whole=True)
+    right = RIGHT - LABEL_WIDTH if guides else RIGHT
+    across = _linear(xs, LEFT, right, whole=True)
     up = (_logarithmic if chart.log else _linear)([*ys, *guides.values()], BOTTOM, TOP)
 
     def points(x: Sequence[float], y: Sequence[float]) -> list[tuple[float, float]]:
@@ -60,7 +62,7 @@ def plot(chart: Chart) -> Plot:
         if all(abs(up.place(level) - other) >= LABEL_HEIGHT for other in legible.values()):
             legible[label] = up.place(level)
     x_ticks = {EngFormatter(sep="")(x): across.place(x) for x in across.ticks}  # 500k, 3M
-    return Plot(lines, x_ticks, {f"{y:zg}": up.place(y) for y in up.ticks}, legible)
+    return Plot(lines, x_ticks, {f"{y:zg}": up.place(y) for y in up.ticks}, legible, right)
 
 
 def _scale(low: float, high: float, start: float, end: float) -> Callable[[float], float]:
