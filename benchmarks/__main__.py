@@ -16,7 +16,7 @@ BENCHMARKS = {
     "algorithms": "the cost of checkpoints, and a class of 30 Q-learners (two minutes)",
     "comparison": "our learners and stock PPO at the six standard tasks (five minutes)",
     "update_checks": "check_returns and check_loss on planted faults (a minute)",
-    "checkup": "the check-up's verdicts on planted faults and on right learners (15 minutes)",
+    "checkup": "the check-up's verdicts on planted faults and on right learners (five minutes)",
     "ppo": "the default run on ten seeds, beside stock PPO (ten minutes)",
     "learners": "the other learners and tables, three seeds each (25 minutes)",
 }

@@ -1,10 +1,13 @@
 """`checkup` on learners that are right, though their values are not the exact ones."""
 
+from itertools import islice
+
 import gymnasium
 import numpy as np
 import pytest
 from scipy.special import logsumexp
 
+from benchmarks.checkup_plans import train
 from scc_agents import batched, checkup, evaluate, values
 from scc_env.checks import InputError
 
@@ -29,6 +32,11 @@ def test_value_iteration_that_stopped_early_is_told_to_sweep(env):
     result = checkup(env, q=value_iteration(env, 2), gamma=0.8)
     assert result.verdict == "undertrained"
     assert "stopped early" in str(result) and "rate" not in str(result)
+
+
+def test_a_network_whose_level_wanders_is_not_accused(env):
+    for learned in islice(train("dqn", [], seed=215, careless=True), 18, 24):
+        assert not checkup(env, gamma=0.8, **learned).is_fault
 
 
 def test_forced_throws_need_not_be_trained(env, exact):

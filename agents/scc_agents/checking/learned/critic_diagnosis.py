@@ -165,6 +165,8 @@ class CriticDiagnosis:
             best = next(fit for fit in fits if fit.faults in alike)
         faults = [name for name in best.faults if all(name in names for names in alike)]
         candidates = ", or ".join(" with ".join(names) for names in alike[:3])
+        if not faults and best.misfit > WIDE_MARGIN * self._right_misfit:
+            return None  # a right network whose level has wandered fits nearly as well
         if not faults:
             return Finding("unexplained", f"The values fit several faults alike: {candidates}.")
         within = f"The values are within {critic.distance(best.values):.3f} of where"
