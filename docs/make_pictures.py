@@ -1,6 +1,6 @@
 """Draw the README's pictures into docs/images/. The chart needs a run folder:
 
-scc-train --seeds 5 --out logs/readme
+scc-train --seeds 10 --seed 100 --out logs/readme
 python docs/make_pictures.py logs/readme
 """
 
