@@ -209,16 +209,13 @@ def test_one_row_that_was_standardised_is_explained():
         check_returns(env, [np.nan], gamma=GAMMA)
 
 
-def unwrapped(result):
-    return " ".join(str(result).split())
-
-
 def test_evaluating_in_the_recorded_env_is_no_fault():
     env = record(gymnasium.make(ENV_ID, observation="index"))
     targets = np.delete(one_env(env, np.sin, length=80), np.s_[40:55])
     targets = (targets - targets.mean()) / targets.std()
     result = check_returns(env, targets, v=np.sin, gamma=GAMMA, n_step=1)
-    assert result.verdict == "inconclusive" and "Evaluate in another env" in unwrapped(result)
+    assert result.verdict == "inconclusive"
+    assert "Evaluate in another env" in " ".join(result.evidence)
 
 
 def test_running_normalisers_in_the_loop_are_no_fault():
@@ -226,7 +223,7 @@ def test_running_normalisers_in_the_loop_are_no_fault():
     next_values = ~data.terminated * V[data.final_obs] * drift
     arguments |= {"returns": 3 * data.rewards / drift + GAMMA * next_values, "gae_lambda": 0}
     result = check_returns(**arguments)
-    assert result.verdict == "inconclusive" and "running statistics" in unwrapped(result)
+    assert result.verdict == "inconclusive" and "running statistics" in " ".join(result.evidence)
 
 
 def sb3_envs():
