@@ -28,6 +28,9 @@ class Result(NamedTuple):
     regret: float  # in pp
     seconds: float
 
+    def __str__(self) -> str:
+        return f"{self.regret:.4f} pp in {self.seconds:.0f} s"
+
 
 def regret_in_pp(model: Path) -> float:
     return 100 * evaluate(load(model), gymnasium.make(POT)).regret
@@ -54,14 +57,14 @@ def figures(results: list[Result]) -> str:
 def main() -> None:
     if is_quick():
         steps = STOCK_STEPS // 10
-        show("scc-train", "{:.4f} pp in {:.0f} s".format(*ours(0)))
-        show(f"stock PPO, {steps:,} steps", "{:.4f} pp in {:.0f} s".format(*stock(steps, 0)))
+        show("scc-train", str(ours(0)))
+        show(f"stock PPO, {steps:,} steps", str(stock(steps, 0)))
         return
     peers: list[Result] = []
     own: list[Result] = []
     for seed in SEEDS:  # they take turns, so that a slow spell of the machine meets both
         own.append(ours(seed))
-        show(f"scc-train --seed {seed}", "{:.4f} pp in {:.0f} s".format(*own[-1]))
+        show(f"scc-train --seed {seed}", str(own[-1]))
         if seed in STOCK_SEEDS:
             peers.append(stock(STOCK_STEPS, seed))
     ratio = median(each.seconds for each in own) / median(each.seconds for each in peers)
