@@ -26,11 +26,12 @@ window.draws = [];
 const realDraw = crypto.getRandomValues.bind(crypto);
 crypto.getRandomValues = (array) => (draws.length ? [draws.shift() * 2 ** 32] : realDraw(array));
 
-const storage = localStorage;
+// Not read yet: Chromium can lose a file's storage if it is opened as the document starts.
+const storage = Object.getOwnPropertyDescriptor(window, "localStorage").get.bind(window);
 Object.defineProperty(window, "localStorage", {
   get() {
     if (window.name === "blocked") throw new DOMException("denied", "SecurityError");
-    return storage;
+    return storage();
   },
 });
 
@@ -57,7 +58,7 @@ window.centre = async (selector) => {
 window.afresh = (part) => {
   tap("#end-night");
   pass();
-  storage.clear();
+  storage().clear();
   tap("#result-buttons > :last-child");
   location.hash = part;
   dispatchEvent(new Event("hashchange"));
