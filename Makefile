@@ -4,6 +4,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+WEB := agents/scc_play/web
 
 .PHONY: train play test lint lint-page page bench examples
 
@@ -21,8 +22,8 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-lint-page: agents/node_modules/.package-lock.json
-	npm --prefix agents run --silent lint
+lint-page: $(WEB)/node_modules/.package-lock.json
+	npm --prefix $(WEB) run --silent lint
 
 page: $(VENV)/.installed
 	$(BIN)/scc-play --html docs/play.html
@@ -33,8 +34,8 @@ bench: $(VENV)/.installed
 examples:
 	TORCH_INDEX="$(TORCH_INDEX)" $(PYTHON) examples/run.py $(ARGS)
 
-agents/node_modules/.package-lock.json: agents/package-lock.json
-	npm --prefix agents ci --silent
+$(WEB)/node_modules/.package-lock.json: $(WEB)/package-lock.json
+	npm --prefix $(WEB) ci --silent
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "scc-env needs Python 3.11 or later: try make PYTHON=python3.11")'

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.measuring import from_cold, is_quick, show, spread
 from benchmarks.stock_ppo import learn as stock_ppo
-from scc_agents.policies.code import load_object
+from scc_agents.loading.code import load_object
 from scc_training.benchmarking.algorithms import Learn, algorithms_from
 from scc_training.benchmarking.task import Budget, run_algorithm
 from scc_training.benchmarking.tasks import task_specs

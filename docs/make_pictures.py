@@ -18,7 +18,7 @@ from scc_env import bots
 from scc_env.engine.computer import Computer
 from scc_env.engine.dealer import Dealer, Seated
 from scc_env.engine.dice import Dice
-from scc_env.engine.seating import make_table
+from scc_env.engine.table_setup import make_table
 from scc_env.engine.transition_cache import stage_of
 from scc_env.render.picture import as_picture
 from scc_env.render.scene import make_scene

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from scc_env.base_env import TableEnv
-from scc_env.engine.seating import seat_opponents
+from scc_env.engine.table_setup import seat_opponents
 from scc_env.policies.adapting import Agent
 from scc_env.variants.checkup import CHECKUP
 from scc_env.variants.match import MATCH

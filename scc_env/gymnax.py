@@ -22,7 +22,7 @@ from scc_env.game.rules import SCORES, Move
 from scc_env.observations.features import thermometer
 from scc_env.policies.unwrapping import table_of
 from scc_env.sampling.alias import DRAWS, AliasTable
-from scc_env.sampling.exact import StagedSampler
+from scc_env.sampling.exact_samplers import StagedSampler
 from scc_env.variants import variant_named
 
 __all__ = ["EnvParams", "EnvState", "GymnaxEnv", "make"]

@@ -8,7 +8,7 @@ from scipy import sparse
 from scc_env.arrays import Floats, Ints
 from scc_env.checks import InputError
 from scc_env.exact.model import stacked
-from scc_env.exact.transitions import Stepper
+from scc_env.exact.single_steps import Stepper
 from scc_env.observations.layout import AnyObservation
 from scc_env.policies.unwrapping import AnyEnv, table_of
 

@@ -12,7 +12,7 @@ from scc_env.arrays import Ints
 from scc_env.checks import luck_score
 from scc_env.engine.dealer import Dealer, Seated
 from scc_env.engine.dice import Dice, checked_script
-from scc_env.engine.seating import make_table
+from scc_env.engine.table_setup import make_table
 from scc_env.engine.transition_cache import stage_of, throw_of
 from scc_env.game.rules import House, Turn
 from scc_env.observations.actions import action_mask, read_move

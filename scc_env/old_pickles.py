@@ -86,9 +86,9 @@ MOVED: dict[str, dict[str, str | tuple[str, Convert]]] = {
     },
     # 1.0.0
     "scc_agents.evaluation": {"Mistake": ("scc_agents", _mistake_1_0), "Seat": "scc_agents"},
-    "scc_agents.learned": {"QTable": "scc_agents.policies.learned"},
+    "scc_agents.learned": {"QTable": "scc_agents.loading.learned"},
     "scc_agents.nash": {"Equilibrium": "scc_agents"},
-    "scc_agents.network": {"Network": "scc_agents.policies.network"},
+    "scc_agents.network": {"Network": "scc_agents.loading.network"},
     "scc_agents.simulation": {"Estimate": "scc_agents"},
     "scc_agents.solver": {"ActionValues": __name__, "Solution": "scc_agents"},
     # 1.1.0
@@ -99,8 +99,15 @@ MOVED: dict[str, dict[str, str | tuple[str, Convert]]] = {
     "scc_agents.grading.evaluation": dict.fromkeys(["Evaluation", "Mistake", "Seat"], "scc_agents"),
     "scc_agents.grading.fixes": {"Fix": "scc_agents"},
     "scc_agents.grading.simulation": {"Estimate": "scc_agents"},
-    "scc_agents.text.display": {"Rows": "scc_agents.display"},
+    "scc_agents.text": {},
+    "scc_agents.text.display": {"Rows": "scc_agents.io.display"},
     "scc_training.classes.grading": {"GradedClass": "scc_training.classes.policy_grading"},
+    # 1.1.0 and 1.2.0
+    "scc_agents.checking.values": {"Values": "scc_agents"},
+    "scc_agents.display": {"Rows": "scc_agents.io.display"},
+    "scc_agents.policies": {},
+    "scc_agents.policies.learned": {"QTable": "scc_agents.loading.learned"},
+    "scc_agents.policies.network": {"Network": "scc_agents.loading.network"},
 }
 
 

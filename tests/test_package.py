@@ -20,10 +20,9 @@ def python(code, **options):
     ("modules", "absent"),
     [
         ("scc_env, scc_env.vector", "jax torch matplotlib scc_agents scc_training"),
-        (
-            "scc_agents, scc_agents.commands.advise, scc_agents.play.screen.app",
-            "torch matplotlib scc_training",
-        ),
+        ("scc_agents", "torch matplotlib scc_play scc_training"),
+        ("scc_play.advice.card, scc_play.terminal.screen.app", "torch matplotlib scc_training"),
+        ("scc_training.commands.advise, scc_training.commands.play", "torch matplotlib"),
         ("scc_training.commands.train, scc_training.commands.evaluate", "torch matplotlib"),
     ],
 )
@@ -37,7 +36,7 @@ def test_the_wheel_alone_trains_in_an_empty_folder(tmp_path):
     site, empty = tmp_path / "site", tmp_path / "empty"
     zipfile.ZipFile(wheel).extractall(site)
     packages = {path.name for path in site.iterdir() if path.suffix != ".dist-info"}
-    assert packages == {"scc_env", "scc_agents", "scc_training"}
+    assert packages == {"scc_env", "scc_agents", "scc_play", "scc_training"}
     assert all((site / package / "py.typed").exists() for package in packages)
     empty.mkdir()
     out = python(

@@ -7,7 +7,7 @@ from itertools import combinations
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-PACKAGES = ["scc_env", "agents/scc_agents", "training/scc_training"]
+PACKAGES = ["scc_env", "agents/scc_agents", "agents/scc_play", "training/scc_training"]
 # From the bottom up. A part of scc_env imports only from the lines above its own.
 LAYERS = [
     "arrays checks words",

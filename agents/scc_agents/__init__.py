@@ -1,17 +1,17 @@
 """Solving Ship, Captain, and Crew, and evaluating any policy against the solution."""
 
-from scc_agents.checking.learned.checkup import checkup
+from scc_agents.checking.learned.examining import checkup
 from scc_agents.checking.result import Checkup
 from scc_agents.checking.transitions import TransitionCheck, check_transitions
 from scc_agents.checking.updates.loss import check_loss
 from scc_agents.checking.updates.recording import record
 from scc_agents.checking.updates.result import LossCheck, ReturnsCheck
 from scc_agents.checking.updates.returns import check_returns
-from scc_agents.checking.values import Values, values
 from scc_agents.evaluation.exact import Evaluation, Mistake, Seat, evaluate
 from scc_agents.evaluation.fixes import Fix
 from scc_agents.evaluation.monte_carlo import Estimate, simulate
-from scc_agents.policies.loading import load
+from scc_agents.evaluation.state_values import Values, values
+from scc_agents.loading.loading import load
 from scc_agents.solving.nash import Equilibrium, equilibrium, exploitability
 from scc_agents.solving.solver import Solution, solve
 from scc_env import NoExactModel, PolicyError

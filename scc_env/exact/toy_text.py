@@ -9,7 +9,7 @@ import numpy as np
 from scc_env.arrays import Bools, Floats, Ints
 from scc_env.exact.model import ExactModel
 from scc_env.exact.reachable import closes
-from scc_env.exact.transitions import Stepper, Transitions
+from scc_env.exact.single_steps import Stepper, Transitions
 from scc_env.observations.index import Index
 
 Outcomes = dict[int, list[tuple[float, int, float, bool]]]

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from scc_env.arrays import Bools, Ints
-from scc_env.game.batched import Contests, blend, head_count, highest
+from scc_env.game.batched_contest import Contests, blend, head_count, highest
 from scc_env.game.money import Night
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from scc_env.sampling.exact import exact_sampler
-from scc_env.sampling.looped import LoopedSampler
+from scc_env.sampling.exact_samplers import exact_sampler
+from scc_env.sampling.looped_sampler import LoopedSampler
 from scc_env.sampling.playout import batched_contests
-from scc_env.sampling.rounds import RoundSampler
+from scc_env.sampling.round_sampler import RoundSampler
 from scc_env.sampling.sampler import Sampler
 from scc_env.table import Table
 

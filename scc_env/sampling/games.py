@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from scc_env.arrays import Bools, Ints
-from scc_env.game.batched import Contests, head_count
+from scc_env.game.batched_contest import Contests, head_count
 
 
 class Games:

@@ -7,7 +7,7 @@ import numpy as np
 
 from scc_env.arrays import Bools, Ints
 from scc_env.engine.dealer import Seated
-from scc_env.game.batched import Contests, anyone
+from scc_env.game.batched_contest import Contests, anyone
 from scc_env.game.rules import Move
 from scc_env.sampling.common_dice import Keys, fractions, turn_slot
 from scc_env.sampling.games import Games

@@ -11,7 +11,7 @@ from scc_env.checks import InputError
 from scc_env.exact.looped import LoopedModel
 from scc_env.exact.model import ExactModel, NoExactModel
 from scc_env.exact.reachable import reachable_index
-from scc_env.game.batched import Contests
+from scc_env.game.batched_contest import Contests
 from scc_env.game.rules import Contest, House, Move, Players, Round
 from scc_env.observations.index import Index
 from scc_env.observations.layout import AnyObservation, Field, Layout, Observation

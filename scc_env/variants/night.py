@@ -12,7 +12,13 @@ from scc_env import bots
 from scc_env.arrays import Floats, Ints
 from scc_env.exact.looped import LoopedModel
 from scc_env.exact.model import ExactModel
-from scc_env.exact.night import Consequences, consequences, exact_night, looped_night, places_of
+from scc_env.exact.night_models import (
+    Consequences,
+    consequences,
+    exact_night,
+    looped_night,
+    places_of,
+)
 from scc_env.exact.rounds import situations_at
 from scc_env.game.batched_money import BatchedNights
 from scc_env.game.money import Night, Stakes

@@ -20,7 +20,7 @@ from scc_env.exact.rounds import (
     standings_after,
 )
 from scc_env.exact.turn import throws_of
-from scc_env.game import batched as contests
+from scc_env.game import batched_contest as contests
 from scc_env.game.rules import SCORES, Players, Pot, Round, Ties, highest
 from scc_env.observations.layout import MAX_PLAYERS
 from scc_env.observations.states import States

@@ -11,7 +11,7 @@ from scc_env.arrays import Bools, Floats, Ints
 from scc_env.exact.model import END, ExactModel
 from scc_env.exact.rounds import situations_at
 from scc_env.exact.turn import throws_of
-from scc_env.game.batched import Contests
+from scc_env.game.batched_contest import Contests
 from scc_env.game.rules import BEST_SCORE, SCORES, Contest, Players, Round, Scores
 from scc_env.observations.layout import AnyObservation
 from scc_env.observations.states import States

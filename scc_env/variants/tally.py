@@ -8,7 +8,7 @@ import numpy as np
 from scc_env.arrays import Bools, Ints
 from scc_env.exact.model import ExactModel
 from scc_env.exact.two_players import two_player_model, two_player_states
-from scc_env.game.batched import Contests, highest
+from scc_env.game.batched_contest import Contests, highest
 from scc_env.game.rules import Players, Round, Tally, ring
 from scc_env.observations.states import States
 from scc_env.settings import LUCK, OPPONENT_LUCK, OPPONENTS, PLAYERS, SEAT, TableSettings

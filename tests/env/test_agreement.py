@@ -10,8 +10,8 @@ from scc_agents.evaluation.monte_carlo import play_common_dice
 from scc_env import bots
 from scc_env.engine.computer import Computer
 from scc_env.engine.dealer import deal
-from scc_env.engine.seating import prepare
-from scc_env.sampling import exact, playout
+from scc_env.engine.table_setup import prepare
+from scc_env.sampling import exact_samplers, playout
 from scc_env.sampling.common_dice import CommonDice, game_keys
 from scc_env.settings import AGENT
 
@@ -104,7 +104,7 @@ def test_the_single_env_with_its_own_dice_agrees_too(make, make_vec, monkeypatch
         finals.append(observation)
     assert close(rewards, evaluate(policy, env).value)
     for most_direct in 0, 10**6:
-        monkeypatch.setattr(exact, "MOST_DIRECT_STATES", most_direct)
+        monkeypatch.setattr(exact_samplers, "MOST_DIRECT_STATES", most_direct)
         means = vector_episodes(make_vec(5000, **settings), 40)[1].mean(axis=0)
         assert all(map(close, np.transpose(finals), means))
 
@@ -112,7 +112,7 @@ def test_the_single_env_with_its_own_dice_agrees_too(make, make_vec, monkeypatch
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
 @pytest.mark.parametrize("most_direct", [0, 10**6])
 def test_both_samplers_in_both_autoreset_modes(make_vec, monkeypatch, mode, most_direct):
-    monkeypatch.setattr(exact, "MOST_DIRECT_STATES", most_direct)
+    monkeypatch.setattr(exact_samplers, "MOST_DIRECT_STATES", most_direct)
     env = make_vec(5000, ties="playoff", luck=0.2, autoreset_mode=mode)
     assert close(vector_episodes(env, 160)[0], evaluate(policy, env).value)
 

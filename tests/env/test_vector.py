@@ -11,7 +11,7 @@ from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
 
 from scc_env import bots
 from scc_env.policies.tabulated import same_table
-from scc_env.sampling import exact
+from scc_env.sampling import exact_samplers as exact
 from scc_env.variants.pot import PotVariant
 from scc_env.vector import NativeVectorEnv, SteppedVectorEnv
 

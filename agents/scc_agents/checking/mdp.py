@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 from scc_env.arrays import Bools, Floats
 from scc_env.checks import InputError
 from scc_env.exact.model import ExactModel
+from scc_env.exact.single_steps import Transitions
 from scc_env.exact.toy_text import Dynamics
-from scc_env.exact.transitions import Transitions
 from scc_env.table import Table
 
 MAX_TRANSITIONS = 3_000_000

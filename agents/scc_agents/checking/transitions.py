@@ -12,8 +12,8 @@ from scc_agents.checking.mdp import BLOCK
 from scc_agents.checking.stored_observations import ObservationIds
 from scc_env.arrays import Bools, Ints
 from scc_env.checks import InputError
+from scc_env.exact.single_steps import Transitions
 from scc_env.exact.toy_text import Dynamics
-from scc_env.exact.transitions import Transitions
 from scc_env.observations.actions import spell_moves
 from scc_env.policies.unwrapping import AnyEnv, view_of
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from scc_agents.display import Rows, html_table
 from scc_agents.evaluation.fixes import Fix, find_fixes
-from scc_agents.policies.loading import policy_for
+from scc_agents.io.display import Rows, html_table
+from scc_agents.loading.loading import policy_for
 from scc_agents.solving.chain import Chain
 from scc_agents.solving.solver import solve
 from scc_env import PolicyError

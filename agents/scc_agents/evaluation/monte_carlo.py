@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from scc_agents.policies.loading import policy_for
+from scc_agents.loading.loading import policy_for
 from scc_env.arrays import Floats
 from scc_env.checks import PolicyError, whole_number
 from scc_env.engine.computer import Computer
 from scc_env.engine.dealer import Seated, deal, seated_at
-from scc_env.engine.seating import is_pure, prepare
+from scc_env.engine.table_setup import is_pure, prepare
 from scc_env.game.rules import highest
 from scc_env.policies.adapting import Agent, read_as
 from scc_env.policies.guards import warn_if_constant

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from scc_agents.display import html_table
+from scc_agents.io.display import html_table
 from scc_agents.solving.chain import Chain
 from scc_agents.solving.solver import solve
 from scc_env import bots
-from scc_env.engine.seating import full_of, make_table
+from scc_env.engine.table_setup import full_of, make_table
 from scc_env.game.rules import House
 from scc_env.policies.adapting import Agent, adapt
 from scc_env.policies.tabulated import Tabulated

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from scc_agents.display import html_table
+from scc_agents.io.display import html_table
 from scc_agents.solving.chain import Chain, action_values
 from scc_env.arrays import Floats
 from scc_env.checks import real_number

@@ -10,7 +10,7 @@ from scc_agents import PolicyError, evaluate, simulate
 from scc_agents.evaluation import monte_carlo
 from scc_agents.evaluation.monte_carlo import estimate, play_common_dice
 from scc_env import bots
-from scc_env.engine.seating import make_table, prepare
+from scc_env.engine.table_setup import make_table, prepare
 from scc_env.game.rules import face_probs
 from scc_env.sampling.common_dice import CommonDice, game_keys
 from scc_env.sampling.playout import batched_contests

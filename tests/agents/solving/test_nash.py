@@ -5,7 +5,7 @@ import pytest
 from scc_agents import equilibrium, evaluate, exploitability, load, solve
 from scc_agents.solving import nash
 from scc_env import bots
-from scc_env.engine.seating import prepare
+from scc_env.engine.table_setup import prepare
 
 
 def test_reference_seat_values():

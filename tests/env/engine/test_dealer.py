@@ -7,7 +7,7 @@ from scc_env import Move
 from scc_env.engine import transition_cache
 from scc_env.engine.dealer import Dealer, Seated
 from scc_env.engine.dice import Dice
-from scc_env.engine.seating import make_table
+from scc_env.engine.table_setup import make_table
 from scc_env.game.state import THE_DICE
 from scc_env.variants import VARIANTS
 

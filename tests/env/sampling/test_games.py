@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scc_env.engine.seating import make_table
+from scc_env.engine.table_setup import make_table
 from scc_env.game.batched_money import BatchedNights
 from scc_env.game.money import Night, Stakes
 from scc_env.game.rules import House, Move

@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env
 
 from scc_agents import evaluate, simulate, solve
 from scc_env.base_env import TableEnv
-from scc_env.engine.seating import seat_opponents
+from scc_env.engine.table_setup import seat_opponents
 from scc_env.game.rules import BEST_SCORE, Tally, highest
 from scc_env.observations.layout import Field, Observation
 from scc_env.settings import Setting, number

@@ -11,11 +11,11 @@ from stable_baselines3.common import env_checker
 import scc_env
 from scc_agents import NoExactModel, PolicyError, equilibrium, evaluate, exploitability, solve
 from scc_agents.evaluation.monte_carlo import play_common_dice
-from scc_agents.text.words import describe_mistake
 from scc_env import Move, bots
-from scc_env.engine.seating import prepare
+from scc_env.engine.table_setup import prepare
 from scc_env.exact.finishes import finishes_without_agent
 from scc_env.variants.spaces import layout_of
+from scc_training.report.mistakes import describe_mistake
 
 UNLIKE = {"opponents": ["bold", "random"], "opponent_luck": [0.8, -0.5]}
 TABLES = [

@@ -11,10 +11,11 @@ import joblib
 import psutil
 import pytest
 
-from scc_training import benchmark, pool
+from scc_training import benchmark
 from scc_training.benchmarking import report, running, sweep
 from scc_training.commands.benchmark import main
-from scc_training.processes import is_alive
+from scc_training.processes import pool
+from scc_training.processes.killing import is_alive
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it has other signals")
 MANUAL = Path(__file__).parents[3] / "docs" / "benchmarks.md"

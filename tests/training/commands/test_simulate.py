@@ -6,19 +6,19 @@ import pytest
 from PIL import Image
 
 from scc_agents import evaluate, load
-from scc_agents.output import check_marked_file
+from scc_agents.io.output import check_marked_file
 from scc_env import bots
 from scc_env.engine.computer import Computer
 from scc_env.engine.dealer import Seated
-from scc_env.engine.seating import make_table
+from scc_env.engine.table_setup import make_table
 from scc_env.game.money import Stakes
 from scc_env.game.rules import House
 from scc_env.observations.layout import Layout
 from scc_env.variants.night import NIGHT
 from scc_env.variants.pot import POT
+from scc_play.nights import playing
+from scc_play.nights.summary import simulate_nights
 from scc_training.commands.simulate import main
-from scc_training.nights import playing
-from scc_training.nights.summary import simulate_nights
 
 
 def test_nights_agree_with_the_exact_model(command, make):

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from scc_agents import evaluate
-from scc_training.report.summary import show
+from scc_training.report.headline import show
 
 
 def test_the_fixes_stand_by_the_verdict_in_every_form(written, make, capsys):

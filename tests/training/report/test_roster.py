@@ -9,10 +9,10 @@ from scc_training.report.blocks import Grid
 from scc_training.report.data import Entry
 from scc_training.report.entrants import enter
 from scc_training.report.evaluating import evaluate_entrant
+from scc_training.report.headline import summary
 from scc_training.report.reference import Reference
 from scc_training.report.roster import page_links, student_page
 from scc_training.report.sections.ranking import ranks
-from scc_training.report.summary import summary
 from scc_training.report.writing import write_report
 
 

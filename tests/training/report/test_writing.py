@@ -11,14 +11,14 @@ from gymnasium.wrappers import TransformObservation
 from stable_baselines3 import PPO
 
 from scc_agents import batched, evaluate
+from scc_agents.io import progress
 from scc_env import Move, bots
 from scc_env.checks import InputError, PolicyWarning
-from scc_training import progress
 from scc_training.report import build, table_sizes
 from scc_training.report.document import full
+from scc_training.report.headline import show
 from scc_training.report.markdown import as_markdown
 from scc_training.report.sections.method import disagreements
-from scc_training.report.summary import show
 from scc_training.report.writing import write_report
 
 RUN = Path(__file__).parents[2] / "fixtures" / "format_1" / "ppo"

@@ -10,8 +10,9 @@ from pathlib import Path
 import joblib
 import pytest
 
-from scc_training import pool, train, training
+from scc_training import train, training
 from scc_training.commands.train import main
+from scc_training.processes import pool
 from scc_training.runs.record import Run, run_folders
 
 SOLO = ["--algo", "q", "--env", "solo", "--out", "group"]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from scc_agents.policies.archive import read_members
+from scc_agents.loading.archive import read_members
 from scc_env.checks import InputError
 from scc_training.commands import evaluate as evaluate_command
 from scc_training.commands.train import main

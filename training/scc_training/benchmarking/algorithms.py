@@ -12,8 +12,8 @@ import cloudpickle
 
 import scc_env
 from scc_agents import batched
-from scc_agents.policies.code import load_object
-from scc_agents.policies.source import CODE
+from scc_agents.loading.code import load_object
+from scc_agents.loading.source import CODE, text_of
 from scc_env.checks import InputError
 from scc_env.table import Table
 from scc_env.words import name_of
@@ -25,7 +25,6 @@ from scc_training.benchmarking.fingerprint import (
     with_imports,
 )
 from scc_training.benchmarking.task import Task
-from scc_training.classes.main_file import text_of
 from scc_training.learners.defaults import planned
 from scc_training.learners.env_group import EnvGroup
 from scc_training.learners.factory import make_learner

@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter
 
+from scc_agents.io.images import COLOURS, image_bytes, plain
 from scc_training.report.blocks import Chart
-from scc_training.report.images import COLOURS, image_bytes, plain
 
 COLUMNS = 3
 LINE_STYLES = ("-", "--", ":", "-.")  # for when the colours run out

@@ -17,7 +17,7 @@ from typing import Any
 import cloudpickle
 from joblib.hashing import NumpyHasher
 
-from scc_training.classes.main_file import text_of
+from scc_agents.loading.source import text_of
 
 _OURS = ("scc_env", "scc_agents", "scc_training")
 _NOT_CODE = ("__dict__", "__weakref__", "__firstlineno__", "__doc__", "__slotnames__", "_abc_impl")

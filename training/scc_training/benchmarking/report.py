@@ -6,13 +6,13 @@ from dataclasses import astuple, fields
 from typing import Any
 
 import scc_env
-from scc_agents.terminal import one_line
+from scc_agents.io.spreadsheets import as_csv
+from scc_agents.io.terminal import one_line
 from scc_env.variants import VARIANTS
 from scc_env.words import count
 from scc_training.benchmarking.results import Benchmark, ResultRow, SummaryRow
 from scc_training.benchmarking.store import BenchmarkRun
 from scc_training.benchmarking.tasks import ALL, BOTS
-from scc_training.classes.gradebook import as_csv
 from scc_training.report.blocks import (
     Block,
     Bullets,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scc_agents.display import Rows
+from scc_agents.io.display import Rows
 from scc_env.arrays import Floats
 from scc_training.benchmarking import statistics
 from scc_training.benchmarking.store import BenchmarkRun

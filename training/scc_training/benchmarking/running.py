@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 import joblib
 from joblib.parallel import LokyBackend, get_active_backend
 
-from scc_agents.policies.code import importing_from
-from scc_agents.policies.source import describe_error
-from scc_training import pool
+from scc_agents.loading.code import importing_from
+from scc_agents.loading.source import describe_error
 from scc_training.benchmarking.algorithms import Algorithm
 from scc_training.benchmarking.scramble import scramble_for
 from scc_training.benchmarking.store import BenchmarkRun, hidden
 from scc_training.benchmarking.task import Budget, run_algorithm
 from scc_training.benchmarking.tasks import TaskSpec, bot_regrets
+from scc_training.processes import pool
 
 BEATS = 10  # how often in `patience` seconds a run that is stepping says so
 

@@ -17,7 +17,7 @@ from typing import Any, cast
 import numpy as np
 
 from scc_agents import batched, evaluate
-from scc_agents.policies.loading import policy_for
+from scc_agents.loading.loading import policy_for
 from scc_env.arrays import Floats, Ints
 from scc_env.checks import PolicyWarning
 from scc_env.observations.encodings import Encoding, Features, Fields, Indexed

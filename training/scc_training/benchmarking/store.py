@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
-from scc_agents.output import writable_folder, write_atomically
+from scc_agents.io.output import writable_folder, write_atomically
 from scc_env.checks import InputError
 from scc_training.benchmarking.task import Checkpoint
 from scc_training.benchmarking.tasks import TaskSpec

@@ -7,7 +7,8 @@ from contextlib import closing
 from itertools import product
 from pathlib import Path
 
-from scc_agents.output import ResultsFolder, numbered_folder
+from scc_agents.io.output import ResultsFolder, numbered_folder
+from scc_agents.io.progress import progress
 from scc_env.checks import InputError, real_number, whole_number
 from scc_training.benchmarking import report
 from scc_training.benchmarking.algorithms import Algorithms, algorithms_from
@@ -16,7 +17,6 @@ from scc_training.benchmarking.running import RunOrder, do_runs
 from scc_training.benchmarking.store import RunStore, hidden
 from scc_training.benchmarking.task import Budget
 from scc_training.benchmarking.tasks import STANDARD, Tasks, task_specs
-from scc_training.progress import progress
 
 SEEDS, STEPS, CHECKPOINTS = 5, 200_000, 20
 PATIENCE = 120.0

@@ -22,8 +22,8 @@ from scc_env.policies.adapting import Agent
 from scc_env.policies.unwrapping import AnyEnv, View, view_of
 from scc_env.table import Table
 from scc_env.vector import Seeds, derive_seeds, vector_env
-from scc_training.benchmarking.envs import TaskEnv, TaskVectorEnv
 from scc_training.benchmarking.scramble import Scramble
+from scc_training.benchmarking.task_envs import TaskEnv, TaskVectorEnv
 
 _ONE_PROCESS = (
     "a task's envs cannot go to another process, where their steps would not be counted: "

@@ -13,7 +13,7 @@ import cloudpickle
 from scc_agents import evaluate
 from scc_env import NoExactModel
 from scc_env.checks import InputError, one_of
-from scc_env.engine.seating import make_table
+from scc_env.engine.table_setup import make_table
 from scc_env.policies.tabulated import Tabulated
 from scc_env.policies.unwrapping import AnyEnv, table_of
 from scc_env.table import Table

@@ -9,17 +9,17 @@ from typing import TypeVar
 
 from joblib import cpu_count
 
+from scc_agents.io.progress import progress
 from scc_env.checks import InputError, whole_number
 from scc_training.classes.entries import find_entries
 from scc_training.classes.gradebook import Grade, checked_scale, grades_csv, gradescope_json
 from scc_training.classes.main_file import function_name
-from scc_training.classes.messages import checked_limits
 from scc_training.classes.submissions import Grader, Submission
-from scc_training.pool import CannotSend, WorkerLost, run_in_workers
-from scc_training.progress import progress
+from scc_training.processes.messages import checked_limits
+from scc_training.processes.pool import CannotSend, WorkerLost, run_in_workers
 from scc_training.report.files import GRADES, printed_files, results_folder
 from scc_training.report.roster import PAGES, page_links
-from scc_training.runs.files import REPORT_FILES, refuse_run_folder
+from scc_training.runs.run_files import REPORT_FILES, refuse_run_folder
 
 R = TypeVar("R")
 TIME_LIMIT = 30.0

@@ -6,8 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scc_agents.output import MANIFEST
-from scc_agents.policies.source import CODE
+from scc_agents.io.output import MANIFEST
+from scc_agents.loading.source import CODE
 from scc_env.checks import InputError
 from scc_training.report.files import GRADES
 from scc_training.report.roster import PAGES

@@ -1,18 +1,14 @@
 """Grades for other programs: grades.csv, and Gradescope's results.json."""
 
-import csv
-import io
 import json
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from scc_agents.terminal import one_line
+from scc_agents.io.spreadsheets import as_csv
 from scc_env.checks import InputError, real_number
 
 ROUNDING = 1e-12  # the most by which a regret that should be equal to another can differ
 COLUMNS = ("name", "status", "value", "regret", "message")
-_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")  # also in their full-width forms
 
 
 @dataclass(frozen=True)
@@ -50,22 +46,6 @@ def checked_scale(points: object, full_marks: object) -> Scale | None:
 def grades_csv(grades: Iterable[Grade], scored: bool) -> bytes:
     columns = (*COLUMNS, "score") if scored else COLUMNS
     return as_csv(columns, ([getattr(grade, column) for column in columns] for grade in grades))
-
-
-def as_csv(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
-    """No text in it can act as a formula."""
-    sheet = io.StringIO()
-    csv.writer(sheet).writerow(columns)
-    csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-    )
-    text = sheet.getvalue()
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark
-
-
-def _as_text(text: str) -> str:
-    text = one_line(text)
-    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def gradescope_json(grade: Grade, scale: Scale) -> str:

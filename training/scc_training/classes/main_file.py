@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from scc_agents.policies.loading import MODEL
-from scc_agents.policies.source import CODE, read_code
+from scc_agents.loading.loading import MODEL
+from scc_agents.loading.source import CODE, text_of
 from scc_env.checks import InputError
 from scc_training.classes.entries import contents
 
@@ -65,14 +65,6 @@ def _levels(folder: Path) -> Iterator[list[Path]]:
 def listed(paths: Sequence[Path], folder: Path, most: int = 5) -> str:
     names = [path.relative_to(folder).as_posix() for path in paths]
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
-
-
-def text_of(file: Path) -> str:
-    """A file's code, or nothing if it cannot be read: running it gives the reason."""
-    try:
-        return read_code(file)
-    except (InputError, OSError):
-        return ""
 
 
 def _with_function(texts: dict[Path, str], defining: list[Path], function: str) -> list[Path]:

@@ -7,16 +7,16 @@ from dataclasses import replace
 from glob import glob
 from pathlib import Path
 
-from scc_agents.output import sha256_of
-from scc_agents.policies.loading import MODEL, RUN_RECORD
-from scc_agents.policies.source import CODE
+from scc_agents.io.output import sha256_of
+from scc_agents.io.progress import progress
+from scc_agents.loading.loading import MODEL, RUN_RECORD
+from scc_agents.loading.source import CODE
 from scc_env.checks import InputError
 from scc_env.table import Table
 from scc_training.classes.entries import is_hidden, is_system_file
 from scc_training.classes.main_file import defines_at_top, main_file
 from scc_training.classes.proxies import enter_code
-from scc_training.classes.remote_code import CodeRunner, RemoteCode
-from scc_training.progress import progress
+from scc_training.processes.remote_code import CodeRunner, RemoteCode
 from scc_training.report.data import Report
 from scc_training.report.entrants import Entrant, enter, is_built_in
 

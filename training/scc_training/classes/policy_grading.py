@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from scc_env.checks import InputError, whole_number
-from scc_env.engine.seating import make_table
+from scc_env.engine.table_setup import make_table
 from scc_env.policies.unwrapping import AnyEnv, table_of, view_of
 from scc_env.variants import VARIANTS
 from scc_training.classes.assignment import MEMORY_LIMIT, TIME_LIMIT, Assignment

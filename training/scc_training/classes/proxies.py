@@ -10,7 +10,7 @@ from scc_env.arrays import Floats, Ints
 from scc_env.observations.layout import AnyObservation, Layout
 from scc_env.policies.protocol import Adapted, Policy, PurePolicy, RemoteFunction
 from scc_env.table import Table
-from scc_training.classes.remote_code import RemoteCode
+from scc_training.processes.remote_code import RemoteCode
 from scc_training.report.entrants import Entrant
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from traceback import format_exc
 from typing import Generic, Self, TypeVar
 
-from scc_agents.output import sha256_of
-from scc_agents.policies.source import CODE
+from scc_agents.io.output import sha256_of
+from scc_agents.loading.source import CODE
 from scc_env.checks import InputError
 from scc_training.classes.entries import HandedIn
-from scc_training.classes.messages import Limits
-from scc_training.classes.remote_code import CodeRunner, RemoteCode
 from scc_training.classes.workspace import make_workspace
+from scc_training.processes.messages import Limits
+from scc_training.processes.remote_code import CodeRunner, RemoteCode
 
 R = TypeVar("R")
 

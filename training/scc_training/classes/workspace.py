@@ -10,8 +10,8 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
-from scc_agents.policies.archive import MAX_BYTES
-from scc_agents.policies.source import CODE
+from scc_agents.loading.archive import MAX_BYTES
+from scc_agents.loading.source import CODE, text_of
 from scc_env.checks import InputError
 from scc_training.classes.entries import (
     CANVAS_NAME,
@@ -20,7 +20,7 @@ from scc_training.classes.entries import (
     is_system_file,
     own_files,
 )
-from scc_training.classes.main_file import listed, main_file, text_of
+from scc_training.classes.main_file import listed, main_file
 
 _TOO_LARGE = "it holds more than 1 GiB"
 

@@ -13,19 +13,20 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from scc_agents.commands import cli
-from scc_agents.commands.table_flags import add_table_flags, table_settings
-from scc_agents.parsing import listed, literal
-from scc_agents.policies.loading import load_table
-from scc_agents.terminal import one_line
+from scc_agents.io.parsing import listed, literal
+from scc_agents.io.terminal import one_line
+from scc_agents.loading.loading import load_table
 from scc_env.checks import InputError
 from scc_env.table import Table
 from scc_env.variants import variant_named
-from scc_training.benchmarking import homework, report, sweep
+from scc_training.benchmarking import report, sweep
 from scc_training.benchmarking.algorithms import FUNCTION
 from scc_training.benchmarking.tasks import ALL, STANDARD, task_specs
+from scc_training.classes import homework
+from scc_training.commands import cli
 from scc_training.commands.class_flags import add_class_flags, class_options
-from scc_training.report.terminal import show
+from scc_training.commands.table_flags import add_table_flags, table_settings
+from scc_training.report.console import show
 
 EXAMPLES = """\
   scc-benchmark mine.py:learn ppo dqn --tasks pot,match --seeds 5 --steps 2e5 --out b

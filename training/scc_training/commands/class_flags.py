@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from scc_agents.parsing import literal
+from scc_agents.io.parsing import literal
 from scc_env.checks import real_number
 from scc_env.words import Units
 from scc_training.classes.assignment import MEMORY_LIMIT, MOST_JOBS, TIME_LIMIT

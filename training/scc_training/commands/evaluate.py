@@ -12,32 +12,32 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from scc_agents.commands import cli
-from scc_agents.commands.table_flags import add_table_flags, table_settings
-from scc_agents.parsing import literal
-from scc_agents.policies.loading import load_table
-from scc_agents.terminal import one_line
+from scc_agents.io.parsing import literal
+from scc_agents.io.terminal import one_line
+from scc_agents.loading.loading import load_table
 from scc_env import NoExactModel, bots
 from scc_env.checks import InputError, real_number, whole_number
 from scc_env.table import Table
 from scc_env.variants import variant_named
 from scc_training.classes.gradebook import ROUNDING
 from scc_training.classes.main_file import function_name
-from scc_training.classes.messages import checked_limits
 from scc_training.classes.named_policies import enter_isolated, note_what_ran, split_function
 from scc_training.classes.policy_grading import grade_class
-from scc_training.classes.remote_code import CodeRunner
+from scc_training.commands import cli
 from scc_training.commands.class_flags import add_class_flags, class_options
+from scc_training.commands.table_flags import add_table_flags, table_settings
+from scc_training.processes.messages import checked_limits
+from scc_training.processes.remote_code import CodeRunner
 from scc_training.report.build import build_report
 from scc_training.report.data import Entry, Report
 from scc_training.report.entrants import FUNCTION, Entrant
 from scc_training.report.error_text import unnamed
 from scc_training.report.files import GRADES, PRINTED, printed_files, report_files, results_folder
+from scc_training.report.headline import show
 from scc_training.report.reference import require_room_for_report
 from scc_training.report.roster import page_links
-from scc_training.report.summary import show
 from scc_training.report.writing import EPISODES
-from scc_training.runs.files import REPORT_FILES, refuse_run_folder
+from scc_training.runs.run_files import REPORT_FILES, refuse_run_folder
 
 EXAMPLES = """\
   scc-evaluate                                   rank the built-in bots

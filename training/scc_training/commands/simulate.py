@@ -12,28 +12,28 @@ from pathlib import Path
 from typing import Any
 
 from scc_agents import Estimate
-from scc_agents.commands import cli
-from scc_agents.output import (
+from scc_agents.io.output import (
     check_marked_file,
     write_marked_file,
 )
-from scc_agents.parsing import listed, literal, one_or_list
-from scc_agents.policies.archive import FORMAT
-from scc_agents.policies.loading import split_sources
-from scc_agents.policies.seating import MAX_AT_THE_BAR
+from scc_agents.io.parsing import listed, literal, one_or_list
+from scc_agents.loading.archive import FORMAT
+from scc_agents.loading.loading import split_sources
 from scc_env.checks import InputError, luck_score, one_of, whole_number
 from scc_env.engine.dealer import Seated
 from scc_env.game.money import Stakes
 from scc_env.game.rules import House
 from scc_env.settings import HOUSE_RULES, START, TIES, Setting, number, one_each
 from scc_env.variants.night import POTS
-from scc_training.nights.seating import seat_regular
-from scc_training.nights.summary import NightsSummary, simulate_nights
-from scc_training.report import terminal
+from scc_play.bar_policies import MAX_AT_THE_BAR
+from scc_play.nights.lineup import seat_regular
+from scc_play.nights.summary import NightsSummary, simulate_nights
+from scc_training.commands import cli
+from scc_training.report import console
 from scc_training.report.blocks import Block, Grid, Paragraph
 from scc_training.report.data import Figure
 from scc_training.report.sections.cells import cell, span
-from scc_training.runs.files import as_json
+from scc_training.runs.run_files import as_json
 
 EXAMPLES = """\
   scc-simulate bar steady bold sharp
@@ -116,10 +116,10 @@ def _simulate(args: argparse.Namespace) -> int:
         rules = {**stakes._asdict(), **house._asdict()}
         print(as_json({"format": FORMAT, **rules, **plan, **figures}), end="")
     else:
-        terminal.show(_tables(result, stakes, house, plan))
+        console.show(_tables(result, stakes, house, plan))
     if args.plot:
-        from scc_training.nights.plot import nights_figure
-        from scc_training.report.images import image_bytes
+        from scc_agents.io.images import image_bytes
+        from scc_play.nights.chart import nights_figure
 
         write_marked_file(
             args.plot, image_bytes(nights_figure(result), args.plot.suffix[1:].lower())

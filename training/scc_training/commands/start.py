@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import Any
 
 
-def _command(module: str) -> Callable[..., int]:
+def _command(name: str) -> Callable[..., int]:
     def main(*args: Any, **kwargs: Any) -> int:
         try:
             return load_and_run(*args, **kwargs)
@@ -20,7 +20,7 @@ def _command(module: str) -> Callable[..., int]:
             if (package := str(error.name).partition(".")[0]).startswith("scc_"):
                 raise
             print(
-                f"scc-{module.rpartition('.')[2]}: error: this needs {package}, which is not "
+                f"scc-{name}: error: this needs {package}, which is not "
                 "installed: install scc-env again, without --no-deps",
                 file=sys.stderr,
             )
@@ -32,7 +32,7 @@ def _command(module: str) -> Callable[..., int]:
         if ours:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
         try:
-            run: Callable[..., int] = import_module(module).main
+            run: Callable[..., int] = import_module(f"{__package__}.{name}").main
         finally:
             if ours:
                 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -41,10 +41,10 @@ def _command(module: str) -> Callable[..., int]:
     return main
 
 
-advise = _command("scc_agents.commands.advise")
-benchmark = _command("scc_training.commands.benchmark")
-checkup = _command("scc_agents.commands.checkup")
-evaluate = _command("scc_training.commands.evaluate")
-play = _command("scc_agents.commands.play")
-simulate = _command("scc_training.commands.simulate")
-train = _command("scc_training.commands.train")
+advise = _command("advise")
+benchmark = _command("benchmark")
+checkup = _command("checkup")
+evaluate = _command("evaluate")
+play = _command("play")
+simulate = _command("simulate")
+train = _command("train")

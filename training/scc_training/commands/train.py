@@ -5,9 +5,9 @@ import shlex
 import sys
 from collections.abc import Sequence
 
-from scc_agents.commands import cli
-from scc_agents.commands.table_flags import add_table_flags, table_settings
-from scc_agents.parsing import literal
+from scc_agents.io.parsing import literal
+from scc_training.commands import cli
+from scc_training.commands.table_flags import add_table_flags, table_settings
 from scc_training.learners import hyperparams
 from scc_training.training import train
 

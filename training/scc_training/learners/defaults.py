@@ -8,7 +8,7 @@ from typing import Any
 import joblib
 import psutil
 
-from scc_agents.policies.archive import MAX_BYTES
+from scc_agents.loading.archive import MAX_BYTES
 from scc_env.checks import InputError, whole_number
 from scc_env.sampling.factory import can_sample
 from scc_env.sampling.memory import gigabytes, require_memory

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from scc_agents.policies.learned import LearnedPolicy
+from scc_agents.loading.learned import LearnedPolicy
 from scc_training.learners.env_group import EnvGroup
 from scc_training.learners.hyperparams import DQN, ActorCritic, Hyperparams, QLearning
 

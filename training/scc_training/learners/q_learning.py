@@ -17,8 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from scc_agents.policies.archive import FORMAT, Q_TABLE
-from scc_agents.policies.learned import QTable
+from scc_agents.loading.archive import FORMAT, Q_TABLE
+from scc_agents.loading.learned import QTable
 from scc_env.arrays import Floats, Ints
 from scc_env.checks import InputError
 from scc_training.learners.decisions import DecisionEnv, Decisions

@@ -20,7 +20,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import LinearSchedule
 
 from scc_agents.features import ThermometerExtractor
-from scc_agents.policies.network import Network, network_from
+from scc_agents.loading.network import Network, network_from
 from scc_env.checks import InputError
 from scc_training.learners import sb3_private
 from scc_training.learners.env_group import EnvGroup

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scc_agents import solve
+from scc_agents.io.progress import progress
 from scc_env import bots
 from scc_env.table import Table
-from scc_training.progress import progress
 from scc_training.report.blocks import MOST_SERIES
 from scc_training.report.data import Entry, HeadToHead, Report
 from scc_training.report.entrants import Entrant

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from scc_agents import Estimate, Seat
-from scc_agents.display import html_table
-from scc_agents.policies.archive import FORMAT
+from scc_agents.io.display import html_table
+from scc_agents.loading.archive import FORMAT
 
 NOTEBOOK_ROWS = 20
 Kind = Literal["policy", "sampled", "bot", "optimal"]

@@ -9,7 +9,7 @@ from scc_training.report.sections import (
     learning,
     method,
     other_tables,
-    play,
+    policy_play,
     ranking,
     submission,
     verdict,
@@ -71,10 +71,10 @@ def _one(report: Report) -> Iterator[Block]:
     fixes = list(verdict.fixes(entry, report, 2))
     placing: list[Block] = [Heading("Where it stands"), ranking.placing(report)]
     yield from [Beside(fixes, placing)] if fixes else placing
-    yield from play.mistakes(entry, report, 2)
+    yield from policy_play.mistakes(entry, report, 2)
     yield from learning.learning(report)
-    yield from play.strategy(entry, 2)
-    yield from play.seats(entry, report, 2)
+    yield from policy_play.strategy(entry, 2)
+    yield from policy_play.seats(entry, report, 2)
     yield from other_tables.sizes([entry], report)
     yield from _background(report)
 
@@ -92,9 +92,9 @@ def _few(report: Report) -> Iterator[Block]:
         yield Heading(entry.name, 2, anchors[entry.name])
         yield from verdict.with_fixes(entry, report)
         yield from submission.as_run(entry)
-        yield from play.mistakes(entry, report, 3)
-        yield from play.strategy(entry, 3)
-        yield from play.seats(entry, report, 3)
+        yield from policy_play.mistakes(entry, report, 3)
+        yield from policy_play.strategy(entry, 3)
+        yield from policy_play.seats(entry, report, 3)
     yield from other_tables.sizes(working, report)
     yield from _background(report)
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import ParamSpec
 
 from scc_agents import load
-from scc_agents.output import sha256_of
-from scc_agents.policies.loading import RUN_RECORD, SOLVED, model_path
-from scc_agents.policies.source import CODE
+from scc_agents.io.output import sha256_of
+from scc_agents.loading.loading import RUN_RECORD, SOLVED, model_path
+from scc_agents.loading.source import CODE
 from scc_env import bots
 from scc_env.checks import InputError
 from scc_env.policies.protocol import Policy

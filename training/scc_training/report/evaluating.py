@@ -7,7 +7,7 @@ from scc_agents import PolicyError, evaluate
 from scc_agents.evaluation.exact import Evaluation
 from scc_agents.evaluation.monte_carlo import Record, estimate, estimate_value
 from scc_env import bots
-from scc_env.engine.seating import prepare
+from scc_env.engine.table_setup import prepare
 from scc_env.policies.adapting import read_as
 from scc_env.policies.protocol import ImpurePolicy, Policy
 from scc_env.policies.tabulated import Tabulated

@@ -7,13 +7,13 @@ from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
-from scc_agents.output import ResultsFolder, numbered_folder
+from scc_agents.io.output import ResultsFolder, numbered_folder
 from scc_training.report import document
 from scc_training.report.data import Report
 from scc_training.report.markdown import as_markdown
 from scc_training.report.page.html import as_html
 from scc_training.report.roster import PAGES, page_links
-from scc_training.runs.files import REPORT, REPORT_FILES
+from scc_training.runs.run_files import REPORT, REPORT_FILES
 
 PRINTED = "printed"  # the folder of what their code printed
 GRADES = "grades.csv"

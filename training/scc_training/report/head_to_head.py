@@ -8,7 +8,7 @@ from scc_agents import PolicyError, evaluate
 from scc_agents.evaluation.monte_carlo import estimate_value, play_common_dice
 from scc_agents.solving.nash import best_response_gain
 from scc_env import bots
-from scc_env.engine.seating import full_of, prepare
+from scc_env.engine.table_setup import full_of, prepare
 from scc_env.policies.protocol import ImpurePolicy, Policy
 from scc_env.policies.tabulated import same_table
 from scc_env.table import Table

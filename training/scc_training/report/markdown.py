@@ -4,7 +4,7 @@ import html
 import re
 from urllib.parse import quote
 
-from scc_agents.terminal import one_line
+from scc_agents.io.terminal import one_line
 from scc_training.report.blocks import (
     Block,
     Bullets,

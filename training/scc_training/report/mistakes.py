@@ -3,9 +3,10 @@
 import numpy as np
 
 from scc_agents import Evaluation, Mistake, solve
-from scc_agents.text.words import describe_mistake, describe_repeated_mistake
 from scc_env.arrays import Ints
-from scc_env.observations.layout import FIELDS, Observation
+from scc_env.game.rules import Move
+from scc_env.observations.layout import FIELDS, AnyObservation, Observation
+from scc_env.table import Table
 from scc_training.report.data import Slip
 
 LISTED = 10
@@ -50,3 +51,41 @@ def _group_keys(result: Evaluation, wrong: Ints) -> Ints:
     made = (result.probs[wrong] * best.losses[wrong]).argmax(axis=1)
     columns = [*fields.values(), made, best.policy.array[wrong].argmax(axis=1)]
     return np.asarray(np.ravel_multi_index(columns, [int(each.max()) + 1 for each in columns]))
+
+
+def describe_move(move: Move, obs: AnyObservation) -> str:
+    """Such as "keeps 8", or "rerolls 7 (5 and 2)" where it matters how the dice lie."""
+    if not obs.cargo:
+        return "sits out" if move == Move.SIT_OUT else "stays in"
+    high = getattr(obs, "high", 0)
+    cargo = f"{obs.cargo} ({high} and {obs.cargo - high})" if high else obs.cargo
+    verbs = ("rerolls both dice of" if high else "rerolls", "keeps", "rerolls the lower die of")
+    return f"{verbs[move]} {cargo}"
+
+
+def describe_mistake(mistake: Mistake, table: Table) -> str:
+    where = table.variant.position(mistake.observation, table.players)
+    return _mistake_at(mistake, f"{where} ({often})" if (often := _often(mistake)) else where)
+
+
+def describe_repeated_mistake(costliest: Mistake, count: int, table: Table) -> str:
+    """One that is made in `count` states, which differ only in the variant's own counters."""
+    obs, variant = costliest.observation, table.variant
+    counters = variant.standing(obs)
+    if variant.lead(obs) is not None:  # where scores add up, the point is one more counter
+        obs = obs._replace(point=0, leaders=0, before=0)
+    where = variant.position(obs).removesuffix(f", {counters}")
+    example = ", ".join(filter(None, [counters, _often(costliest)]))
+    return _mistake_at(costliest, f"{where}, in {count:,} positions (worst: {example})")
+
+
+def _often(mistake: Mistake) -> str:
+    return f"{mistake.chance:.0%} of the time" if mistake.chance < 1 else ""
+
+
+def _mistake_at(mistake: Mistake, where: str) -> str:
+    obs = mistake.observation
+    text = f"{describe_move(mistake.move, obs)} {where}"
+    if getattr(obs, "high", 0):  # with three moves, the best one must be named
+        text += f", where it should {('reroll both', 'keep', 'reroll the lower')[mistake.best]}"
+    return text

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from scc_agents import NoExactModel, evaluate, solve
 from scc_agents.evaluation.monte_carlo import Record, estimate, estimate_value, play_common_dice
-from scc_agents.text.words import describe_table
+from scc_agents.io.descriptions import describe_table
 from scc_env import bots
 from scc_env.game.rules import FULL_CREW, Move
 from scc_env.observations.states import hands

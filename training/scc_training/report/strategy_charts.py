@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scc_agents import Evaluation, Mistake, solve
-from scc_agents.text.words import throws_left
+from scc_agents.io.descriptions import throws_left
 from scc_env.arrays import Floats, Ints
 from scc_env.game.rules import FULL_CREW, SCORES, Move
 from scc_env.observations.layout import FIELDS, TURN_FIELDS, AnyObservation, Row, flat

@@ -4,7 +4,7 @@ from contextlib import suppress
 from itertools import cycle, islice
 
 from scc_agents import PolicyError, evaluate
-from scc_env.engine.seating import table_like
+from scc_env.engine.table_setup import table_like
 from scc_env.policies.protocol import Policy
 from scc_env.settings import TIES
 from scc_env.table import Table

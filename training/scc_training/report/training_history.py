@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from scc_agents.text.words import describe_table
+from scc_agents.io.descriptions import describe_table
 from scc_env.table import Table
 from scc_env.variants import variant_named
 from scc_training.report.data import Curve

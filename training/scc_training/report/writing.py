@@ -9,7 +9,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from scc_agents.policies.loading import SOLVED
+from scc_agents.loading.loading import SOLVED
 from scc_env import bots
 from scc_env.checks import InputError, PolicyWarning, whole_number
 from scc_env.policies.adapting import adapt
@@ -20,7 +20,7 @@ from scc_training.report.data import Report
 from scc_training.report.entrants import Entrant, enter, keeping_warnings
 from scc_training.report.files import report_files, results_folder
 from scc_training.report.reference import require_room_for_report
-from scc_training.runs.files import REPORT_FILES
+from scc_training.runs.run_files import REPORT_FILES
 
 EPISODES = (100, 10_000_000)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from stable_baselines3.common.callbacks import BaseCallback
 
 from scc_agents import evaluate
-from scc_agents.output import writable_folder, write_atomically
+from scc_agents.io.output import writable_folder, write_atomically
 from scc_env.checks import PolicyWarning, whole_number
 from scc_env.policies.unwrapping import AnyEnv
 from scc_training.runs.record import BEST_MODEL, Point

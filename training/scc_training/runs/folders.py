@@ -3,9 +3,9 @@
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from scc_agents.output import numbered_folder, writable_folder, write_atomically
-from scc_agents.policies.loading import MODEL, RUN_RECORD
-from scc_training.runs import files
+from scc_agents.io.output import numbered_folder, writable_folder, write_atomically
+from scc_agents.loading.loading import MODEL, RUN_RECORD
+from scc_training.runs import run_files
 from scc_training.runs.plans import Plan
 from scc_training.runs.record import BEST_MODEL, group_record
 from scc_training.runs.request import Request
@@ -38,7 +38,7 @@ def claim(request: Request, plan: Plan) -> tuple[Path, list[TrainingJob]]:
 
 
 def _claim(folder: Path, record: object, undo: ExitStack) -> None:
-    files.claim_for_run(folder, record)
+    run_files.claim_for_run(folder, record)
     undo.callback(_remove, folder / RUN_RECORD)
 
 

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from scc_env.checks import InputError
-from scc_training.pool import CannotSend, WorkerLost, run_in_workers, send
+from scc_training.processes.pool import CannotSend, WorkerLost, run_in_workers, send
 from scc_training.runs.record import Point, Run
 from scc_training.runs.signals import in_main_thread, listening
 from scc_training.runs.trainer import Trainer, TrainingJob

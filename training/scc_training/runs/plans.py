@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from scc_agents.policies.archive import read_members, read_model
-from scc_agents.policies.loading import MODEL, RUN_RECORD
+from scc_agents.loading.archive import read_members, read_model
+from scc_agents.loading.loading import MODEL, RUN_RECORD
 from scc_env.checks import InputError, one_of, whole_number
 from scc_env.settings import HOUSE_RULES
 from scc_env.table import Table

@@ -12,9 +12,9 @@ from typing import Annotated, Any, Literal, TypedDict
 
 import msgspec
 
-from scc_agents.output import write_atomically
-from scc_agents.policies.archive import FORMAT
-from scc_agents.policies.loading import MODEL, RUN_RECORD, load_table, read_run_record
+from scc_agents.io.output import write_atomically
+from scc_agents.loading.archive import FORMAT
+from scc_agents.loading.loading import MODEL, RUN_RECORD, load_table, read_run_record
 from scc_env.checks import InputError, one_of, whole_number
 from scc_env.settings import HOUSE_RULES
 from scc_env.table import Table
@@ -22,7 +22,7 @@ from scc_env.variants import variant_named
 from scc_env.variants.base import Variant
 from scc_env.words import Units
 from scc_training.learners.hyperparams import ALGORITHMS
-from scc_training.runs.files import as_json
+from scc_training.runs.run_files import as_json
 
 BEST_MODEL = "best_model.zip"
 Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]

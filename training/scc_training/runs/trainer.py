@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from scc_agents import evaluate, simulate
-from scc_agents.output import write_atomically
-from scc_agents.policies.archive import read_members
-from scc_agents.policies.loading import MODEL
+from scc_agents.io.output import write_atomically
+from scc_agents.loading.archive import read_members
+from scc_agents.loading.loading import MODEL
 from scc_agents.solving.nash import best_response_gain
 from scc_env.checks import InputError, PolicyWarning
-from scc_env.engine.seating import full_of
+from scc_env.engine.table_setup import full_of
 from scc_env.policies.protocol import Policy
 from scc_env.table import Table
 from scc_training.learners.env_group import EnvGroup

@@ -6,7 +6,7 @@ from functools import cache
 
 import jinja2
 
-from scc_agents.terminal import one_line
+from scc_agents.io.terminal import one_line
 from scc_training.report.blocks import Document, Grid
 from scc_training.report.data import Strategy
 from scc_training.report.page import plot

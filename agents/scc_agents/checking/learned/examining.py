@@ -1,0 +1,174 @@
+"""`checkup`: from whatever a learner has learned, to a verdict on its code."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from scc_agents.checking.inputs import Learned, learned_values
+from scc_agents.checking.learned import sb3
+from scc_agents.checking.learned.actor import Actor
+from scc_agents.checking.learned.critic import Critic
+from scc_agents.checking.learned.diagnosis import diagnose
+from scc_agents.checking.learned.fitting import hidden_faults
+from scc_agents.checking.learned.normalisers import reward_scales
+from scc_agents.checking.mdp import mdp_of
+from scc_agents.checking.result import Checkup
+from scc_agents.loading.loading import policy_for
+from scc_env.arrays import Bools, Floats
+from scc_env.checks import InputError, real_number, whole_number
+from scc_env.game.rules import Move
+from scc_env.policies.adapting import Agent, Shown, adapt
+from scc_env.policies.batched import is_module
+from scc_env.policies.tabulated import probs_of
+from scc_env.policies.unwrapping import AnyEnv, View, view_of
+
+LARGEST = 1e30  # squares of more would overflow
+
+
+def checkup(
+    env: AnyEnv,
+    policy: Agent | str | None = None,
+    *,
+    q: Learned | None = None,
+    v: Learned | None = None,
+    gamma: float | None = None,
+    steps: int | None = None,
+    earlier: Learned | None = None,
+    reward_scale: float | None = None,
+    temperature: float = 0.0,
+    bootstraps: bool = True,
+) -> Checkup:
+    """Say whether what a learner has learned is right, and if not, which faults would explain it.
+
+        checkup(env, q=q, gamma=0.8)          # against the optimal Q
+        checkup(env, policy, v=v, gamma=0.8)  # against that policy's own V
+        checkup(env, policy, gamma=0.8)       # a policy with no critic
+        checkup(env, model)                   # Stable-Baselines3 tells the rest
+
+    `q` and `v` are arrays, or functions of a batch of observations as `env` gives them. `policy`
+    is the one that they evaluate, with its randomness. `steps` is how many the learner has taken:
+    a very short run can look just like some faults, and with `steps` is never accused of one.
+    `earlier` is the `q` or `v` from about half way through the run.
+
+    The rest tell of legitimate differences. `reward_scale` is what the learner multiplies rewards
+    by, and is read from a normaliser around `env` unless given. `temperature` is the weight of
+    the entropy in soft values. `bootstraps=False` is for Monte Carlo returns.
+    """
+    view, model_normaliser = view_of(env), None
+    if sb3.is_model(policy):
+        model: Any = policy
+        view = shown.view if isinstance(shown := adapt(model, env), Shown) else view
+        gamma = model.gamma if gamma is None else gamma
+        steps = model.num_timesteps if steps is None else steps
+        model_normaliser = model.get_vec_normalize_env()
+        q, v = sb3.critic_of(model) if q is None and v is None else (q, v)
+        policy = Shown(sb3.Sampling(model.policy), view) if sb3.has_actor(model) else None
+    elif is_module(policy) and not hasattr(policy, "predict"):
+        raise InputError(
+            "an actor is checked with its randomness, so say what it gives: "
+            "batched(actor, output='logits'). Pass a Q network as q="
+        )
+    if (q is not None and v is not None) or (q is None and v is None and policy is None):
+        raise InputError("checkup needs either q= or v=, or a policy, or a Stable-Baselines3 model")
+    if gamma is None:
+        raise InputError("checkup needs gamma=, the discount that the learner was given")
+    gamma = real_number("gamma", gamma, 0, 1)
+    steps = None if steps is None else whole_number("steps", steps, 0)
+    temperature = real_number("temperature", temperature, 0, LARGEST)
+    if not isinstance(bootstraps, bool | np.bool_):
+        raise InputError(f"bootstraps must be True or False, not {bootstraps!r}")
+
+    table, mdp, probs = view.table, mdp_of(view.table), None
+    if policy is not None:
+        states, rows = table.exact_model.states, table.index.rows[table.index.live]
+        probs = probs_of(policy_for(policy, env, gamma), states)[states.numbers(rows)]
+    if q is None and v is None:
+        assert probs is not None
+        if earlier is not None:
+            raise InputError("earlier= is an earlier q or v, so it needs q= or v= too")
+        return _check_policy(Actor(mdp, mdp.discount(gamma, bootstraps), probs), steps)
+
+    if reward_scale is not None:
+        scales = {real_number("reward_scale", reward_scale, 1 / LARGEST, LARGEST)}
+    elif (scales := reward_scales(env)) == {1.0}:
+        scales = reward_scales(model_normaliser)
+    name, given, width = ("v", v, 1) if q is None else ("q", q, table.layout.moves)
+    if earlier is given:
+        raise InputError(f"earlier is {name} itself: keep a copy, from half way through the run")
+    live, final = _read(name, given, view, width)
+    before = None if earlier is None else _read("earlier", earlier, view, width)[0]
+
+    # A right learner may or may not mask its actions, which matters to soft values alone.
+    as_given = Critic(mdp, gamma, live, final, probs, temperature, bootstraps=bootstraps)
+    readings = (
+        replace(as_given.unscaled(scale), masks=masks)
+        for scale in scales
+        for masks in {False, temperature > 0}
+    )
+    critic = min(readings, key=lambda each: each.error)
+    scale, notes = critic.reward_scale, []
+    if reward_scale is None and scales != {1.0}:
+        notes.append(f"Rewards are taken to have been scaled by {scale:.3g}: see reward_scale=.")
+    if before is not None and np.array_equal(before, live):
+        notes.append("The earlier values are the very same: make sure that they are a deep copy.")
+    if (at_choices := replace(critic, choices_only=True)).error < critic.error / 3:
+        critic = at_choices
+        notes.append("Forced throws are left out, since the learner seems not to train on them.")
+    return _check_critic(critic, steps, None if before is None else before / scale, notes)
+
+
+def _read(name: str, given: Any, view: View, width: int) -> tuple[Floats, Floats]:
+    """The live observations' values and the final ones' best."""
+    table = view.table
+    live, final = learned_values(name, given, view, width)
+    live = _as_played(live, mdp_of(table).legal[:, :width])
+    if not (finite := np.isfinite(live).all(axis=1)).all():
+        row = table.index.rows[table.index.live][finite.argmin()]
+        raise InputError(
+            f"{name} is NaN or infinite for {np.count_nonzero(~finite):,} of {len(live):,} "
+            f"observations, such as {table.layout.named(row.tolist())}"
+        )
+    final = np.where(np.isfinite(final), final, 0).max(axis=1)
+    return live.clip(-LARGEST, LARGEST), final.clip(-LARGEST, LARGEST)
+
+
+def _as_played(values: Floats, legal: Bools) -> Floats:
+    """One value for ROLL and for the illegal actions, which are played as ROLL.
+
+    A learner that masks those may hold anything for them. One that does not has learned much the
+    same for each, and has practised the highest.
+    """
+    rolls = values[:, :1]
+    if not legal.all() and np.isfinite(values).all():
+        gaps = np.abs(values - rolls)[~legal]
+        if np.median(gaps) < 0.1 * np.ptp(values[legal]):
+            rolls = np.where(legal, rolls, values).max(axis=1, keepdims=True).clip(min=rolls)
+    return np.where(legal & (np.arange(values.shape[1]) != Move.ROLL), values, rolls)
+
+
+def _check_policy(actor: Actor, steps: int | None) -> Checkup:
+    finding, none = diagnose(None, actor, steps, None), np.empty(0)
+    figures = None, None, None, actor.regret
+    return Checkup(finding.verdict, finding.reason, *figures, (), none, none, none, None)
+
+
+def _check_critic(
+    critic: Critic, steps: int | None, earlier: Floats | None, notes: list[str]
+) -> Checkup:
+    actor = None if critic.policy is None else Actor(critic.mdp, critic.discount, critic.policy)
+    finding, counts = diagnose(critic, actor, steps, earlier), critic.weights > 0
+    return Checkup(
+        verdict=finding.verdict,
+        other_faults=finding.other_faults,
+        reason=" ".join([finding.reason, *notes]),
+        error=critic.error,
+        bias=float(critic.mean(critic.live - critic.exact)),
+        slope=critic.slope,
+        regret=None if actor is None else actor.regret,
+        hidden=hidden_faults(critic),
+        learned=critic.live[counts],
+        exact=critic.exact[counts],
+        weights=critic.weights[counts],
+        faulty=None if finding.faulty is None else finding.faulty[counts],
+    )

@@ -1,0 +1,103 @@
+"""Policies that are code, `file.py:name` or `module:name`. Loading runs it, as an import does."""
+
+import importlib
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from scc_agents.loading.source import CODE, MODULE_PREFIX, attribute_of, describe_error, run_file
+from scc_env import bots
+from scc_env.checks import InputError
+from scc_env.policies.batched import BatchPolicy, is_module, is_tianshou
+from scc_env.words import name_of
+
+
+class FromCode:
+    """A function or model from a module that cannot be imported by name.
+
+    It is pickled as the place that it came from, so that another process loads it afresh.
+    """
+
+    def __init__(self, policy: Any, source: str, folder: Path) -> None:
+        self.__wrapped__, self.__name__ = policy, name_of(policy)
+        self._origin = source, folder
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.__wrapped__(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.__wrapped__, name)
+
+    def __repr__(self) -> str:
+        return f"<policy {self._origin[0]}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_code, self._origin
+
+    def __deepcopy__(self, memo: object) -> "FromCode":
+        return self  # as a function would
+
+
+def from_code(source: str, folder: Path | None = None) -> Any:
+    """What `where:name` names, seen from a folder: the current one unless given."""
+    folder = folder or Path.cwd()
+    found, module = _load(source, folder)
+    if isinstance(found, BatchPolicy | Mapping | list) or hasattr(found, "__array__"):
+        return found
+    if is_module(found) or is_tianshou(found) or bots.is_built_in(found):
+        return found
+    if not callable(found) and not hasattr(found, "predict"):
+        raise InputError(f"{source} is {found!r:.80}, not a function, a model, an array or a dict")
+    return found if sys.modules.get(module.__name__) is module else FromCode(found, source, folder)
+
+
+def load_object(source: str, folder: Path | None = None) -> Any:
+    """Like `from_code`, for what need not be a policy. A file is run afresh at each call."""
+    return _load(source, folder or Path.cwd())[0]
+
+
+def _load(source: str, folder: Path) -> tuple[Any, ModuleType]:
+    where, _, name = source.rpartition(":")
+    file = folder / Path(where).expanduser() if where.lower().endswith(CODE) else None
+    if file and not file.is_file():
+        raise InputError(f"no such file: {where}")
+    home = file.parent if file else folder
+    try:
+        with importing_from(home):
+            module = run_file(file) if file else importlib.import_module(where)
+    except (Exception, SystemExit) as error:
+        cause = describe_error(error, home)
+        cause = cause.removesuffix(f" of {file.name}") if file else cause  # it is named already
+        raise InputError(f"cannot import {where}: {cause}") from error
+    return attribute_of(module, name, where), module
+
+
+@contextmanager
+def importing_from(folder: Path) -> Iterator[None]:
+    """Let code import its neighbours, and forget them after: two students may share a file name."""
+    folder = folder.resolve()
+    known, main = set(sys.modules), sys.modules["__main__"]
+    sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
+        # No worker could import it. Once it is gone, cloudpickle sends its contents instead.
+        for name in set(sys.modules) - known:
+            if name.startswith(MODULE_PREFIX):
+                del sys.modules[name]
+        own = []  # its modules, and its packages with all that is in them
+        for name in set(sys.modules) - known:
+            spec, home = getattr(sys.modules[name], "__spec__", None), folder / name.split(".")[0]
+            origins = [spec.origin, *(spec.submodule_search_locations or ())] if spec else []
+            if any(
+                home in (p, p.with_suffix(""), *p.parents) for p in map(Path, filter(None, origins))
+            ):
+                own.append(name)
+        for name in own:
+            del sys.modules[name]
+        sys.path.remove(str(folder))

@@ -1,1 +1,0 @@
-"""Figures and positions in plain words."""

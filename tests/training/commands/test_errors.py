@@ -1,0 +1,19 @@
+from scc_training.commands import advise, evaluate
+
+
+def test_a_bug_of_ours_is_not_shown_as_the_users_mistake(command, monkeypatch):
+    monkeypatch.setattr(advise, "advice_text", lambda *_: int("not a number"))
+    code, _, err = command(advise.main, "--cargo", 8)
+    assert code == 70 and "Traceback" in err and "a bug in scc-env" in err
+
+
+def test_a_users_mistake_has_a_traceback_on_request(command):
+    assert command(advise.main, "--cargo", 13).refused("not 13")
+    code, _, err = command(advise.main, "--cargo", 13, "--traceback")
+    assert code == 2 and "Traceback" in err and "bug" not in err
+
+
+def test_a_second_word_after_opponents_is_evaluated_and_the_command_says_so(command):
+    words = ("--players", 2, "--episodes", 100, "--opponents", "bar", "bold")
+    code, out, err = command(evaluate.main, *words)
+    assert code == 0 and "bold wins" in out and "write --opponents bar,bold" in err

@@ -1,0 +1,1 @@
+"""Running other people's code, and our own work, in other processes."""

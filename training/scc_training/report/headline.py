@@ -1,0 +1,43 @@
+"""The head of a report, on the terminal."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from scc_agents.io.terminal import one_line
+from scc_training.report import console
+from scc_training.report.blocks import Block, Bullets, Paragraph
+from scc_training.report.data import Report
+from scc_training.report.sections import learning, policy_play, ranking, submission, verdict
+from scc_training.report.sections.cells import ranked
+
+TERMINAL_ROWS = 40
+TERMINAL_MISTAKES = 3
+
+
+def show(report: Report, folder: Path) -> None:
+    """Print the summary of a report that was written to `folder`."""
+    console.show(summary(report))
+    print(f"Full report: {one_line(folder / 'report.html')}")
+
+
+def summary(report: Report) -> Iterator[Block]:
+    """What matters most comes last, by the prompt."""
+    report = submission.apart_from_bots(report)
+    graded = report.graded
+    yield verdict.table(report)
+    yield verdict.terms(report)
+    if report.is_index:
+        yield from ranking.ranks(report, TERMINAL_ROWS)
+        yield from ranking.troubles(report, TERMINAL_ROWS)
+        yield ranking.tally(report)
+    else:
+        yield ranking.placing(report)
+        for entry in [*ranked(graded), *(entry for entry in graded if entry.error)]:
+            yield from verdict.with_fixes(entry, report, explained=False)
+        if any(entry.fixes for entry in graded):
+            yield verdict.HOW_TO_FIX
+    if len(graded) == 1 and graded[0].mistakes:
+        yield Paragraph("Its costliest mistakes:")
+        yield Bullets(policy_play.mistake_lines(graded[0], report)[:TERMINAL_MISTAKES])
+    yield from learning.outcomes(report)
+    yield from verdict.warnings(report)
