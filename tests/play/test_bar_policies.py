@@ -11,7 +11,7 @@ from scc_env.variants.match import MATCH
 from scc_env.variants.race import RACE
 from scc_play.bar_policies import seat_policy
 
-RUNS = Path(__file__).parents[2] / "fixtures" / "format_1"
+RUNS = Path(__file__).parents[1] / "fixtures" / "format_1"
 POT_MODEL = str(RUNS / "q")
 
 

@@ -1,7 +1,11 @@
+import json
+
 import numpy as np
+import psutil
 import pytest
 
-from scc_training.benchmarking import report, running, sweep
+from scc_training.benchmarking import report, sweep
+from scc_training.benchmarking.running import _do_run
 from scc_training.benchmarking.tasks import task_specs
 
 
@@ -37,7 +41,7 @@ def in_process(monkeypatch, tmp_path):
     done = []
 
     def do_runs(orders, jobs):
-        for run in map(running._do_run, orders):
+        for run in map(_do_run, orders):
             done.append(run.key)
             yield run
 
@@ -45,3 +49,32 @@ def in_process(monkeypatch, tmp_path):
     monkeypatch.setattr(sweep, "do_runs", do_runs)
     monkeypatch.setattr(report, "files_of", lambda results, command: report.tables_of(results))
     return done
+
+
+@pytest.fixture(scope="session")
+def hand_in():
+    """Write files by their paths. A list of texts is a notebook's cells."""
+
+    def write(folder, files):
+        for name, content in files.items():
+            if isinstance(content, list):
+                cells = [{"cell_type": "code", "source": c.splitlines(True)} for c in content]
+                content = json.dumps({"cells": [{"cell_type": "markdown", "source": "Hi"}, *cells]})
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return folder
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def running():
+    """Of the process ids in a file, those that are still at work."""
+
+    def alive(pid):
+        try:
+            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return lambda file: [pid for pid in map(int, file.read_text().split()) if alive(pid)]
