@@ -10,6 +10,7 @@ from scc_agents.evaluation.fixes import Fix, find_fixes
 from scc_agents.io.display import Rows, html_table
 from scc_agents.loading.loading import policy_for
 from scc_agents.solving.chain import Chain
+from scc_agents.solving.ordering import best_first, first_best
 from scc_agents.solving.solver import solve
 from scc_env import PolicyError
 from scc_env.arrays import Floats, Ints
@@ -110,18 +111,21 @@ class Evaluation:
 
     @cached_property
     def mistakes(self) -> Rows[Mistake]:
-        """Every choice that loses value, costliest first. The costs add up to the regret."""
+        """Every choice that loses value, costliest first. The costs add up to the regret.
+
+        Mistakes of equal cost are listed in the order of the table's states.
+        """
         return self.costliest(None)
 
     def costliest(self, count: int | None) -> Rows[Mistake]:
         """The first so many of `mistakes`, without the work of listing the rest."""
         wrong = np.flatnonzero(self.costs > 0)
-        return self.mistakes_at(wrong[np.argsort(-self.costs[wrong], kind="stable")][:count])
+        return self.mistakes_at(wrong[best_first(self.costs[wrong])][:count])
 
     def mistakes_at(self, wrong: Ints) -> Rows[Mistake]:
         """The mistakes at these states, which are numbered as in `costs`."""
         best, probs = solve(self.table, self.gamma), self.probs[wrong]
-        moves = (probs * best.losses[wrong]).argmax(axis=1)
+        moves = first_best(probs * best.losses[wrong])
         right = best.policy.array[wrong].argmax(axis=1)
         columns = (
             map(self.table.layout.named, best.policy.states.rows()[wrong].tolist()),

@@ -2,6 +2,7 @@
 
 The gain from a rule is first estimated, by adding up what its move would gain in each state that it
 covers. That is done for every rule at once. The most promising are then valued exactly.
+Of two rules that save the same, the one whose quantities are listed first is given.
 """
 
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scc_agents.solving.chain import Chain, action_values
+from scc_agents.solving.ordering import best_first, first_best, sorted_best_first
 from scc_agents.solving.solver import solve
 from scc_env.arrays import Bools, Floats, Ints
 from scc_env.game.rules import Move
@@ -101,7 +103,7 @@ class Rule(NamedTuple):
 
 
 def find_fixes(table: Table, probs: Floats, gamma: float) -> list[Fix]:
-    """Up to three, each the best that was found on top of the one before."""
+    """Return up to three fixes, each the best that was found on top of the one before."""
     model, best = table.exact_model, solve(table, gamma)
     chain, groups = Chain(model, probs, gamma), list(_decisions(table))
     least = LEAST_SAVING / table.variant.units.scale
@@ -112,11 +114,12 @@ def find_fixes(table: Table, probs: Floats, gamma: float) -> list[Fix]:
         for q in (action_values(model, chain.values, gamma, probs), best.action_values):
             gains = chain.visits[:, None] * (q - (q * probs).sum(axis=1, keepdims=True))
             found = (rule for group in groups for rule in _best_rules(group, gains[group.states]))
-            rules |= {r.text: r for r in sorted(found, key=lambda rule: -rule.estimate)[:TRIED]}
-        rule, after = max(
-            ((rule, Chain(model, rule.applied(probs), gamma)) for rule in rules.values()),
-            key=lambda tried: (tried[1].value - chain.value) * PLAINER ** len(tried[0].conditions),
-        )
+            rules |= {
+                r.text: r for r in sorted_best_first(found, lambda rule: rule.estimate)[:TRIED]
+            }
+        tried = [(rule, Chain(model, rule.applied(probs), gamma)) for rule in rules.values()]
+        merits = [(new.value - chain.value) * PLAINER ** len(r.conditions) for r, new in tried]
+        rule, after = tried[first_best(merits)]
         if (saves := after.value - chain.value) < least:
             break
         probs, chain = rule.applied(probs), after
@@ -125,7 +128,7 @@ def find_fixes(table: Table, probs: Floats, gamma: float) -> list[Fix]:
 
 
 def _decisions(table: Table) -> Iterator[DecisionGroup]:
-    """Those of a turn, and then any that are asked between rounds, where there is no cargo."""
+    """Yield the decisions of a turn, and then any that are made between rounds."""
     states, layout = table.exact_model.states, table.layout
     dice = WITH_A_DIE_TO_HOLD if layout.has_high else ()
     quantities = [*IN_ANY_ROUND, *dice, *table.variant.quantities]
@@ -142,9 +145,12 @@ def _decisions(table: Table) -> Iterator[DecisionGroup]:
 
 
 def _best_rules(decisions: DecisionGroup, gains: Floats) -> Iterator[Rule]:
-    """For each move and three quantities, the bounds that gain most. `gains` is (states, moves)."""
+    """Yield the rule that gains most for each move and each set of three quantities.
+
+    `gains` has the shape (states, moves).
+    """
     weights = abs(gains).sum(axis=1)
-    kept = np.argpartition(-weights, min(MOST_STATES, len(weights) - 1))[:MOST_STATES]
+    kept = best_first(weights)[:MOST_STATES]
     axes = [_binned(q, values, kept, weights[kept]) for q, values in decisions.quantities.items()]
     for chosen in combinations(axes, min(MOST_CONDITIONS, len(axes))):
         shape = tuple(axis.covers.shape[1] for axis in chosen)
@@ -154,7 +160,7 @@ def _best_rules(decisions: DecisionGroup, gains: Floats) -> Iterator[Rule]:
             # Each product turns the first axis from bins into conditions, and puts it last.
             for axis in chosen:
                 totals = np.tensordot(totals, axis.covers, axes=(0, 1))
-            picks = np.unravel_index(totals.argmax(), totals.shape)
+            picks = np.unravel_index(first_best(totals.ravel()), totals.shape)
             conditions = (axis.conditions[pick] for axis, pick in zip(chosen, picks, strict=True))
             yield Rule(float(totals.max()), decisions, move, tuple(filter(None, conditions)))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from scc_agents.io.display import html_table
 from scc_agents.solving.chain import Chain
+from scc_agents.solving.ordering import sorted_best_first
 from scc_agents.solving.solver import solve
 from scc_env import bots
 from scc_env.engine.table_setup import full_of, make_table
@@ -85,4 +86,4 @@ def equilibrium(players: int = 4, ties: str = "ride", **house: Any) -> Equilibri
         response = best.policy
     if found[key].converged:
         return found[key]
-    return min(found.values(), key=lambda candidate: candidate.exploitability)
+    return sorted_best_first(found.values(), lambda candidate: -candidate.exploitability)[0]

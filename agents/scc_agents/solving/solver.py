@@ -1,5 +1,6 @@
 """The best policy at a table, by policy iteration on its exact model."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Any
@@ -9,14 +10,13 @@ import numpy as np
 
 from scc_agents.io.display import html_table
 from scc_agents.solving.chain import Chain, action_values
+from scc_agents.solving.ordering import exceeds, sorted_best_first
 from scc_env.arrays import Floats
 from scc_env.checks import real_number
 from scc_env.exact.model import ExactModel
 from scc_env.game.rules import Move
 from scc_env.policies.tabulated import Tabulated
 from scc_env.policies.unwrapping import AnyEnv, table_of
-
-EQUAL = 1e-13  # values that differ by less are the same but for rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +48,15 @@ class Solution:
 
 
 def _losses(values: Floats) -> Floats:
-    losses = reduce(np.maximum, values.T)[:, None] - values
-    return np.asarray(losses * (losses >= EQUAL))
+    """Return how far each move's value is below the best in its row, or 0 if they are tied."""
+    best = reduce(np.maximum, values.T)[:, None]
+    return np.asarray((best - values) * exceeds(best, values))
+
+
+def ranked_moves(values: Mapping[Move, float]) -> list[Move]:
+    """Return the moves, best first. A tie goes to KEEP and then to ROLL, as in `solve`."""
+    preferred = sorted(values, key=lambda move: (move != Move.KEEP, move))
+    return sorted_best_first(preferred, values.__getitem__)
 
 
 _SOLUTIONS: WeakKeyDictionary[ExactModel, dict[float, Solution]] = WeakKeyDictionary()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scc_agents.evaluation.exact import Evaluation
+from scc_agents.solving.ordering import first_best
 from scc_agents.solving.solver import solve
 from scc_env.arrays import Bools, Floats, Ints
 from scc_env.exact.model import END
@@ -114,6 +115,7 @@ def _thresholds(
     """For each case, the least `measure` from which a move gains most. And where that makes it.
 
     All are (states,), and `cases` is a list of such. One past the greatest measure means never.
+    Of thresholds that gain the same, the lowest is given.
     """
     keys, measures = np.stack([c[applies] for c in cases]).astype(np.int64), measure[applies]
     sizes, lowest = keys.max(axis=1) + 1, measures.min()
@@ -121,7 +123,9 @@ def _thresholds(
     by_measure = np.zeros((len(found), measures.max() + 2))
     np.add.at(by_measure, (case, measures), gains[applies])
     from_here_up = by_measure[:, ::-1].cumsum(axis=1)[:, ::-1]
-    least = lowest + from_here_up[:, lowest:].argmax(axis=1)
+    # Each case is put on its own scale, since some are met very rarely.
+    stakes = abs(by_measure).sum(axis=1, keepdims=True)
+    least = lowest + first_best(from_here_up[:, lowest:] / np.where(stakes, stakes, 1))
     made = np.zeros_like(applies)
     made[applies] = measures >= least[case]
     names = map(tuple, np.transpose(np.unravel_index(found, sizes)).tolist())

@@ -1,7 +1,7 @@
 """The right move in a position, in words."""
 
 from scc_agents.io.descriptions import describe_table
-from scc_agents.solving.solver import solve
+from scc_agents.solving.solver import ranked_moves, solve
 from scc_env.game.rules import FULL_CREW, Move
 from scc_env.observations.layout import AnyObservation
 from scc_env.render.scene import ROLES
@@ -13,9 +13,8 @@ def advice_text(table: Table, obs: AnyObservation) -> str:
     best, variant = solve(table), table.variant
     states, values = best.policy.states, best.q(obs)
     [state] = best.policy.numbers(table.layout.rows(obs)[None])
-    chosen = best.policy.array[state].argmax()
     legal = [move for move in map(Move, range(len(values))) if states.legal()[state, move]]
-    moves = sorted(legal, key=lambda move: (move != chosen, -values[move]))
+    moves = ranked_moves({move: values[move] for move in legal})
     asked = Move.SIT_OUT in moves
 
     # Close calls get more decimals, so that the figures show why one move comes first.

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from scc_agents.solving.solver import EQUAL
+from scc_agents.solving.ordering import exceeds
+from scc_agents.solving.solver import ranked_moves
 from scc_env.game.rules import Move
 from scc_env.observations.layout import AnyObservation
 
@@ -35,20 +36,18 @@ class Advice(NamedTuple):
     @property
     def wins_outright(self) -> bool:
         """Whether keeping cannot lose, which holds whatever was assumed of the others."""
-        return self.scale is WINS and self.options[Move.KEEP].value > 1 - EQUAL
+        return self.scale is WINS and not exceeds(1, self.options[Move.KEEP].value)
 
     @property
     def is_estimate(self) -> bool:
         return bool(self.caveat) and not self.wins_outright
 
     def ranked(self) -> list[Move]:
-        """Best first. Of two that are level, KEEP comes first."""
-        best = max(option.value for option in self.options.values())
-        loss = {move: best - option.value for move, option in self.options.items()}
-        return sorted(loss, key=lambda move: (loss[move] * (loss[move] > EQUAL), move != Move.KEEP))
+        """Return the moves, best first."""
+        return ranked_moves({move: option.value for move, option in self.options.items()})
 
     def is_mistake(self, move: Move) -> bool:
-        return self.options[self.ranked()[0]].value - self.options[move].value > EQUAL
+        return bool(exceeds(self.options[self.ranked()[0]].value, self.options[move].value))
 
     def compare(self, moves: list[Move]) -> str:
         """Such as "Keeping wins 31 times in 100, rolling 21." Close calls get more decimals."""

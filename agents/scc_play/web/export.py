@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from scc_agents.evaluation.exact import Evaluation
+from scc_agents.solving.ordering import exceeds, rounded
 from scc_agents.solving.solver import solve
 from scc_env.arrays import Bools, Floats
 from scc_env.game.rules import CREW, DICE, FACES, FULL_CREW, House, Move, Turn, face_probs
@@ -92,7 +93,7 @@ def _lookup(array: Floats) -> Json:
 
     Keeping is worth the same whatever rolls are left, and rolling whatever the cargo was.
     """
-    by_rolls_left = array[:, ::-1].round(DECIMALS)
+    by_rolls_left = rounded(array[:, ::-1], DECIMALS)
     cells, rows = np.unique(by_rolls_left.reshape(len(array), -1), axis=0, return_inverse=True)
     cells, columns = np.unique(cells, axis=1, return_inverse=True)
     return {
@@ -111,13 +112,14 @@ def _close_calls(table: Table, first_situation: int) -> Iterator[tuple[int, ...]
     visits = _by_turn(table, Evaluation(table, best.policy.array).visits)
     values = _by_turn(table, best.action_values)
     *_, second, first = np.moveaxis(np.sort(values), -1, 0)
-    gap = (first - second).round(DECIMALS)  # 0 where there is only one move
-    is_close = (gap <= CLOSE_GAP) & (second >= CLOSE_RATIO * first) & (first.round(DECIMALS) < 1)
+    gap = rounded(first - second, DECIMALS)  # 0 where there is only one move
+    is_close = (gap <= CLOSE_GAP) & ~exceeds(CLOSE_RATIO * first, second)
+    is_close &= rounded(first, DECIMALS) < 1
     points = table.exact_model.states.situations[_is_full(table), 0]
     is_beaten = points[:, None, None] > [hand.cargo for hand in hands(table.house)]
-    is_close &= ~is_beaten | (values[..., Move.KEEP] < second)
+    is_close &= ~is_beaten | exceeds(second, values[..., Move.KEEP])
     weights = np.where(is_close, visits * gap, 0)
-    weights = np.rint(DRILL_WEIGHT * weights / weights.sum())
+    weights = rounded(DRILL_WEIGHT * weights / weights.sum())
     for situation, throw, hand in np.argwhere(weights).tolist():
         rolls_left = table.house.throws - 1 - throw
         yield first_situation + situation, rolls_left, hand, int(weights[situation, throw, hand])

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from scc_agents import NoExactModel, PolicyError, evaluate, simulate, solve
+from scc_agents.solving.ordering import TOLERANCE
 from scc_env import Observation, bots
 from scc_env.exact.turn import throws_of
 from scc_env.game.rules import House
@@ -88,7 +89,7 @@ def test_mistakes_add_up_to_the_regret(make, settings, bot):
     result = evaluate(bot, make(**settings))
     costs = [mistake.cost for mistake in result.mistakes]
     assert sum(costs) == pytest.approx(result.regret, abs=1e-12)
-    assert costs == sorted(costs, reverse=True) and costs[-1] > 0
+    assert np.diff(costs).max() <= TOLERANCE and costs[-1] > 0
     assert np.mean([seat.regret for seat in result.seats]) == pytest.approx(result.regret)
 
 

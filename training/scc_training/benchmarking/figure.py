@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter
 
 from scc_agents.io.images import COLOURS, image_bytes, plain
+from scc_agents.solving.ordering import sorted_best_first
 from scc_training.report.blocks import Chart
 
 COLUMNS = 3
@@ -52,6 +53,6 @@ def _label_levels(axes: Axes, levels: dict[str, float]) -> None:
     """To the right of the panel, each moved down if it would touch the one above."""
     low, high = axes.get_ylim()
     above = math.inf
-    for bot, level in sorted(levels.items(), key=lambda each: -each[1]):
+    for bot, level in sorted_best_first(levels.items(), lambda each: each[1]):
         above = min(math.log(max(level, FLOOR) / low) / math.log(high / low), above - 0.06)
         axes.text(1.01, above, bot, transform=axes.transAxes, size=8, color="0.35", va="center")

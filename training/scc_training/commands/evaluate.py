@@ -15,11 +15,11 @@ from pathlib import Path
 from scc_agents.io.parsing import literal
 from scc_agents.io.terminal import one_line
 from scc_agents.loading.loading import load_table
+from scc_agents.solving.ordering import exceeds
 from scc_env import NoExactModel, bots
 from scc_env.checks import InputError, real_number, whole_number
 from scc_env.table import Table
 from scc_env.variants import variant_named
-from scc_training.classes.gradebook import ROUNDING
 from scc_training.classes.main_file import function_name
 from scc_training.classes.named_policies import enter_isolated, note_what_ran, split_function
 from scc_training.classes.policy_grading import grade_class
@@ -154,7 +154,7 @@ def _judge(entry: Entry, max_regret: float | None, table: Table) -> int:
     if entry.regret is None:
         _complain(f"{entry.name} is random or has memory: --max-regret needs an exact regret")
         return cli.BAD_INPUT
-    if entry.regret > (limit := max_regret / units.scale) + ROUNDING:
+    if exceeds(entry.regret, limit := max_regret / units.scale):
         _complain(f"{entry.name}: regret {units.gap(entry.regret)} is over {units.gap(limit)}")
         return FELL_SHORT
     return 0

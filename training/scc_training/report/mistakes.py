@@ -3,6 +3,7 @@
 import numpy as np
 
 from scc_agents import Evaluation, Mistake, solve
+from scc_agents.solving.ordering import best_first, first_best, places
 from scc_env.arrays import Ints
 from scc_env.game.rules import Move
 from scc_env.observations.layout import FIELDS, AnyObservation, Observation
@@ -17,12 +18,12 @@ def list_mistakes(result: Evaluation) -> tuple[list[Slip], list[Mistake]]:
     table, wrong = result.table, np.flatnonzero(result.costs > 0)
     if not len(wrong):
         return [], []
-    wrong = wrong[np.argsort(-result.costs[wrong], kind="stable")]
+    wrong = wrong[best_first(result.costs[wrong])]
     _, firsts, groups, counts = np.unique(
         _group_keys(result, wrong), return_index=True, return_inverse=True, return_counts=True
     )
     costs, visits = (np.bincount(groups, x[wrong]) for x in (result.costs, result.visits))
-    order = np.lexsort((firsts, -costs))
+    order = np.lexsort((firsts, places(costs)))
     listed, rest = order[:LISTED].tolist(), order[LISTED:]
     examples = result.mistakes_at(wrong[firsts[listed]])
     slips = []
@@ -48,7 +49,7 @@ def _group_keys(result: Evaluation, wrong: Ints) -> Ints:
         del fields["point"], fields["leaders"]  # the totals tell what the point would
     if table.layout.has_high:
         fields["high"] = rows[:, -1]
-    made = (result.probs[wrong] * best.losses[wrong]).argmax(axis=1)
+    made = first_best(result.probs[wrong] * best.losses[wrong])
     columns = [*fields.values(), made, best.policy.array[wrong].argmax(axis=1)]
     return np.asarray(np.ravel_multi_index(columns, [int(each.max()) + 1 for each in columns]))
 

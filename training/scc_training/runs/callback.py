@@ -9,6 +9,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from scc_agents import evaluate
 from scc_agents.io.output import writable_folder, write_atomically
+from scc_agents.solving.ordering import exceeds
 from scc_env.checks import PolicyWarning, whole_number
 from scc_env.policies.unwrapping import AnyEnv
 from scc_training.runs.record import BEST_MODEL, Point
@@ -21,7 +22,8 @@ class RegretCallback(BaseCallback):
     keeps them in `history`. Unlike `EvalCallback`'s, the period counts timesteps and not calls.
 
     :param env: where to evaluate; by default the env that the model trains on
-    :param best_model_save_path: a folder for `best_model.zip`, chosen by exact value
+    :param best_model_save_path: a folder for `best_model.zip`, chosen by exact value. Of
+        models with the same value, the first is kept.
     """
 
     def __init__(
@@ -58,7 +60,7 @@ class RegretCallback(BaseCallback):
     def _evaluate(self) -> None:
         result = evaluate(self.model, self._eval_env)
         steps = self.model.num_timesteps
-        if self._folder and all(result.value > point.value for point in self.history):
+        if self._folder and all(exceeds(result.value, point.value) for point in self.history):
             zipped = io.BytesIO()
             self.model.save(zipped)
             write_atomically(Path(self._folder, BEST_MODEL), zipped.getvalue())

@@ -16,6 +16,7 @@ from scc_agents.io.output import write_atomically
 from scc_agents.loading.archive import read_members
 from scc_agents.loading.loading import MODEL
 from scc_agents.solving.nash import best_response_gain
+from scc_agents.solving.ordering import exceeds
 from scc_env.checks import InputError, PolicyWarning
 from scc_env.engine.table_setup import full_of
 from scc_env.policies.protocol import Policy
@@ -141,7 +142,7 @@ class Trainer:
             if self.run.self_play:
                 self.envs.move_to([full_of(table, policy) for table in self.tables])
         model = self.learner.save()
-        if all(point.merit >= other.merit for other in curve):
+        if not any(exceeds(other.merit, point.merit) for other in curve):  # the latest wins a tie
             write_atomically(self.folder / BEST_MODEL, model)
         self.run.curve = [*(other for other in curve if other.steps < steps), point]
         self._checkpoint(model)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from math import ceil, floor
 
+from scc_agents.solving.ordering import sorted_best_first
 from scc_env.words import Units
 from scc_training.report.data import Entry, Figure
 
@@ -49,9 +50,10 @@ def without_empty_columns(
 
 
 def ranked(entries: Iterable[Entry]) -> list[Entry]:
-    """Those that work, best first."""
+    """Return the entries that work, best first. The optimal policy leads any that tie with it."""
     working = (entry for entry in entries if not entry.error)
-    return sorted(working, key=lambda e: (-round(e.value or 0, 12), e.kind != "optimal"))
+    preferred = sorted(working, key=lambda entry: entry.kind != "optimal")
+    return sorted_best_first(preferred, lambda entry: entry.value or 0)
 
 
 def exact_first(entries: Iterable[Entry]) -> list[Entry]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from scc_agents.solving.ordering import places
 from scc_env.variants import VARIANTS
 from scc_training.report.blocks import Block, Grid, Heading, Paragraph, Remark, Remarks
 from scc_training.report.data import Entry, Figure, Report
@@ -21,13 +22,14 @@ from scc_training.report.sections.verdict import cause
 def placing(report: Report, links: Mapping[str, str] | None = None) -> Grid:
     """The policies, every bot between them, the nearest two, the best, bar and the optimum."""
     entries = ranked(report.policies)
-    values = {entry.name: round(entry.value or 0, 12) for entry in entries if entry.kind == "bot"}
-    ours = [round(e.value or 0, 12) for e in entries if e.kind in ("policy", "sampled")]
-    low, high = min(ours, default=0), max(ours, default=0)
-    above = min((n for n in values if values[n] > high), key=values.__getitem__, default="bar")
-    below = max((n for n in values if values[n] < low), key=values.__getitem__, default="bar")
-    shown = {"bar", above, below, max(values, key=values.__getitem__, default="bar")}
-    shown |= {name for name in values if low < values[name] < high}
+    placed = list(zip(entries, places([e.value or 0 for e in entries]).tolist(), strict=True))
+    bots = {entry.name: place for entry, place in placed if entry.kind == "bot"}
+    ours = [place for entry, place in placed if entry.kind in ("policy", "sampled")]
+    first, last = min(ours, default=len(entries)), max(ours, default=len(entries))
+    above = max((n for n in bots if bots[n] < first), key=bots.__getitem__, default="bar")
+    below = min((n for n in bots if bots[n] > last), key=bots.__getitem__, default="bar")
+    shown = {"bar", above, below, min(bots, key=bots.__getitem__, default="bar")}
+    shown |= {name for name in bots if first < bots[name] < last}
     return _grid([e for e in entries if e.kind != "bot" or e.name in shown], report, links or {})
 
 
@@ -88,10 +90,9 @@ def ranks(report: Report, most: int | None = None) -> Iterator[Block]:
         return
     shown = entries[:most]
     header, rows = _figures(shown, report)
-    first: dict[float, int] = {}
-    for place, (entry, row) in enumerate(zip(shown, rows, strict=True), 1):
-        rank = first.setdefault(round(entry.value or 0, 12), place)
-        row.insert(0, NO_FIGURE if entry.regret is None and not report.no_model else str(rank))
+    values = [e.value or 0 for e in entries if e.regret is not None or report.no_model]
+    numbers = (str(place + 1) for place in places(values))
+    rows = [[next(numbers, NO_FIGURE), *row] for row in rows]
     links = {index: entry.page for index, entry in enumerate(shown) if entry.page}
     yield Grid(["Rank", *header], rows, text_columns=2, links=links, name_column=1)
     if report.no_model:
