@@ -87,12 +87,8 @@ class Evaluation:
         return {name: value for name, value in vars(self).items() if name != "_chain"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        # Release 1.1.0 pickled `probs` under the name `chances`.
         vars(self).update({"probs" if name == "chances" else name: x for name, x in state.items()})
-
-    @property
-    def chances(self) -> Floats:
-        """Another name for `probs`: the policy's, by state and move."""
-        return self.probs
 
     @cached_property
     def _chain(self) -> Chain:  # it holds a factorised matrix, which cannot be pickled

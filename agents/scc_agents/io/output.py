@@ -57,12 +57,10 @@ class ResultsFolder:
     """A folder whose results are replaced all together. Its other files are left alone.
 
     :param kind: such as "a report". Results of one kind never replace those of another.
-    :param unlisted: files to take as ours if there is no manifest, as before release 1.2.0
     """
 
     path: Path
     kind: str
-    unlisted: tuple[str, ...] = ()
 
     def check(self, names: Iterable[str]) -> None:
         """Before the work: make the folder, and refuse if writing `names` would lose anything."""
@@ -122,10 +120,8 @@ class ResultsFolder:
         try:
             manifest = json.loads((self.path / MANIFEST).read_bytes())
             kind, listed = manifest["kind"], [(str(a), str(b)) for a, b in manifest["files"]]
-        except FileNotFoundError:
-            return [(name, digest) for name in self.unlisted if (digest := _hash(self.path / name))]
-        except (ValueError, LookupError, TypeError):  # damaged, so nothing is known to be ours
-            return []
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
+            return []  # Without a sound manifest, no file is known to be ours.
         if kind != self.kind and any((self.path / name).exists() for name, _ in listed):
             raise InputError(f"{self.path} holds {kind}: name another folder, or delete it")
         return listed

@@ -128,12 +128,10 @@ def test_a_regrade_leaves_nothing_stale_and_nothing_else_may_replace_it(command,
     assert command(main, "steady", *words).refused("o holds a class's grades")
     assert command(train.main, "--out", "o").refused("already holds report")
     Path("c/b.py").unlink()
-    for _ in ("with a manifest", "as release 1.1.0 left it"):
-        assert command(main, "--class", "c", *words).code == 0
-        assert [path.as_posix() for path in Path("o").glob("*/*")] == ["o/students/a.html"]
-        Path("o/.scc-env.json").unlink()
-    Path("o/report.md").write_text("My write-up")
-    assert command(main, "--class", "c", *words).refused("report.md is not a file that scc-env")
+    assert command(main, "--class", "c", *words).code == 0
+    assert [path.as_posix() for path in Path("o").glob("*/*")] == ["o/students/a.html"]
+    Path("o/.scc-env.json").unlink()
+    assert command(main, "--class", "c", *words).refused("is not a file that scc-env wrote")
 
 
 def test_an_opponent_that_cannot_be_sent_to_another_process(hand_in, make, tmp_path):

@@ -59,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--episodes", type=literal, metavar="N", help="to simulate (default: up to 10,000)")
     add_class_flags(parser, FUNCTION)
     add_table_flags(parser, opponent_words=1)
-    parser.set_defaults(command=shlex.join(["scc-evaluate", *words]), words=words)
+    parser.set_defaults(command=shlex.join(["scc-evaluate", *words]))
     return parser.run(_evaluate, words)
 
 
@@ -111,7 +111,6 @@ def _named(args: argparse.Namespace, table: Table) -> Report:
             raise _all_broken(entrants, [remote.printed() for remote in remotes.values()])
         results = results_folder(args.out, table.variant.env_id)
         results.check(REPORT_FILES)
-        _note_opponents(args.words, args.policies)
         report = build_report(entrants, table, args.command, args.seed, args.episodes)
         note_what_ran(report, remotes)
         printed = {name: remote.printed() for name, remote in remotes.items()}
@@ -124,13 +123,6 @@ def _named(args: argparse.Namespace, table: Table) -> Report:
     if any(printed.values()):
         print(f"What the code printed: {one_line(results.path / PRINTED)}")
     return report
-
-
-def _note_opponents(words: list[str], policies: list[str]) -> None:
-    """scc-train seats every word after --opponents. Here the second is a policy to evaluate."""
-    for flag, first, second in zip(words, words[1:], words[2:], strict=False):
-        if flag == "--opponents" and second in policies:
-            _complain(f"note: evaluating {second}; to seat it, write --opponents {first},{second}")
 
 
 def _all_broken(broken: Sequence[Entrant | Entry], printed: list[str]) -> InputError:

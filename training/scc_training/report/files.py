@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,6 @@ from scc_training.report import document
 from scc_training.report.data import Report
 from scc_training.report.markdown import as_markdown
 from scc_training.report.page.html import as_html
-from scc_training.report.roster import PAGES, page_links
 from scc_training.runs.run_files import REPORT, REPORT_FILES
 
 PRINTED = "printed"  # the folder of what their code printed
@@ -21,30 +19,8 @@ CLASS_GRADES = "a class's grades"  # a kind of results
 
 
 def results_folder(out: Path | None, stem: str, kind: str = REPORT) -> ResultsFolder:
-    """`out`, or else a new folder under reports/."""
-    if out is None:
-        return ResultsFolder(numbered_folder(Path("reports"), stem), kind)
-    return ResultsFolder(out, kind, _written_before_manifests(out, kind))
-
-
-def _written_before_manifests(folder: Path, kind: str) -> tuple[str, ...]:
-    """Releases up to 1.1.0 wrote no manifest, but their report.json tells what else they wrote."""
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-        report = json.loads((folder / "report.json").read_bytes())
-        is_class = (folder / GRADES).exists() and (folder / PAGES).exists()
-        if "scc-env" in report["versions"] and kind == (CLASS_GRADES if is_class else REPORT):
-            names = [entry["name"] for entry in report["policies"] if entry["kind"] == "policy"]
-            links = page_links(names)
-            pages = [*REPORT_FILES, *links.values()]
-            ours = [n for n in pages if (folder / n).exists() and _names_us(folder / n)]
-            printed = printed_files(dict.fromkeys(names, "?"), links)
-            return (*ours, *printed, *([GRADES] if is_class else []))
-    return ()
-
-
-def _names_us(file: Path) -> bool:
-    """Each page lists the versions that made it, as a write-up of the user's own does not."""
-    return file.suffix == ".json" or b"Versions: " in file.read_bytes()
+    """Return the folder to write to: `out`, or else a new folder under reports/."""
+    return ResultsFolder(out or numbered_folder(Path("reports"), stem), kind)
 
 
 def index_files(report: Report) -> dict[str, str]:
