@@ -17,6 +17,9 @@ RUNS = {
     # From 1.1.0:
     "night": {"game": "night", "players": 2, "pots": 1, "reroll": "either"},
     "race": {"game": "race", "target": 4},
+    # From 1.2.0:
+    "a2c": {"game": "solo"},
+    "dqn": {"players": 2, "opponents": "steady"},
 }
 
 
