@@ -19,9 +19,8 @@ from scc_env.observations.layout import FIELDS, MAX_PLAYERS, AnyObservation, Lay
 from scc_env.policies.protocol import Policy, PurePolicy, ask, is_function
 from scc_env.table import Table
 from scc_env.variants.base import Variant
-from scc_env.variants.night import NIGHT
 from scc_env.variants.pot import POT
-from scc_env.variants.spaces import layout_of
+from scc_env.variants.spaces import variant_behind
 
 MAX_AT_THE_BAR = 100
 
@@ -32,11 +31,11 @@ class RoundByRound(PurePolicy):
 
     name: str
     model: Policy
-    home: Layout  # where it was trained
+    home: Table  # where it was trained
 
     def probs(self, rows: Ints) -> Floats:
         """(rows, moves), where the moves are those of a turn."""
-        home, turn_moves = self.home, Layout(self.home.house).moves
+        home, turn_moves = self.home.layout, Layout(self.home.house).moves
         added = np.zeros((len(rows), len(home.sizes) - FIELDS - home.has_high), rows.dtype)
         shown = np.hstack([rows[:, :FIELDS], added, rows[:, rows.shape[1] - home.has_high :]])
         distinct, each = np.unique(shown, axis=0, return_inverse=True)
@@ -105,7 +104,7 @@ def _loaded(source: str, table: Table) -> Policy:
     except PolicyError:
         for home in _other_homes(source, table):
             with suppress(PolicyError):
-                return RoundByRound(source, load(source, home), home.layout)
+                return RoundByRound(source, load(source, home), home)
         raise
 
 
@@ -115,6 +114,7 @@ def _other_homes(source: str, table: Table) -> Iterator[Table]:
     yield make_table(POT, **house)
     with suppress(InputError):
         space = getattr(load(source), "observation_space", None)
-        own = layout_of(tuple(space.nvec.tolist())) if isinstance(space, MultiDiscrete) else None
-        if own and own.kind is NIGHT.observation:
-            yield make_table(NIGHT, **house, **NIGHT.settings_behind([f.size for f in own.added]))
+        if isinstance(space, MultiDiscrete):
+            variant, own = variant_behind(tuple(space.nvec.tolist()))
+            if variant.pot_by_pot:
+                yield make_table(variant, **own | house)

@@ -6,9 +6,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from scc_env.arrays import Bools, Floats, Ints
-from scc_env.exact.model import END, ExactModel
+from scc_env.checks import InputError
+from scc_env.exact.model import END, ExactModel, stacked
 from scc_env.exact.reachable import ending_rows
 from scc_env.exact.turn import move_matrices
+
+BLOCK = 1024  # states whose transitions are listed at once
+SAMPLE = 256  # states from which the size of the matrices is estimated before they are built
 
 
 class Transitions(NamedTuple):
@@ -20,6 +24,15 @@ class Transitions(NamedTuple):
     next: Ints
     reward: Floats
     terminated: Bools
+
+
+class StepMatrices(NamedTuple):
+    """An MDP in sparse matrices. Each has a row for each state and move: `state * moves + move`."""
+
+    to_live: csr_array  # (rows, states): the probability of going on to each state
+    to_final: csr_array  # (rows, closes): the probability of terminating in each final observation
+    rewards: Floats  # (rows,): the expected reward
+    final_rewards: Floats  # (rows,): the part of `rewards` that terminating steps pay
 
 
 class Stepper:
@@ -59,6 +72,38 @@ class Stepper:
         pair, prob, following, paid, last = map(np.concatenate, columns)
         rewards = paid - model.costs(states).ravel()[pair]
         return Transitions(pair // moves, pair % moves, prob, following, rewards, last)
+
+    def matrices(self, states: Ints, limit: int, refusal: str) -> StepMatrices:
+        """Build the sparse MDP, with rows for these states and columns for all of the model's.
+
+        Raises `InputError(refusal)` if more than `limit` transitions do not terminate.
+        """
+        sample = np.random.default_rng(0).choice(states, SAMPLE)
+        if self._block(sample).to_live.nnz * len(states) / SAMPLE > 2 * limit:
+            raise InputError(refusal)
+        blocks, entries = [], 0
+        for first in range(0, len(states), BLOCK):
+            blocks.append(self._block(states[first : first + BLOCK]))
+            if (entries := entries + blocks[-1].to_live.nnz) > limit:
+                raise InputError(refusal)
+        live, final, *rewards = map(list, zip(*blocks, strict=True))
+        return StepMatrices(stacked(live), stacked(final), *map(np.concatenate, rewards))
+
+    def _block(self, states: Ints) -> StepMatrices:
+        steps, every = self.steps(states), self.model.states
+        row, rows = steps.state * every.layout.moves + steps.move, len(states) * every.layout.moves
+
+        def matrix(chosen: Bools, width: int) -> csr_array:
+            where = row[chosen].astype(np.int32), steps.next[chosen].astype(np.int32)
+            return csr_array((steps.prob[chosen], where), shape=(rows, width))
+
+        paid = steps.prob * steps.reward
+        return StepMatrices(
+            matrix(~steps.terminated, len(every)),
+            matrix(steps.terminated, len(self._endings) + len(every.questions)),
+            np.bincount(row, paid, rows).astype(float),
+            np.bincount(row, paid * steps.terminated, rows).astype(float),
+        )
 
     def _throws(self, states: Ints) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
         """Steps within a turn as (pair, prob, next), and others as (pair, close, ending, prob).

@@ -39,6 +39,7 @@ class Variant(ABC):
     usual_players = 4
     observation: Any = Observation
     question: tuple[Move, ...] = ()  # the legal moves, if the agent is asked between rounds
+    pot_by_pot = False  # whether an episode is a series of pots, as a night at the bar is
     shared_sizes = range(0)  # the numbers of players that one trained model can serve
     judged_whole = False  # whether a seat's wins and ties are the episode's, or its first round's
     batched: type[Contests] | None = None  # its contest, many at once. It may go without.

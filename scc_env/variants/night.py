@@ -107,6 +107,7 @@ class NightVariant(Variant):
     name, env_id = "night", "ShipCaptainCrewNight-v0"
     settings = (POTS, START, PLAYERS, SEAT, OPPONENTS, LUCK, OPPONENT_LUCK)
     observation, batched, question = NightObservation, NightsForAntes, QUESTION_MOVES
+    pot_by_pot = True
     opponents_note = "Opponents always stay in."
     units, achievement = Units(1, " antes", "antes"), "gains {} a night"
     quantities = (counted("rides", "tie", "so far"), counted("pots_left", "pot", "to follow"))

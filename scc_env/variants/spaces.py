@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import product
+from typing import Any
 
 from gymnasium.spaces import MultiDiscrete
 
@@ -10,18 +11,25 @@ from scc_env.arrays import Ints
 from scc_env.checks import InputError
 from scc_env.observations.layout import FIELDS, AnyObservation, Layout
 from scc_env.variants import VARIANTS
+from scc_env.variants.base import Variant
 
 
 @lru_cache(maxsize=64)
 def layout_of(sizes: tuple[int, ...]) -> Layout:
-    """The layout whose space has this `nvec`. No two have the same."""
+    """The layout whose space has this `nvec`. No two layouts have the same `nvec`."""
+    variant, settings = variant_behind(sizes)
+    return variant.layout(settings)
+
+
+def variant_behind(sizes: tuple[int, ...]) -> tuple[Variant, dict[str, Any]]:
+    """The first variant whose space can have this `nvec`, and the settings that the sizes show."""
     for variant, reroll in product(VARIANTS.values(), ("both", "either")):
         added = sizes[FIELDS : len(sizes) - (reroll == "either")]
         if len(sizes) >= FIELDS and bool(added) == (len(variant.observation._fields) > FIELDS):
             house = {"throws": sizes[1] - bool(variant.question), "reroll": reroll}
-            layout = variant.layout(house | variant.settings_behind(added))
-            if layout.sizes == sizes and len(added) != 1:
-                return layout
+            settings = house | variant.settings_behind(added)
+            if variant.layout(settings).sizes == sizes and len(added) != 1:
+                return variant, settings
     raise InputError(f"no Ship, Captain, and Crew env has observations of sizes {list(sizes)}")
 
 

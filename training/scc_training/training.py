@@ -8,13 +8,13 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from scc_agents.io.parsing import int_if_whole
 from scc_agents.io.progress import progress_of
 from scc_agents.io.terminal import one_line
 from scc_agents.loading.loading import SOLVED, load_table
 from scc_env import bots
 from scc_env.checks import InputError
 from scc_env.table import Table
-from scc_training.learners.hyperparams import int_if_whole
 from scc_training.report.headline import show
 from scc_training.report.writing import write_report
 from scc_training.runs.folders import claim
@@ -24,7 +24,7 @@ from scc_training.runs.record import Point
 from scc_training.runs.request import Request, as_data
 from scc_training.runs.result import TrainedRun
 from scc_training.runs.run_files import REPORT_FILES
-from scc_training.runs.signals import listening
+from scc_training.runs.stopping import listening
 from scc_training.runs.trainer import TrainingJob
 
 Folder = str | os.PathLike[str]

@@ -8,11 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from scc_agents.checking.base import CheckResult, Wording
 from scc_agents.checking.inputs import numbers_in
-from scc_agents.checking.mdp import BLOCK
 from scc_agents.checking.stored_observations import ObservationIds
 from scc_env.arrays import Bools, Ints
 from scc_env.checks import InputError
-from scc_env.exact.single_steps import Transitions
+from scc_env.exact.single_steps import BLOCK, Transitions
 from scc_env.exact.toy_text import Dynamics
 from scc_env.observations.actions import spell_moves
 from scc_env.policies.unwrapping import AnyEnv, view_of

@@ -6,10 +6,8 @@ import json
 import os
 import re
 import shutil
-import signal
 import sys
 import tempfile
-import threading
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,6 +15,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from scc_agents.io.signals import stop_signals_deferred
 from scc_env.checks import InputError
 
 MARK = "Written by scc-env"  # in a file that stands alone, such as a picture or a page
@@ -72,7 +71,7 @@ class ResultsFolder:
         contents = {name: _as_bytes(content) for name, content in files.items()}
         new = [(name, hashlib.sha256(data).hexdigest()) for name, data in contents.items()]
         drafts = writable_folder(self.path) / _DRAFTS
-        with _locked(self.path), _signals_deferred(), ExitStack() as stack:
+        with _locked(self.path), stop_signals_deferred(), ExitStack() as stack:
             old = self._ours(contents)
             shutil.rmtree(drafts, ignore_errors=True)
             stack.callback(shutil.rmtree, drafts, ignore_errors=True)
@@ -200,7 +199,7 @@ def _hash(path: Path) -> str:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """Two commands that write to one folder take turns, where the file system allows it."""
+    """Lock a folder so that commands write to it in turn, where the file system has locks."""
     with ExitStack() as stack:
         if sys.platform != "win32":
             import fcntl
@@ -209,20 +208,3 @@ def _locked(folder: Path) -> Iterator[None]:
                 stack.callback(os.close, handle := os.open(folder, os.O_RDONLY))
                 fcntl.flock(handle, fcntl.LOCK_EX)
         yield
-
-
-@contextmanager
-def _signals_deferred() -> Iterator[None]:
-    """Ctrl-C, `kill` and a closed terminal take effect at the end."""
-    heard: list[int] = []
-    names = ("SIGINT", "SIGTERM", "SIGHUP")
-    in_main = threading.current_thread() is threading.main_thread()  # no other may set a handler
-    numbers = [getattr(signal, name) for name in names if in_main and hasattr(signal, name)]
-    before = {n: signal.signal(n, lambda number, _: heard.append(number)) for n in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, signal.SIG_DFL if handler is None else handler)
-        for number in heard:
-            signal.raise_signal(number)

@@ -26,7 +26,7 @@ class Question(NamedTuple):
 
 
 def _checked(check: Callable[[str, Any], Any], text: str) -> Any:
-    return check("it", int(text) if text.isdecimal() else literal(text))
+    return check("it", literal(text))
 
 
 def _choice(allowed: Sequence[str], text: str) -> str:

@@ -253,6 +253,6 @@ def test_bad_input_is_refused(env, given, words):
 def test_a_table_with_no_exact_model_or_too_large_a_one_is_refused(make, monkeypatch):
     with pytest.raises(NoExactModel):
         checkup(make("match", players=5), v=np.zeros(3), gamma=1)
-    monkeypatch.setattr("scc_agents.checking.mdp.MAX_TRANSITIONS", 100)
+    monkeypatch.setattr("scc_agents.checking.bellman.MAX_TRANSITIONS", 100)
     with pytest.raises(InputError, match="up to 100 transitions"):
         checkup(make("solo", luck=0.1), v=np.zeros(3), gamma=1)

@@ -1,6 +1,6 @@
 """Summaries over seeds: the interquartile mean, a stratified bootstrap, and who beats whom.
 
-These are the ones that the library rliable recommends. A *stratum* is one task's scores, with
+These are the statistics that the library rliable recommends. A *stratum* is one task's scores, with
 seeds along the last axis. Lower scores are better.
 """
 
@@ -16,10 +16,10 @@ TAIL = 0.025  # on each side of a 95% interval
 
 
 def iqm(*strata: Floats, axis: int = -1) -> Any:
-    """The interquartile mean: that of all the scores but the lowest and highest quarters."""
-    scores = np.sort(np.concatenate(strata, axis=axis), axis=axis)
-    size = scores.shape[axis]
-    return scores.take(range(size // 4, size - size // 4), axis=axis).mean(axis=axis)
+    """The interquartile mean: the mean of all scores but the lowest and highest quarters."""
+    from scipy import stats  # slow to import
+
+    return stats.trim_mean(np.concatenate(strata, axis=axis), 0.25, axis=axis)
 
 
 def interval(strata: Sequence[Floats]) -> tuple[Any, Any] | None:
@@ -47,7 +47,7 @@ def interval(strata: Sequence[Floats]) -> tuple[Any, Any] | None:
 
 
 def probability_of_beating(ours: Sequence[Floats], theirs: Sequence[Floats]) -> float:
-    """That a run of ours beats one of theirs, at a task drawn from these. A tie counts half."""
+    """The probability that our run beats their run at a random task. A tie counts half."""
     pairs = zip(ours, theirs, strict=True)
     return float(np.mean([0.5 - 0.5 * np.sign(a[:, None] - b).mean() for a, b in pairs]))
 

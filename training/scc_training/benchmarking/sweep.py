@@ -8,6 +8,7 @@ from itertools import product
 from pathlib import Path
 
 from scc_agents.io.output import ResultsFolder, numbered_folder
+from scc_agents.io.parsing import int_if_whole
 from scc_agents.io.progress import progress
 from scc_env.checks import InputError, real_number, whole_number
 from scc_training.benchmarking import report
@@ -108,8 +109,7 @@ def checked_seeds(seeds: int | Iterable[int]) -> list[int]:
 
 
 def checked_budget(steps: float, checkpoints: int) -> Budget:
-    is_whole = isinstance(steps, float) and steps.is_integer()  # such as 2e5
-    whole = whole_number("steps", int(steps) if is_whole else steps, 1)
+    whole = whole_number("steps", int_if_whole(steps), 1)
     return Budget(whole, whole_number("checkpoints", checkpoints, 1, min(whole, MOST_CHECKPOINTS)))
 
 

@@ -1,12 +1,10 @@
 """What an algorithm is handed, and running one algorithm on it."""
 
 import os
-import random
-import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from traceback import walk_stack
@@ -24,6 +22,7 @@ from scc_env.table import Table
 from scc_env.vector import Seeds, derive_seeds, vector_env
 from scc_training.benchmarking.scramble import Scramble
 from scc_training.benchmarking.task_envs import TaskEnv, TaskVectorEnv
+from scc_training.global_generators import global_generators_kept, seed_global_generators
 
 _ONE_PROCESS = (
     "a task's envs cannot go to another process, where their steps would not be counted: "
@@ -111,7 +110,7 @@ class StepMeter:
             return
         paused = time.perf_counter()
         try:
-            with _global_generators_kept(), warnings.catch_warnings(record=True) as caught:
+            with global_generators_kept(), warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", PolicyWarning)
                 value, regret = self._evaluate()
             doubts = (each for each in caught if issubclass(each.category, PolicyWarning))
@@ -197,7 +196,7 @@ def run_algorithm(
     on_step: Callable[[], None] = lambda: None,
 ) -> Outcome:
     """Raises what `learn` raises, and `InputError` if it leaves nothing to evaluate."""
-    _seed_global_generators(seed)
+    seed_global_generators(seed)
     meter = StepMeter(budget, seed, scramble, on_step)
     with suppress(RunOver):
         learn(Task(table, seed, budget.steps, meter, scramble))
@@ -241,24 +240,3 @@ def _view_through(env: Any) -> View:
             f"{cause}: call task.watch(agent, env) with an env that gives the agent's "
             "observations, and has no such wrapper"
         ) from error
-
-
-def _seed_global_generators(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)
-
-
-@contextmanager
-def _global_generators_kept() -> Iterator[None]:
-    """An agent may draw from them while it is evaluated."""
-    torch = sys.modules.get("torch")
-    states = random.getstate(), np.random.get_state(), torch and torch.get_rng_state()  # noqa: NPY002
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])  # noqa: NPY002
-        if torch:
-            torch.set_rng_state(states[2])

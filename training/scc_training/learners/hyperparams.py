@@ -6,6 +6,7 @@ The defaults are tuned for a pot. `defaults.py` fits them to other tables and le
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from scc_agents.io.parsing import int_if_whole
 from scc_env.checks import InputError, one_of, real_number, whole_number
 
 ACTIVATIONS = ("ReLU", "Tanh", "LeakyReLU", "ELU", "GELU", "SiLU")
@@ -109,20 +110,15 @@ class DQN(NetworkHyperparams):
 ALGORITHMS: dict[str, type[Hyperparams]] = {"ppo": PPO, "dqn": DQN, "a2c": A2C, "q": QLearning}
 
 
-def int_if_whole(value: Any) -> Any:
-    """So that a count can be written as 1e6."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
 def completed(given: dict[str, Any]) -> dict[str, Any]:
-    """An `ent_coef` that is given alone stays as it is all the way, as in Stable-Baselines3."""
+    """Set `final_ent_coef` to an `ent_coef` that is given alone, so that it stays constant."""
     if "ent_coef" in given and "final_ent_coef" not in given:
         return given | {"final_ent_coef": given["ent_coef"]}
     return given
 
 
 def checked(algo: str, given: dict[str, Any]) -> Hyperparams:
-    """The defaults with these changes."""
+    """Check the given hyperparameters, and return the algorithm's defaults with them applied."""
     known = {each.name: each for each in fields(ALGORITHMS[algo])}
     changes: dict[str, Any] = {}
     for name, value in completed(given).items():

@@ -1,17 +1,16 @@
 """Running training jobs: one in this process, or several side by side in workers."""
 
-import random
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 
-import numpy as np
-
+from scc_agents.io.signals import in_main_thread
 from scc_env.checks import InputError
+from scc_training.global_generators import global_generators_kept
 from scc_training.processes.pool import CannotSend, WorkerLost, run_in_workers, send
 from scc_training.runs.record import Point, Run
-from scc_training.runs.signals import in_main_thread, listening
+from scc_training.runs.stopping import listening
 from scc_training.runs.trainer import Trainer, TrainingJob
 
 OnEvaluation = Callable[[TrainingJob, Point], None]
@@ -39,7 +38,7 @@ def launch(
 def _in_workers(
     jobs: list[TrainingJob], stopping: Callable[[], bool], on_evaluation: OnEvaluation
 ) -> None:
-    """A job that fails leaves the others to finish, and its error is raised after them."""
+    """Train each job in a worker. The first error is raised once every job has ended."""
     errors: list[Exception] = []
     results = run_in_workers(_work, jobs, on_message=on_evaluation, stopping=stopping)
     with closing(results):
@@ -67,13 +66,11 @@ def _work(job: TrainingJob) -> None:
 
 @contextmanager
 def _globals_kept(with_torch: bool) -> Iterator[None]:
-    """A learner seeds the global generators and sets torch's threads. They are the caller's."""
+    """Restore the caller's global generators and torch's thread count, which a learner sets."""
     with ExitStack() as after:
-        after.callback(random.setstate, random.getstate())
-        after.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
         if with_torch:
             import torch
 
-            after.callback(torch.set_rng_state, torch.get_rng_state())
             after.callback(torch.set_num_threads, torch.get_num_threads())
+        after.enter_context(global_generators_kept())
         yield

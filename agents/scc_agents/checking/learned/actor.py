@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scc_agents.checking.mdp import SparseMDP
+from scc_agents.checking.bellman import SparseMDP
 from scc_env.arrays import Floats
 
 # Regrets, as shares of random play's.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 
-from scc_agents.checking.mdp import SparseMDP
+from scc_agents.checking.bellman import SparseMDP
 from scc_env.arrays import Floats, Ints
 from scc_env.game.rules import Move
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from scc_agents.checking.bellman import mdp_of
 from scc_agents.checking.inputs import Learned, learned_values
 from scc_agents.checking.learned import sb3
 from scc_agents.checking.learned.actor import Actor
@@ -12,7 +13,6 @@ from scc_agents.checking.learned.critic import Critic
 from scc_agents.checking.learned.diagnosis import diagnose
 from scc_agents.checking.learned.fitting import hidden_faults
 from scc_agents.checking.learned.normalisers import reward_scales
-from scc_agents.checking.mdp import mdp_of
 from scc_agents.checking.result import Checkup
 from scc_agents.loading.loading import policy_for
 from scc_env.arrays import Bools, Floats

@@ -1,10 +1,11 @@
 """Turning Ctrl-C, SIGTERM and a closed terminal into a request to stop."""
 
 import signal
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+
+from scc_agents.io.signals import HANGUP, signals_sent_to
 
 
 @dataclass
@@ -24,20 +25,11 @@ class Stop:
             raise KeyboardInterrupt
 
 
-def in_main_thread() -> bool:
-    return threading.current_thread() is threading.main_thread()
-
-
 @contextmanager
 def listening() -> Iterator[Stop]:
-    """Python hands signals to the main thread alone, so in any other nothing is heard."""
+    """Record in a `Stop` the signals that arrive during the block, if this is the main thread."""
     stop = Stop()
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
-        numbers.append(signal.SIGHUP)  # but not under nohup
-    before = {n: signal.signal(n, stop.hear) for n in numbers} if in_main_thread() else {}
-    try:
+    # A hangup that the caller ignores, as under nohup, or handles itself does not stop a run.
+    hangup = [number for number in HANGUP if signal.getsignal(number) is signal.SIG_DFL]
+    with signals_sent_to(stop.hear, [signal.SIGINT, signal.SIGTERM, *hangup]):
         yield stop
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, signal.SIG_DFL if handler is None else handler)

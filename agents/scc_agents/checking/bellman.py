@@ -1,4 +1,4 @@
-"""The transitions of `env.P` as sparse matrices, for the many Bellman backups of a check-up."""
+"""Bellman backups on a table's sparse MDP, with states in the order of `env.P`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,25 +9,24 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from scc_env.arrays import Bools, Floats
-from scc_env.checks import InputError
-from scc_env.exact.model import ExactModel
-from scc_env.exact.single_steps import Transitions
-from scc_env.exact.toy_text import Dynamics
+from scc_env.exact.model import ExactModel, scattered
+from scc_env.exact.reachable import closes
+from scc_env.exact.single_steps import Stepper
+from scc_env.observations.index import Index
 from scc_env.table import Table
 
 MAX_TRANSITIONS = 3_000_000
-BLOCK = 1000  # states whose transitions are listed at once
 TOLERANCE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
 class SparseMDP:
-    """S live states, F final ones and A actions. A sparse matrix's row is `state * A + action`."""
+    """An MDP of S live states, F final states and A actions. A row is `state * A + action`."""
 
     start: Floats  # (S,)
     legal: Bools  # (S, A). Any other action is played as ROLL.
     to_live: csr_array  # (S * A, S): the steps that do not terminate
-    to_final: csr_array  # (S * A, F): those that do
+    to_final: csr_array  # (S * A, F): the steps that terminate
     rewards: Floats  # (S, A), expected
     final_rewards: Floats  # (S, A): the part of `rewards` that terminating steps pay
     truncation: float  # the probability that a step which does not terminate is truncated
@@ -43,7 +42,7 @@ class SparseMDP:
         return np.asarray(self.legal / self.legal.sum(axis=1, keepdims=True))
 
     def discount(self, gamma: float, bootstraps: bool) -> float:
-        """To a learner whose returns stop at a truncation, that is one more discount."""
+        """The effective discount: truncation lowers it for a learner that does not bootstrap."""
         return gamma if bootstraps else gamma * (1 - self.truncation)
 
     def expected_next(self, v: Floats) -> Floats:
@@ -84,41 +83,30 @@ _MDPS: WeakKeyDictionary[ExactModel, SparseMDP] = WeakKeyDictionary()
 
 
 def mdp_of(table: Table) -> SparseMDP:
-    """Its live states, and its final ones, are each in the order of the table's index."""
+    """The table's MDP, with its live states and its final states each in the index's order."""
     if (model := table.exact_model) not in _MDPS:
-        _MDPS[model] = _gathered(table)
+        _MDPS[model] = _in_index_order(table)
     return _MDPS[model]
 
 
-def _gathered(table: Table) -> SparseMDP:
-    dynamics, moves = Dynamics(table.exact_model, table.index), table.layout.moves
-    live = dynamics.index.live
-    blocks: list[Transitions] = []
-    for block in np.array_split(np.flatnonzero(live), 1 + len(live) // BLOCK):
-        blocks.append(dynamics.steps(block))
-        if sum(len(each.state) for each in blocks) > MAX_TRANSITIONS:
-            raise InputError(
-                f"checkup solves tables of up to {MAX_TRANSITIONS:,} transitions, and this has "
-                "more: use ShipCaptainCrewCheckup-v0, or compare your critic with values()"
-            )
-    steps = Transitions(*map(np.concatenate, zip(*blocks, strict=True)))
-    place = np.where(live, live.cumsum(), (~live).cumsum()) - 1  # among its own kind
-    pair, pairs = place[steps.state] * moves + steps.move, np.count_nonzero(live) * moves
-
-    def leading(which: Bools, to: Bools) -> csr_array:
-        where = pair[which], place[steps.next[which]]
-        return csr_array((steps.prob[which], where), shape=(pairs, np.count_nonzero(to)))
-
-    def expected(rewards: Floats) -> Floats:
-        return np.bincount(pair, steps.prob * rewards, pairs).reshape(-1, moves).astype(float)
-
-    states = table.exact_model.states
+def _in_index_order(table: Table) -> SparseMDP:
+    model, index = table.exact_model, table.index
+    stepper, states = Stepper(model), model.states.numbers(index.rows[index.live])
+    steps = stepper.matrices(
+        states,
+        MAX_TRANSITIONS,
+        f"checkup solves tables of up to {MAX_TRANSITIONS:,} transitions, and this has "
+        "more: use ShipCaptainCrewCheckup-v0, or compare your critic with values()",
+    )
+    # Two closes can be one final observation, since sitting out can look just like a bust.
+    finals = Index(index.layout, index.rows[~index.live])
+    final = finals.find(closes(model.states))[:, None]
     return SparseMDP(
-        start=dynamics.start()[live],
-        legal=states.legal()[states.numbers(dynamics.index.rows[live])],
-        to_live=leading(~steps.terminated, live),
-        to_final=leading(steps.terminated, ~live),
-        rewards=expected(steps.reward),
-        final_rewards=expected(steps.reward * steps.terminated),
+        start=(model.start @ stepper.first_states)[states],
+        legal=model.states.legal()[states],
+        to_live=steps.to_live[:, states],
+        to_final=steps.to_final @ scattered(1.0 * (final >= 0), final, len(finals)),
+        rewards=steps.rewards.reshape(len(states), -1),
+        final_rewards=steps.final_rewards.reshape(len(states), -1),
         truncation=table.variant.truncation,
     )
