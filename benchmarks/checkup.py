@@ -16,12 +16,12 @@ import torch
 from joblib import Memory
 from stable_baselines3.common.callbacks import ConvertCallback
 
-from benchmarks.checkup_approximators import CHECKUP
-from benchmarks.checkup_learners import GAMMA
-from benchmarks.checkup_plans import HARMLESS, NAMED, NAMELESS, NAMES, RIGHT, train
 from benchmarks.measuring import is_quick, show
 from scc_agents import Checkup, batched, checkup, values
 from scc_training import make_sb3_vec_env
+from tests.agents.checking.planted.approximators import CHECKUP
+from tests.agents.checking.planted.learners import GAMMA
+from tests.agents.checking.planted.plans import HARMLESS, NAMED, NAMELESS, NAMES, RIGHT, train
 
 ENV = gymnasium.make(CHECKUP, observation="index")
 GROUPS = {"with a name": (NAMED, 5), "with no name": (NAMELESS, 3), "harmless": (HARMLESS, 1)}

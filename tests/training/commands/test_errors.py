@@ -1,3 +1,5 @@
+"""A command tells a user's mistake from a bug of ours."""
+
 from scc_training.commands import advise, evaluate
 
 

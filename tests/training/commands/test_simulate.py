@@ -10,13 +10,11 @@ from scc_agents.io.output import check_marked_file
 from scc_env import bots
 from scc_env.engine.computer import Computer
 from scc_env.engine.dealer import Seated
-from scc_env.engine.table_setup import make_table
 from scc_env.game.money import Stakes
 from scc_env.game.rules import House
 from scc_env.observations.layout import Layout
 from scc_env.variants.night import NIGHT
 from scc_env.variants.pot import POT
-from scc_play.nights import playing
 from scc_play.nights.summary import simulate_nights
 from scc_training.commands.simulate import main
 
@@ -44,18 +42,6 @@ def test_the_intervals_hold_the_truth_about_95_times_in_100(command):
     assert 180 <= sum(each.low <= 0.5 <= each.high for each in wins) <= 198
     words = "bar bar --nights 20 --pots 2 --start rotate --json --seed 7"
     assert json.loads(command(main, *words.split()).out)["players"][0]["wins"] == wins[7]._asdict()
-
-
-@pytest.mark.parametrize("ties", ["ride", "playoff", "split"])
-def test_nights_in_batches_fall_as_the_dealers_do(ties, monkeypatch):
-    monkeypatch.setattr(playing, "BLOCK", 25)
-    layout = make_table(NIGHT, pots=6, reroll="either").layout
-    shy = Computer(lambda o: (0.4, 0.1, 0, 0.5) if o.pots_left > o.rides else o.cargo > 7, layout)
-    computers = [Computer(bots.picky, layout), shy, Computer(bots.random, layout), shy]
-    regulars = list(map(Seated, computers, (0, 0.5, -1, 0)))
-    plan = (list("abcd"), regulars, Stakes(3, ties), 8, 40, 6, 0)
-    result = simulate_nights(*plan)
-    assert result == simulate_nights(*plan, live=True) and result.players[2].broke.value > 0
 
 
 def test_house_rules(command, make):

@@ -4,9 +4,9 @@ import pytest
 import torch
 from stable_baselines3 import A2C, PPO
 
-from benchmarks.planted_losses import a2c, ppo
 from scc_agents import check_loss
 from scc_env.checks import InputError
+from tests.agents.checking.planted.losses import a2c, ppo
 
 CHECKUP = "ShipCaptainCrewCheckup-v0"
 FAST_PPO = {"batch_size": 32, "n_epochs": 3, "learning_rate": 0.01, "clip_range_vf": 0.1}

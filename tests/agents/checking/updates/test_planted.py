@@ -1,9 +1,9 @@
-"""The benchmark's cases that a check can see, on one seed."""
+"""Each planted fault that a check can see gets its verdict, on one seed."""
 
 import pytest
 
-from benchmarks.update_checks import AROUND_UPDATES, IN_LOSSES, IN_TARGETS, RIGHT
 from scc_agents.checking.catalog import FAULTS
+from tests.agents.checking.planted.update_cases import AROUND_UPDATES, IN_LOSSES, IN_TARGETS, RIGHT
 
 SEEN = [case for case in (*IN_TARGETS, *IN_LOSSES, *AROUND_UPDATES) if case.expected != "sound"]
 

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
-from benchmarks.planted_targets import ENV_ID, collect
 from scc_agents import check_returns, evaluate, record
 from scc_env.checks import InputError
+from tests.agents.checking.planted.targets import ENV_ID, collect
 
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])

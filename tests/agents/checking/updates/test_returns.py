@@ -8,9 +8,9 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
-from benchmarks.planted_targets import ENV_ID, GAMMA, collect, gae, n_step, replay
 from scc_agents import check_returns, record
 from scc_env.checks import InputError
+from tests.agents.checking.planted.targets import ENV_ID, GAMMA, collect, gae, n_step, replay
 
 V = np.random.default_rng(0).random(70)
 

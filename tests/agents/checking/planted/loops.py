@@ -9,8 +9,8 @@ import gymnasium
 import numpy as np
 import torch
 
-from benchmarks.planted_targets import ENV_ID, GAMMA, Arguments, Bugs
 from scc_agents import record
+from tests.agents.checking.planted.targets import ENV_ID, GAMMA, Arguments, Bugs
 
 ENVS, STEPS, CAPACITY, BATCH = 4, 40, 126, 64
 

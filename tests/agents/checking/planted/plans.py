@@ -5,7 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.checkup_learners import Bugs, Checkpoints, Config, actor_critic, q_learner
+from tests.agents.checking.planted.learners import (
+    Bugs,
+    Checkpoints,
+    Config,
+    actor_critic,
+    q_learner,
+)
 
 ONE_STEP = ("q-learning", "dqn")
 TRACES = ("pqn", "a2c", "ppo")

@@ -13,8 +13,14 @@ import gymnasium
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from benchmarks.checkup_approximators import CHECKUP, OBSERVATIONS, Approximator, Lookup, Mlp
 from scc_env.arrays import Floats
+from tests.agents.checking.planted.approximators import (
+    CHECKUP,
+    OBSERVATIONS,
+    Approximator,
+    Lookup,
+    Mlp,
+)
 
 GAMMA = 0.8
 Bugs = Collection[str]

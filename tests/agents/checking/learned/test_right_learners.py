@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from benchmarks.checkup_plans import train
 from scc_agents import batched, checkup, evaluate, values
 from scc_env.checks import InputError
+from tests.agents.checking.planted.plans import train
 
 CHECKUP = "ShipCaptainCrewCheckup-v0"
 
