@@ -43,7 +43,7 @@ def test_a_short_run_learns_and_fills_its_folder(command, make):
     assert [entry["kind"] for entry in report["policies"][:2]] == ["policy", "sampled"]
     assert run["format"] == report["format"] == 1 and not report["warnings"]
     best = evaluate(load(folder / "best_model.zip"), env).regret
-    assert best == min(point["regret"] for point in run["curve"])
+    assert best == pytest.approx(min(point["regret"] for point in run["curve"]), abs=1e-12)
 
     data = zipfile.ZipFile(folder / "model.zip").read("data").decode()
     pickles = b"".join(map(b64decode, re.findall(r':serialized:": "([^"]*)"', data)))

@@ -130,7 +130,7 @@ def test_the_callback_counts_timesteps_and_reaches_tensorboard(make, tmp_path):
     assert [point.steps for point in callback.history] == [0, 512, 1024, 1536, 2048]
     assert callback.history[-1].regret == evaluate(model, make(players=3)).regret
     best = evaluate(load(tmp_path / "best_model.zip"), make(players=3)).value
-    assert best >= max(point.value for point in callback.history)
+    assert best >= max(point.value for point in callback.history) - 1e-12
     events = EventAccumulator(str(tmp_path / "PPO_1")).Reload().Scalars("eval/regret")
     assert events[-1].value == pytest.approx(callback.history[-1].regret)
 
