@@ -1,4 +1,6 @@
-"""The names, signatures, env ids, flags and JSON keys of every release are all still there.
+"""The names, parameters and flags that a release's manual shows are all still there.
+
+So are the env ids and JSON keys that its users have stored.
 
 A release's `interface.toml` is what this file printed when it was run against that release. Things
 may be added to the product, but nothing in those records may go or change.
@@ -10,16 +12,20 @@ import csv
 import inspect
 import io
 import json
+import pickle
 import pkgutil
+import re
 import runpy
 import sys
 import tempfile
 import tomllib
+import zipfile
 from pathlib import Path
 from unittest import mock
 
 import gymnasium
 import pytest
+import torch
 
 import scc_agents
 import scc_env
@@ -29,6 +35,28 @@ RECORDS = sorted(Path(__file__).parent.glob("*/interface.toml")) if __name__ != 
 RELEASES = {path.parent.name: tomllib.loads(path.read_text()) for path in RECORDS}
 ROOT = Path(scc_env.__file__).parents[1]
 COMMANDS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
+SHOWN_IN = {  # The pages of the manual that show each result's attributes.
+    "Benchmark": "benchmarks",
+    "Bot": "api solver",
+    "Checkup": "checkup checkup-values",
+    "Entry": "reports classes",
+    "Equilibrium": "solver",
+    "Estimate": "agents",
+    "Evaluation": "agents",
+    "Fix": "agents",
+    "GradedClass": "classes",
+    "LossCheck": "checkup",
+    "Mistake": "agents",
+    "Point": "runs training",
+    "Report": "reports classes",
+    "ReturnsCheck": "checkup",
+    "Seat": "agents",
+    "Solution": "solver",
+    "Tabular": "solver",
+    "TrainedRun": "runs",
+    "TransitionCheck": "checkup",
+    "Values": "checkup-values",
+}
 RUNS = {
     "exact": "scc-evaluate bar --players 2 --episodes 100 --out exact",
     "simulated": "scc-evaluate bar --env match --players 3 --rounds 1 --episodes 100 --out dice",
@@ -63,6 +91,10 @@ def results(trained):
     probe = gymnasium.make("ShipCaptainCrewCheckup-v0", observation="index")
     values = scc_agents.values("optimal", probe, gamma=0.8)
     report = trained["GradedClass"].report
+    recorded = scc_agents.record(gymnasium.make(probe.spec))
+    recorded.reset(seed=0)
+    recorded.step(0)
+    log_probs = torch.tensor([-1.0, -2.0], requires_grad=True)
     return trained | {
         "Bot": scc_env.bots.bar,
         "Checkup": scc_agents.checkup(probe, q=values.q, gamma=0.8),
@@ -71,6 +103,10 @@ def results(trained):
         "Estimate": scc_agents.simulate("bar", env, episodes=100),
         "Evaluation": evaluation,
         "Fix": evaluation.fixes[0],
+        "LossCheck": scc_agents.check_loss(
+            -log_probs.mean(), log_probs=log_probs, advantages=torch.ones(2)
+        ),
+        "ReturnsCheck": scc_agents.check_returns(recorded, [0.0], v=values.v, gamma=0.8),
         "Mistake": evaluation.mistakes[0],
         "Report": report,
         "Seat": evaluation.seats[0],
@@ -123,7 +159,10 @@ def run_commands(folder):
         columns = next(csv.reader(Path("marks/grades.csv").read_text().splitlines()))
     out = Path(folder, "solo")
     run = scc_training.train("q", "solo", n_timesteps=200, out=out, report=False, verbose=False)
-    return found, columns, {"GradedClass": graded, "Point": run.curve[0], "TrainedRun": run}
+    trained = {"GradedClass": graded, "Point": run.curve[0], "TrainedRun": run}
+    with zipfile.ZipFile(Path(__file__).parents[1] / "fixtures/pickles/1.2.0.zip") as archive:
+        trained["Benchmark"] = pickle.loads(archive.read("solo-benchmark"))  # A new one is slow.
+    return found, columns, trained
 
 
 @pytest.fixture(scope="module")
@@ -182,7 +221,7 @@ def test_an_env_is_registered_as_it_was(name, old):
     assert [spec.entry_point, spec.vector_entry_point] == old[:2]
     assert [str(env.observation_space), str(env.action_space)] == old[2:]
     assert spec.max_episode_steps is None
-    assert env.metadata["render_modes"][:3] == RELEASES["1.0.0"]["other"]["render_modes"]
+    assert env.metadata["render_modes"][:3] == RELEASES["1.2.0"]["other"]["render_modes"]
     # Datasets store the spec, and make their env from it.
     stored = gymnasium.envs.registration.EnvSpec.from_json(env.spec.to_json())
     assert gymnasium.make(stored).observation_space == env.observation_space
@@ -212,7 +251,7 @@ def test_the_rl_zoo_config_covers_the_released_ids():
     config = pkgutil.resolve_name("scc_training.rl_zoo:hyperparams")
     extractor = pkgutil.resolve_name("scc_agents.features:ThermometerExtractor")
     assert extractor.__module__ == "scc_agents.features"  # as it is written into saved models
-    for env_id in RELEASES["1.0.0"]["envs"]:
+    for env_id in RELEASES["1.2.0"]["other"]["rl_zoo"]:
         assert config[env_id]["policy_kwargs"]["features_extractor_class"] is extractor
 
 
@@ -222,11 +261,26 @@ def test_json_keeps_its_keys(name, old, written):
 
 
 def test_grades_csv_keeps_its_columns_in_order(written):
-    old = RELEASES["1.1.0"]["other"]["grades.csv"]
+    old = RELEASES["1.2.0"]["other"]["grades.csv"]
     assert written[1][: len(old)] == old
 
 
+def shown(pages="*"):
+    """Every word in the code of these pages of the manual."""
+    paths = [path for page in pages.split() for path in (ROOT / "docs").glob(f"{page}.md")]
+    text = "".join(path.read_text("utf-8") for path in paths if path.stem != "architecture")
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", text, re.S))
+    return set(re.findall(r"--?[a-z][\w-]*", code) + re.findall(r"\w+", code))
+
+
+def unshown(result):
+    """Attributes whose names those pages use only for something else, such as a file."""
+    words = {"Benchmark": "curves runs tasks", "Evaluation": "gamma probs visits"}
+    return {*words.get(result, "").split(), *dir(tuple)}
+
+
 def record(folder):
+    words = shown()
     written_keys, columns, trained = run_commands(folder)
     modules = "scc_env scc_env.bots scc_env.multiagent scc_agents scc_agents.features scc_training"
     exports = {name: pkgutil.resolve_name(name).__all__ for name in modules.split()}
@@ -240,14 +294,18 @@ def record(folder):
     called += ["scc_env.bots:Bot", "scc_env.multiagent:raw_env", "scc_training:RegretCallback"]
     called += ["scc_agents.features:ThermometerExtractor"]
     called += ["scc_agents:Evaluation.costliest", "scc_agents:Solution.q"]
+    called += [f"scc_training:Task.{name}" for name in ("make", "make_vec", "make_sb3", "watch")]
     envs = {spec: gymnasium.make(spec) for spec in (each.id for each in specs)}
-    unpinned = ["action_values", "merit", *dir(tuple)]  # the first two are internal
+    signatures = {
+        name: [p for p in parameters(name) if "*, " not in p or re.findall(r"\w+", p)[0] in words]
+        for name in called + [spec.entry_point for spec in specs]
+    }
     return {
         "exports": exports,
-        "signatures": {n: parameters(n) for n in called + [spec.entry_point for spec in specs]},
+        "signatures": signatures,
         "tuples": {name: x._fields for name, x in things.items() if hasattr(x, "_fields")},
         "attributes": {
-            name: [each for each in dir(result) if each[0] != "_" and each not in unpinned]
+            name: sorted(shown(SHOWN_IN[name]).intersection(dir(result)) - unshown(name))
             for name, result in results(trained).items()
         },
         "envs": {
@@ -260,8 +318,9 @@ def record(folder):
         "other": {
             "render_modes": envs[specs[0].id].metadata["render_modes"],
             "grades.csv": columns,
+            "rl_zoo": list(pkgutil.resolve_name("scc_training.rl_zoo:hyperparams")),
         },
-        "flags": {command: flags(command) for command in COMMANDS},
+        "flags": {name: [f for f in flags(name) if f.split()[0] in words] for name in COMMANDS},
         "keys": {name: sorted(found) for name, found in written_keys.items()},
     }
 

@@ -26,6 +26,7 @@ from scc_play.web.page import LUCKS
 EITHER = {"throws": 5, "reroll": "either", "ties": "playoff", "start": "rotate", "bankroll": 3}
 SPLIT = {"throws": 2, "ties": "split", "ante": 3, "bankroll": 7}
 SHORT = {"throws": 2, "bankroll": 2}
+SAVED = json.loads((Path(__file__).parents[2] / "fixtures/format_1/page.json").read_bytes())
 OVERFLOWS = "document.documentElement.scrollWidth > 360"
 
 
@@ -134,6 +135,21 @@ def test_a_reload_goes_on_with_the_same_dice(visit):
     page.evaluate("pass()")
     assert "Rolls left 1 Point 8 Keep 6 or roll again, Bo?" in shown(page)
     assert shown(page, ":focus") == "Roll"
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_what_a_released_page_saved_opens_as_it_was_left(visit, name):
+    """The fixture has the storage that 1.2.0's page wrote, and the figures that it then showed."""
+    saved = SAVED[name]
+    page = visit(saved["settings"])
+    page.evaluate("stored => Object.assign(localStorage, stored)", saved["storage"])
+    page.reload()
+    page.evaluate("pass()")
+    for selector, texts in saved["texts"].items():
+        assert page.locator(selector).all_text_contents() == texts, selector
+    assert shown(page, saved["screen"])
+    page.evaluate("afresh('play')")
+    page.reload()  # The drill's record would otherwise stay for the next test.
 
 
 def test_the_coach_and_the_review_give_the_solvers_figures(visit, make):
