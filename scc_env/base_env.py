@@ -87,7 +87,7 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
         return observation, reward, over, self._truncated, info
 
     def action_masks(self) -> Ints:
-        """1 for each action that means what it says, as MaskablePPO expects."""
+        """1 for each legal action, and always for ROLL, as MaskablePPO expects."""
         if (mask := trial_mask()) is not None:
             return mask
         return action_mask(self.dealer.view(AGENT)[1], self._moves).copy()
@@ -126,7 +126,7 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
         return _DYNAMICS[self.table]
 
     def _apply(self, function: Callable[..., Any], *args: Any) -> Any:
-        """How evaluation reaches an env that lives in a vector env's worker."""
+        """Call a function on this env. Evaluation uses it to reach an env in a worker process."""
         return function(self, *args)
 
     def _observe(self, dealer: Dealer) -> tuple[Any, Info]:

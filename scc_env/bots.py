@@ -55,7 +55,7 @@ class Bot:
 
 
 class _Unsure(Observation):
-    """From an array whose last field could be a total, a lead or `high`."""
+    """An observation from an array whose last field could be a total, a lead or `high`."""
 
     @property
     def high(self) -> int:
@@ -63,7 +63,7 @@ class _Unsure(Observation):
 
 
 def _named(fields: object) -> AnyObservation:
-    """What an array says of the round at hand. Only its space could name the rest."""
+    """Name an array's fields about the current round. Naming the rest would need its space."""
     array = np.asarray(fields)
     # Features and one-hot arrays pass for whole numbers, but are longer than any round's fields.
     is_fields = array.ndim == 1 and len(array) >= FIELDS and array.dtype.kind in "iuf"
@@ -134,12 +134,12 @@ SUMMARY = f"{', '.join(bot.name for bot in CHARACTERS)}, picky, threshold-2 to t
 
 
 def is_built_in(policy: object) -> bool:
-    """Ours are known to be pure, and to see no more than the round at hand."""
+    """Whether a policy is a built-in bot, which is pure and sees only the current round."""
     return isinstance(policy, Bot) and _BY_NAME.get(policy.name) is policy
 
 
 def tabulate(bot: Any, states: States) -> Floats:
-    """(states, moves), for one of ours. They mind only their dice, the point and who is to come."""
+    """(states, moves): a built-in bot's probabilities, given its dice, `point` and `after`."""
     rounds = states.situations[:, :SPOT_FIELDS]
     point, _, _, after = rounds.T
     _, firsts, each = np.unique(point * MAX_PLAYERS + after, return_index=True, return_inverse=True)

@@ -45,7 +45,7 @@ class EnvState(environment.EnvState):
 
 @struct.dataclass
 class EnvParams(environment.EnvParams):
-    """The table's settings are compiled into the env."""
+    """The parameters that gymnax expects. The table's settings are compiled into the env."""
 
     # Far beyond a usual episode, but finite: gymnax's `RolloutWrapper` scans this many steps.
     max_steps_in_episode: int = 10_000
@@ -102,7 +102,7 @@ class GymnaxEnv(environment.Environment[EnvState, EnvParams]):
         return spaces.Discrete(self.num_actions)
 
     def observation_space(self, params: EnvParams | None = None) -> spaces.Space:
-        """gymnax has no `MultiDiscrete`, so the fields are a `Box` of integers."""
+        """The encoding's space. gymnax has no `MultiDiscrete`, so fields are an integer `Box`."""
         space: Any = self._gymnasium.observation_space
         if self._encoding == "index":
             return spaces.Discrete(int(space.n))
@@ -122,7 +122,7 @@ class GymnaxEnv(environment.Environment[EnvState, EnvParams]):
     def step(
         self, key: Array, state: EnvState, action: Any, params: EnvParams | None = None
     ) -> tuple[Array, EnvState, Array, Array, Array, dict[str, Array]]:
-        """As gymnax's, which would run the generator twice more: that is most of a step's time."""
+        """Step as gymnax does, but without its two further splits of the key, which are slow."""
         params = self.default_params if params is None else params
         truncation = self._table.variant.truncation
         bits = _random_bits(key, 5 if truncation else 4)
@@ -226,7 +226,7 @@ class GymnaxEnv(environment.Environment[EnvState, EnvParams]):
 
 
 def _random_bits(key: Array, count: int) -> Array:
-    """At least so many 32-bit words. A split gives two for each hash, and `random.bits` one."""
+    """Draw at least `count` 32-bit words, by splitting: that gives two words for each hash."""
     return jax.random.key_data(jax.random.split(key, (count + 1) // 2))[:, :2].ravel()
 
 

@@ -1,4 +1,4 @@
-"""The settings that tables share. Env arguments, commands' flags and run.json come from these."""
+"""The settings that tables share, which define env arguments, commands' flags and run.json."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field

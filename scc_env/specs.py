@@ -11,7 +11,7 @@ from scc_env import bots
 
 
 class PlainSpec:
-    """Gymnasium sets `spec` with the arguments as given. This keeps them as plain data."""
+    """A mixin for envs that stores the arguments in their `spec` as plain data."""
 
     _spec: EnvSpec | None = None
 

@@ -15,14 +15,14 @@ from scc_env.words import name_of
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Table(TableSettings):
-    """Make one with `engine.seating.make_table`, which checks the settings and seats opponents."""
+    """An env's checked settings and seated opponents. `engine.table_setup.make_table` makes it."""
 
     variant: Variant
     given_opponents: tuple[Any, ...] = ()  # before they were tabulated for these seats
 
     @classmethod
     def of(cls, variant: Variant, values: Mapping[str, Any], **seated: Any) -> "Table":
-        """From each of the variant's settings by name, already checked."""
+        """Make a table from the variant's settings by name, which must be checked already."""
         shared = {name: values[name] for name in _SHARED if name in values}
         own = {each.name: values[each.name] for each in variant.settings if each.name not in shared}
         given = own.pop("opponents", ())
@@ -68,7 +68,7 @@ class Table(TableSettings):
 
     @property
     def exact_model(self) -> ExactModel:
-        """Raises `NoExactModel` if there is none."""
+        """The table's exact model. Raises `NoExactModel` if there is none."""
         return self.variant.exact_model(self)
 
     @property

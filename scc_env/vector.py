@@ -1,4 +1,4 @@
-"""The vector environments. The native one plays all its games at once, through a sampler."""
+"""The vector environments. `NativeVectorEnv` plays all its games at once, through a sampler."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -109,7 +109,7 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
         return self._sampler.masks(self.states)
 
     def _cut_short(self, rewards: Floats) -> Bools:
-        """After a step: which games it truncates."""
+        """A mask of the games that the latest step truncates."""
         truncation, limit = self.table.variant.truncation, self.max_episode_steps
         truncated = np.zeros(self.num_envs, dtype=bool)
         if limit is None and not truncation:
@@ -216,7 +216,7 @@ def checked_actions(actions: Any, num_envs: int, moves: int) -> Ints:
 
 
 def derive_seeds(entropy: int | Sequence[int], count: int) -> list[int]:
-    """Unrelated seeds. Gymnasium's seed + i would make runs 0 and 1 share streams."""
+    """Derive unrelated seeds. With Gymnasium's seed + i, runs 0 and 1 would share streams."""
     seeds: list[int] = np.random.SeedSequence(entropy).generate_state(count, np.uint64).tolist()
     return seeds
 

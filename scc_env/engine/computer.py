@@ -23,7 +23,7 @@ REMEMBERED = 100_000
 
 
 class Computer(dict[Row, Move | Mix]):
-    """Look a row up to get the policy's move, or the mix to draw it from.
+    """A mapping from a row to the policy's move, or to the probabilities to draw it from.
 
     Only our own policies' answers are remembered. Any other is asked every time, as it may be
     random or have memory. A model with `predict` is shown its forced throws too, and is handed back

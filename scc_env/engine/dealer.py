@@ -18,14 +18,14 @@ ROLL = Move.ROLL
 
 
 class Seated(NamedTuple):
-    """A player. The dealer waits for one who is no computer."""
+    """A player and their luck. If `computer` is None, the dealer waits for their move."""
 
     computer: Computer | None = None
     luck: float = 0.0
 
 
 def afresh(players: Sequence[Seated]) -> list[Seated]:
-    """The players for a new game: what a model remembers is for one game and seat."""
+    """The players for a new game, with a new computer for each policy that has memory."""
     return [
         Seated(Computer(c.policy, c.layout) if c is not None and c.watches else c, luck)
         for c, luck in players
@@ -36,7 +36,7 @@ _SEATED: WeakKeyDictionary[Table, tuple[list[Seated], list[Stage]]] = WeakKeyDic
 
 
 def _seated_and_starts(table: Table) -> tuple[list[Seated], list[Stage]]:
-    """Kept for as long as the table is, since computers remember their answers."""
+    """The table's players and first stages, cached so that computers keep their answers."""
     if (known := _SEATED.get(table)) is None:
         computers = {id(policy): Computer(policy, table.layout) for policy in table.opponents}
         others = zip(table.opponents, table.opponent_luck, strict=True)
@@ -83,7 +83,7 @@ class Dealer:
 
     @property
     def rounds(self) -> list[Round]:
-        """Those that are over."""
+        """The rounds that are over."""
         return [Round(contest.order, tuple(scores)) for contest, scores in self.closings]
 
     def payoff(self, player: int) -> float:
@@ -108,7 +108,7 @@ class Dealer:
             self.throw = throw[move]
 
     def play_on(self, once: bool = False) -> None:
-        """Play until the game is over or waits. With `once`, stop after a throw, score or move."""
+        """Play until the game ends or needs a move. `once` stops after a throw, score or move."""
         stage, throw, dice, scores = self.stage, self.throw, self.dice, self.scores
         while (player := stage.player) is not None:
             computer, luck = self.players[player]

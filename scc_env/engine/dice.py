@@ -1,4 +1,4 @@
-"""Where faces come from: a script for as long as it lasts, then a generator."""
+"""The dice: faces come from a script for as long as it lasts, and then from a generator."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
@@ -33,7 +33,7 @@ def _face_edges(luck: float) -> Floats:
 
 @cache
 def every_throw(count: int, sort: bool) -> NDArray[np.object_]:
-    """One tuple for each throw, always the same one: the rules' caches then match it at once."""
+    """Every throw of `count` dice. Equal throws share a tuple, which caches match quickly."""
     throws: Iterable[Faces] = product(FACES, repeat=count)
     if sort:
         shared: dict[Faces, Faces] = {}
@@ -49,7 +49,7 @@ def checked_script(script: Iterable[int]) -> deque[int]:
 
 
 class Dice:
-    """The source of all chance in a game.
+    """The source of all randomness in a game.
 
     With `sort`, a drawn throw lists its highest face first. Order means nothing to the rules, and
     252 throws of five dice stay in the processor's cache where 7,776 do not.
@@ -66,7 +66,7 @@ class Dice:
         self._block = FIRST_BLOCK
 
     def hand_to(self, round_: int, player: int, luck: float) -> Drawn:
-        """Say who throws next. Popping a throw off what this returns spares a call to `throw`."""
+        """Name the next thrower, and return throws drawn in advance, by number of dice."""
         return NONE_DRAWN if self.script else self._drawn[luck]
 
     def throw(self, count: int, luck: float = 0.0) -> Faces:

@@ -52,12 +52,12 @@ def make_table(variant: Variant, **given: Any) -> Table:
 
 
 def table_like(table: Table, **changes: Any) -> Table:
-    """A table like this one, with some settings changed."""
+    """Copy a table, with some settings changed."""
     return make_table(table.variant, **table.values | changes)
 
 
 def full_of(table: Table, opponent: Policy | str) -> Table:
-    """This table with fair dice, a drawn seat, and one policy in every other."""
+    """Copy a table, with fair dice, a drawn seat, and this opponent in every other seat."""
     return table_like(table, seat=None, opponents=opponent, luck=0, opponent_luck=0)
 
 
@@ -120,7 +120,7 @@ def prepare(table: Table, policy: Policy) -> Policy:
 
 
 def is_pure(table: Table, policy: Policy) -> bool:
-    """Whether, as the agent, it shows no sign of being random or having memory."""
+    """Whether a policy, in the agent's seat, shows no sign of being random or having memory."""
     try:
         _tabulated(table, policy, table.seats, is_agent=True)
     except ImpurePolicy:
@@ -141,7 +141,7 @@ def _tabulated(
 
 
 def _some_situations(table: Table, is_agent: bool) -> Ints:
-    """A few from all through the game, for a table that has too many to list."""
+    """Sample situations from all through the game, at a table with too many to list."""
     generator, met = np.random.default_rng(0), []
     for seat in islice(cycle(table.seats), TRIED):
         game = table.game(seat)

@@ -1,4 +1,4 @@
-"""The rules' results, remembered, so that the dealer looks up what it would else work out.
+"""A cache of game transitions, so that the rules compute each of them once.
 
 A game is held in two parts, since the ways to combine them are too many to remember: a `Stage`
 is the game as a turn begins, and a `Throw` is how far that turn has come. Each is a dict from
@@ -17,7 +17,7 @@ OFTEN = 3  # times that a stage is met before it starts to remember
 
 
 class Throw(dict[Faces | Move, "Throw"]):
-    """A turn. Look up the faces that fall, or the move that is made, legal or not."""
+    """A turn in progress, as a mapping from the faces thrown or the move made to the next."""
 
     __slots__ = ("cargo", "dice_in_hand", "faces", "head", "house", "moves", "tail", "turn")
 
@@ -50,7 +50,7 @@ def _spot_after(spot: Row, score: int) -> Row:
 
 
 class Stage(dict[int, "Stage"]):
-    """A game as a turn begins. Look up the score that the turn ends in.
+    """A game as a turn begins, as a mapping from the turn's score to the next stage.
 
     Most stages of a large game are met only once. So they are cheap to make, and only one that is
     met often remembers what follows it. If its contest does not count scores, a stage may hold

@@ -1,6 +1,6 @@
-"""How likely each finish of a round is, where it matters who is the earliest of the best.
+"""The probability of each finish of a round, for games in which the earliest winner matters.
 
-A *finish* is the place of that player, how many are best, and whether the agent is one of them.
+A *finish* is the earliest winner's place, how many are best, and whether the agent is among them.
 A *stage* is a value of the variant's own fields, which opponents may play by.
 """
 
@@ -38,7 +38,7 @@ def _onward(place: int) -> Floats:
 
 
 def _turn(table: TableSettings, order: Players, place: int, stages: Ints) -> tuple[Floats, Floats]:
-    """An opponent's turn that leaves the point as it is, and one that raises it.
+    """The probabilities that an opponent's turn leaves the point as it is, and that it raises it.
 
     Each is (stages, standings before, standings after).
     """
@@ -68,7 +68,7 @@ def _rest(table: TableSettings, order: Players, first: int, stages: Ints) -> Flo
 
 
 def finishes_without_agent(table: TableSettings, order: Players, stages: Ints) -> Floats:
-    """(stages, earliest, how many)."""
+    """(stages, earliest, how many): the probability of each finish when the agent sits out."""
     rest = _rest(table, order, 0, stages)[:, 0]
     rest[:, 0] += rest[:, -1]  # all bust
     return rest[:, :-1]

@@ -11,7 +11,7 @@ from scc_env.observations.layout import Layout
 
 @dataclass(frozen=True, eq=False)
 class LoopedModel:
-    """Like an `ExactModel`, for opponents who see only the round at hand.
+    """A compact form of `ExactModel`, for opponents who see only the current round.
 
     The dice then fall alike at every node, so a round's *finish* is kept apart from its outcome.
     And an episode repeats one stretch of nodes, which is listed once: the last of the variant's

@@ -1,4 +1,4 @@
-"""The shape of every exact model. docs/architecture.md works through a small one."""
+"""The sparse matrices that make up an exact model. docs/architecture.md shows a small example."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ class NoExactModel(InputError):
 
 @dataclass(frozen=True, eq=False)
 class ExactModel:
-    """An episode as a chain of the agent's turns, joined by chance.
+    """An episode as a chain of the agent's turns, joined by random transitions.
 
     An *opening* is the start of a round. It leads to the situation that the agent faces. The
     agent's turn, which follows `throws` whatever the situation, ends in a score. From there the
@@ -48,14 +48,14 @@ class ExactModel:
 
     @property
     def start(self) -> Floats:
-        """(nodes,): the probability that an episode starts there."""
+        """(nodes,): the probability that an episode starts at each node."""
         probs = np.zeros(self.nodes)
         probs[list(self.starts.values())] = 1 / len(self.starts)
         return probs
 
     @property
     def onward(self) -> csr_array:
-        """(outcomes, nodes): 1 where each leads."""
+        """(outcomes, nodes): 1 where an outcome leads to a node."""
         return scattered(1.0 * (self.leads_to != END)[:, None], self.leads_to[:, None], self.nodes)
 
     @property
@@ -71,7 +71,7 @@ class ExactModel:
         return self.roll_cost * (1 - self.throws.keeps)
 
     def costs(self, states: Ints) -> Floats:
-        """(states, moves): the same, for these states."""
+        """(states, moves): what each move costs in these states."""
         return self.hand_costs[states % len(self.hand_costs)]
 
     def in_each_situation(self, matrix: Floats) -> csr_array:

@@ -1,4 +1,4 @@
-"""The models of a night. The dice say how a round finishes, and the money rules what follows.
+"""The exact models of a night, from the probabilities of a round's finishes and the money rules.
 
 A *stage* is a row of (rides, pots_left). The nodes are the openings by seat and stage, and then
 likewise the questions, which only a stage with rides has.
@@ -61,7 +61,7 @@ def _each_finish(night: Night) -> Iterator[tuple[Any, Night]]:
 def consequences(
     new_night: Callable[[Players, int], Night], players: int, stages: Ints
 ) -> Consequences:
-    """`new_night` starts one, from a throwing order and a number of pots."""
+    """Run the money rules on every finish. `new_night` takes a throwing order and the pots."""
     listed = list(map(tuple, stages.tolist()))
     keys = [k for k in product((False, True), range(players), listed) if k[2][0] or not k[0]]
     nodes = {key: node for node, key in enumerate(keys)}  # by (is a question, seat, stage)
@@ -124,7 +124,7 @@ def exact_night(table: TableSettings, states: States, rules: Consequences) -> Ex
 
 
 def looped_night(table: TableSettings, rules: Consequences, loops: int) -> LoopedModel:
-    """`rules` are those of the last two pots, of which the first is played `loops` times more."""
+    """Build a night's looped model from `rules` for two pots. The first repeats `loops` times."""
     players, stages, width = table.players, rules.stages, len(rules.rewards)
     asked, kinds = stages[:, 0] > 0, rules.thrown[0, 0].size
     openings, rounds, endings = [], [], [eye_array(width, format="csr")]
@@ -162,7 +162,7 @@ def looped_night(table: TableSettings, rules: Consequences, loops: int) -> Loope
 
 
 def _sitting_out(table: TableSettings, seat: int, played: Ints, rules: Consequences) -> Floats:
-    """(stages, outcomes): how a pot ends that the others play on from each stage.
+    """(stages, outcomes): the probability of each outcome of a pot that the agent sits out.
 
     They play as at the stages `played`: either all of them, or one that stands for all.
     """

@@ -29,7 +29,7 @@ def ending_rows(model: ExactModel) -> Ints:
 
 
 def _reachable(model: ExactModel) -> tuple[Bools, Bools]:
-    """Which states can be met, and with which closes an episode can end."""
+    """Masks of the states that can be reached, and of the closes that can end an episode."""
     openings, onward = model.openings.shape[0], model.endings @ model.onward
     nodes, known = model.start > 0, -1
     while nodes.sum() > known:

@@ -1,4 +1,4 @@
-"""What the models of a round share: its standings, and the scores that an opponent makes."""
+"""The standings of a round and the distribution of an opponent's score, for all exact models."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -29,7 +29,7 @@ def standings_after(turns: int) -> int:
 
 @cache
 def next_standing() -> Ints:
-    """(standings, SCORES): the standing that follows."""
+    """(standings, SCORES): the standing that follows each standing and score."""
     index = {tuple(standing): i for i, standing in enumerate(STANDINGS.tolist())}
     rounds = [
         Round((), (point,) * leaders)
@@ -53,13 +53,13 @@ def situations_at(places: Iterable[Place], stages: Ints | None = None) -> Ints:
 
 
 def opponent_probs(opponent: Any, states: States) -> Floats:
-    """(states, moves), for an opponent at an exact table."""
+    """(states, moves): the probabilities of an opponent's moves at an exact table."""
     is_bot = bots.is_built_in(opponent)
     return bots.tabulate(opponent, states) if is_bot else np.asarray(opponent.tabulate(states))
 
 
 def opponent_scores(table: TableSettings, player: int, situations: Ints) -> Floats:
-    """(situations, SCORES): the probability that this opponent's turn ends in each."""
+    """(situations, SCORES): the probability that this opponent's turn ends in each score."""
     states = States(table.layout, situations)
     probs = states.by_turn(opponent_probs(table.opponents[player - 1], states))
     return turn_distribution(throws_of(table.layout, table.opponent_luck[player - 1]), probs).scores

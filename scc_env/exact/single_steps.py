@@ -1,4 +1,4 @@
-"""The exact model multiplied out into single steps. Every explicit MDP is written from these."""
+"""The exact model multiplied out into single steps, as lists and as a sparse MDP."""
 
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ SAMPLE = 256  # states from which the size of the matrices is estimated before t
 
 
 class Transitions(NamedTuple):
-    """One entry for each thing that a step can do."""
+    """A list of transitions, as parallel arrays with one entry for each."""
 
     state: Ints
     move: Ints
@@ -36,7 +36,7 @@ class StepMatrices(NamedTuple):
 
 
 class Stepper:
-    """Writes out the steps from any of a model's states."""
+    """Lists the transitions from any of a model's states."""
 
     def __init__(self, model: ExactModel) -> None:
         self.model, self.first_states = model, model.first_states()
@@ -47,7 +47,10 @@ class Stepper:
         )  # (turns × moves, turns)
 
     def steps(self, states: Ints) -> Transitions:
-        """`state` is a place in `states`. `next` is a state, or at the end a row of `closes`."""
+        """List the transitions from these states.
+
+        `state` is a place in `states`. `next` is a state, or a row of `closes` if it terminates.
+        """
         model, moves = self.model, self.model.states.layout.moves
         # Until the end, `pair` is the place in `states` times `moves`, plus the move.
         within, (pair, close, ending, prob) = self._throws(states)
@@ -106,7 +109,7 @@ class Stepper:
         )
 
     def _throws(self, states: Ints) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
-        """Steps within a turn as (pair, prob, next), and others as (pair, close, ending, prob).
+        """List steps within a turn as (pair, prob, next), the rest as (pair, close, ending, prob).
 
         A question is closed by any answer.
         """
@@ -128,7 +131,7 @@ class Stepper:
 
 
 def _entries(matrix: csr_array, rows: Ints) -> tuple[Ints, Ints, Floats]:
-    """What is not 0 in these rows: the place in `rows`, the column and the value."""
+    """The nonzero entries of these rows, as their places in `rows`, their columns and values."""
     chosen = matrix[rows]
     chosen.sum_duplicates()  # which SciPy 1.13.0 leaves undone
     entries = chosen.tocoo()

@@ -1,4 +1,4 @@
-"""The exact model as Gymnasium's toy-text envs hold theirs: `P[s][a]`, over the table's index."""
+"""The exact model as `P[s][a]` over the table's index, as in Gymnasium's toy-text envs."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -41,7 +41,7 @@ class Dynamics(Mapping[int, Outcomes]):
         return self._written[state]
 
     def start(self) -> Floats:
-        """(observations,): the probability of each after a reset."""
+        """(observations,): the probability of each observation after a reset."""
         probs = self._model.start @ self._stepper.first_states
         possible = probs > 0
         return np.bincount(self._of_states[possible], probs[possible], len(self)).astype(float)

@@ -14,12 +14,12 @@ from scc_env.observations.states import hands
 
 
 class Throws(NamedTuple):
-    """What the dice do for one player, whatever the situation."""
+    """The transition probabilities between one player's hands, which hold in every situation."""
 
-    first: Floats  # (hands,): the probability of each after the first throw
+    first: Floats  # (hands,): the probability of each hand after the first throw
     after: Floats  # (moves, hands, hands): from hand to hand. A row is 0 where the move keeps.
-    keeps: Floats  # (hands, moves): 1 where it does
-    scores: Ints  # (hands,): the place in SCORES of each one's score
+    keeps: Floats  # (hands, moves): 1 where the move keeps
+    scores: Ints  # (hands,): the place in SCORES of each hand's score
 
 
 @cache
@@ -51,7 +51,7 @@ def _throws(house: House, moves: int, luck: float) -> Throws:
 
 
 def move_matrices(throws: Throws, house: House) -> Floats:
-    """(moves, unfinished turns, all turns), numbered as in `states.turns`."""
+    """(moves, unfinished turns, all turns): transition probabilities, in `states.turns` order."""
     stages = house.throws
     onward, finish = np.eye(stages - 1, stages, k=1), np.eye(stages)[[-1] * (stages - 1)]
     pairs = zip(throws.after, throws.keeps.T, strict=True)
@@ -59,7 +59,7 @@ def move_matrices(throws: Throws, house: House) -> Floats:
 
 
 class TurnDistribution(NamedTuple):
-    """A step's probability is discounted by `gamma` for each step of the turn before it."""
+    """A turn's visits and final scores, each discounted by `gamma` for every earlier step."""
 
     visits: Floats  # (situations, throws - 1, hands): the probability of acting there
     scores: Floats  # (situations, SCORES): the probability of the step that ends the turn so

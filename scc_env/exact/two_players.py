@@ -63,7 +63,7 @@ def two_player_states(first: Tally, layout: Layout, seats: Sequence[int]) -> Sta
 
 
 def two_player_model(first: Tally, table: TableSettings) -> ExactModel:
-    """Each seat has its own block of openings. The outcomes are the openings, then REWARDS."""
+    """Build the model. Each seat has a block of openings. Outcomes are openings, then REWARDS."""
     tree = _tree(first)
     count = len(tree.successors)
     paid = count * len(table.seats)  # the first outcome that ends the episode

@@ -22,22 +22,22 @@ def blend(array: NDArray[Any], games: Bools, new: Any) -> None:
 
 
 def anyone(players: Bools) -> Bools:
-    """(players, games) to (games,)."""
+    """(games,): whether a (players, games) mask holds any player."""
     return np.asarray(np.logical_or.reduce(players, axis=0))
 
 
 def head_count(players: Bools) -> Ints:
-    """(players, games) to (games,)."""
+    """(games,): how many players a (players, games) mask holds."""
     return np.asarray(np.add.reduce(players.view(np.int8), axis=0, dtype=np.int8))
 
 
 def highest(players: Bools | bool, scores: Ints) -> Bools:
-    """Those of these players with the best score. The others' scores must be no higher."""
+    """A mask of the given players who have the best score. No other player's may be higher."""
     return np.asarray(players & (scores == scores.max(axis=0)))
 
 
 class Contests(ABC):
-    """Copies of one new contest. Setting `starter` must be all that it takes to change seats."""
+    """Many copies of a new contest. Setting `starter` must be enough to change the seats."""
 
     rules: ClassVar[type[Contest]]  # the class that this one must play exactly like
 
@@ -75,10 +75,10 @@ class Contests(ABC):
 
     @abstractmethod
     def after_round(self, games: Bools, scores: Ints) -> None:
-        """`scores` is (players, games), with 0 for those who did not throw."""
+        """Settle a round. `scores` is (players, games), with 0 for players who did not throw."""
 
     def after_answers(self, games: Bools, out: Bools) -> None:
-        """All who were asked have answered. Those in `out`, (players, games), sit out."""
+        """Go on once every player has answered. The players in `out`, (players, games), sit out."""
         raise NotImplementedError
 
     def shown(self, player: int, scores: Ints) -> list[Ints]:
@@ -89,5 +89,5 @@ class Contests(ABC):
         return np.asarray(self.winners[player] / np.maximum(head_count(self.winners), 1))
 
     def done_for(self, player: int) -> Bools:
-        """Where this player has nothing more to do, win or lose."""
+        """A mask of the games in which this player has nothing more to do, win or lose."""
         return anyone(self.winners)

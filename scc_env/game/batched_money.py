@@ -10,7 +10,7 @@ from scc_env.game.money import Night
 
 
 class BatchedNights(Contests):
-    """`paid` and `paid_to` tell of the pot that the latest round settled, if it did."""
+    """Many nights. `paid` and `paid_to` describe the pot that the latest round settled, if any."""
 
     rules: ClassVar[type[Night]] = Night
 

@@ -54,7 +54,7 @@ class Night(Contest):
 
     @property
     def asked(self) -> Players:
-        """Those who have a say about the pot that rides, in throwing order."""
+        """The players who are asked whether to stay in the riding pot, in throwing order."""
         return tuple(p for p in self.order if self.tied and p in self.choosers and self.can_pay(p))
 
     @property
@@ -81,7 +81,7 @@ class Night(Contest):
         return replace(self, tied=highest(self.order, scores), rides=self.rides + 1)
 
     def ridden(self) -> Self:
-        """Once all have answered, those who stay in a riding pot and can pay ante again."""
+        """Take another ante from each player who stays in the riding pot and can pay it."""
         if not self.tied or self.asking is not None:
             return self
         out = {p for p, stays in zip(self.asked, self.answers, strict=True) if not stays}

@@ -52,7 +52,7 @@ class Turn(NamedTuple):
 
     @property
     def dice_in_hand(self) -> int:
-        """Those that are picked up, and about to be thrown."""
+        """The number of dice that have been picked up, and are about to be thrown."""
         return DICE - self.captured - len(self.loose)
 
     @property
@@ -64,7 +64,7 @@ class Turn(NamedTuple):
         return sum(self.loose) if self.captured == FULL_CREW and not self.dice_in_hand else 0
 
     def moves(self, house: House) -> tuple[Move, ...]:
-        """Without a full crew there is nothing to keep, and the player must throw."""
+        """The legal moves. Without a full crew there is nothing to keep, so only ROLL is legal."""
         if self.dice_in_hand or not self.rolls_left:
             return ()
         if not self.cargo:
@@ -93,7 +93,7 @@ class Turn(NamedTuple):
 
 
 def highest(players: Players, scores: Scores) -> Players:
-    """Those with the best score, in their order. If all bust, that is all of them."""
+    """The players with the best score, in their order. If all bust, they are all returned."""
     best = max(scores)
     return tuple(player for player, score in zip(players, scores, strict=False) if score == best)
 
@@ -147,11 +147,11 @@ class Contest:
         raise NotImplementedError
 
     def shown(self, round_: Round) -> tuple[int, ...]:
-        """What the next player can see of it, beyond the round at hand."""
+        """The fields of the contest that the next player sees, beyond the current round."""
         return ()
 
     def payoff(self, player: int) -> float:
-        """All that it has paid this player so far. Winners share equally."""
+        """All that the contest has paid this player so far. Winners share equally."""
         return 1 / len(self.winners) if player in self.winners else 0.0
 
 

@@ -41,12 +41,12 @@ def read_move(action: object, count: int) -> Move:
 
 @cache
 def action_mask(moves: tuple[Move, ...], count: int) -> Ints:
-    """1 for each legal move, and always for ROLL. Callers copy it before they hand it out."""
+    """1 for each legal move, and always for ROLL. The array is shared, so callers copy it."""
     return np.array([move in (Move.ROLL, *moves) for move in range(count)], dtype=np.int8)
 
 
 def read_answers(answers: Any, moves: int) -> Floats | None:
-    """Answers that are all numbers, or all lists of probabilities. None if any is not valid."""
+    """Turn a policy's answers into probabilities by move. Return None if any is not valid."""
     try:
         array = np.asarray(answers)
     except (ValueError, TypeError, RuntimeError):

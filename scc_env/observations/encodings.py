@@ -45,7 +45,7 @@ class Encoding(ABC):
 
 @lru_cache(maxsize=8192)
 def _array(row: Row) -> Ints:
-    """Copying an array is several times faster than making one."""
+    """A cached array of the row. Copying it is several times faster than making an array."""
     return np.array(row, np.int64)
 
 
@@ -100,7 +100,7 @@ class Indexed(Encoding):
 
 
 class OneHot(Encoding):
-    """No env of ours gives this, but models are trained on it under `FlattenObservation`."""
+    """The one-hot encoding that `FlattenObservation` makes of the fields."""
 
     words = "flattened fields"
 
@@ -132,7 +132,7 @@ def encoding_with(space: object, table: Encodable) -> Encoding | None:
 
 
 def same_space(one: object, other: object) -> bool:
-    """Boxes may differ in dtype: a network takes whole numbers and floats alike."""
+    """Whether two spaces are equal, but for the dtype of a `Box`."""
     if isinstance(one, Box) and isinstance(other, Box) and one.shape == other.shape:
         return np.allclose(one.low, other.low) and np.allclose(one.high, other.high)
     return one == other

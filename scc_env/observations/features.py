@@ -43,7 +43,7 @@ def thermometer(layout: Layout) -> tuple[Floats, Floats]:
 
 
 def _round(fields: Fields, rolls: int) -> Iterator[Above]:
-    """The fields that every table has."""
+    """The features of the fields that every table has."""
     yield Above(fields["captured"], range(3))
     yield Above(fields["rolls_left"], range(1, rolls - 1))
     yield Above(fields["cargo"], range(2, 12))
@@ -58,7 +58,7 @@ def _round(fields: Fields, rolls: int) -> Iterator[Above]:
 
 
 def _plain(field: Floats, size: int, fields: Fields) -> Iterator[Above]:
-    """A field with no features of its own is cut into up to twelve equal stretches."""
+    """The default features of a field, which cut its range into up to twelve equal stretches."""
     width = ceil(size / 12)
     yield Above(field, range(0, size - 1, width), width)
 
@@ -85,7 +85,7 @@ def _leads(lead: Floats, size: int, fields: Fields) -> Iterator[Above]:
 
 
 def _nearing(total: Floats, size: int) -> Iterator[Above]:
-    """How near a total is to a race's target: finely at the end, where single points decide."""
+    """Features of a total's distance to a race's target, which are finest near the target."""
     target = size - BEST_SCORE
     yield Above(total, [0], width=target)
     yield Above(total, range(target - 37, target - 13, 8), width=8)
@@ -104,7 +104,7 @@ def _totals(theirs: Floats, size: int, fields: Fields) -> Iterator[Above]:
 
 
 def _pots_left(left: Floats, size: int, fields: Fields) -> Iterator[Above]:
-    """The value of the pots to come grows in a line. Only the last few differ in how to play."""
+    """Features of the pots to come: their value grows in a line, and only the last few differ."""
     yield Above(left, range(2))
     yield Above(left, [0], width=size)
 

@@ -24,7 +24,7 @@ class Index:
 
     @classmethod
     def of(cls, layout: Layout, rows: Ints) -> "Index":
-        """From rows in any order, of which some may be equal."""
+        """Make an index from rows in any order, which may repeat."""
         return cls(layout, rows[np.unique(_keys(layout, rows), return_index=True)[1]])
 
     def __len__(self) -> int:

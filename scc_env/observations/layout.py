@@ -21,7 +21,7 @@ MAX_PLAYERS = 20
 
 
 class Observation(NamedTuple):
-    """What a policy sees in a pot or alone. Every other table's observation starts with these."""
+    """What a policy sees in a pot or alone. Every other observation starts with these fields."""
 
     captured: int  # 0 none, 1 ship, 2 ship and captain, 3 full crew
     rolls_left: int
@@ -41,7 +41,7 @@ SPOT_FIELDS = FIELDS - TURN_FIELDS  # what is seen of the round: point, leaders,
 
 
 class Field(NamedTuple):
-    """A field that a variant adds. Its last may be a tuple, of `length` numbers."""
+    """A field that a variant adds. A variant's last field may be a tuple of `length` numbers."""
 
     size: int
     low: int = 0
@@ -49,7 +49,7 @@ class Field(NamedTuple):
 
 
 def turn_fields(turn: Turn, house: House) -> tuple[Row, Row]:
-    """What a row shows of a turn: before the situation, and after it."""
+    """A turn's fields, in two parts: before the situation in a row, and after it."""
     high = (max(turn.loose) if turn.cargo else 0,)
     return (turn.captured, turn.rolls_left, turn.cargo), high if house.reroll == "either" else ()
 
@@ -112,7 +112,7 @@ class Layout:
 
     @cached_property
     def lows(self) -> Ints:
-        """What `encode` takes off: Stable-Baselines3 cannot take a space that starts below 0."""
+        """The least value of each field. `encode` subtracts it, as Stable-Baselines3 needs."""
         return np.array([column.low for column in self.columns])
 
     @property

@@ -50,7 +50,7 @@ def legal_at(rows: Ints, layout: Layout) -> Bools:
 
 @cache
 def _masks(house: House, count: int) -> Bools:
-    """By `captured` and `rolls_left`, which settle the moves."""
+    """The action masks, indexed by `captured` and `rolls_left`."""
     masks = np.zeros((DICE, house.throws + 1, count), dtype=bool)
     masks[:, house.throws] = action_mask(QUESTION_MOVES, count)
     for turn in turns(house):
@@ -71,7 +71,7 @@ class States:
 
     @cached_property
     def turns(self) -> tuple[Turn, ...]:
-        """The unfinished ones."""
+        """The unfinished turns."""
         return turns(self.layout.house)[: -len(hands(self.layout.house))]
 
     @property
@@ -80,7 +80,7 @@ class States:
         return len(self.situations) * len(self.turns)
 
     def rows(self) -> Ints:
-        """(states, fields)."""
+        """(states, fields): the row of each state."""
         house = self.layout.house
         asked = (
             [rows_of((Turn(house.throws),), self.questions, house)] if len(self.questions) else []
@@ -112,7 +112,7 @@ class States:
         return array[: self.in_turns].reshape(shape)
 
     def number(self, row: Row) -> int:
-        """The state that a row is, or -1."""
+        """The number of a row's state, or -1 if there is no such state."""
         end = len(row) - self.layout.has_high
         dice, situation = (row[:TURN_FIELDS], row[end:]), row[TURN_FIELDS:end]
         turn_numbers, firsts, questions = self._numbers

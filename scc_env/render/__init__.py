@@ -16,7 +16,7 @@ FPS = 2
 
 
 class Renderer:
-    """Loads Pillow and pygame only when a frame is asked for."""
+    """Renders a game in one mode. It loads Pillow and pygame only when a frame needs them."""
 
     def __init__(self, mode: str | None) -> None:
         self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)

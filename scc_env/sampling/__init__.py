@@ -1,1 +1,1 @@
-"""Many games at once."""
+"""Playing many games at once, for vector envs and for simulation."""

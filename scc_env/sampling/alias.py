@@ -10,7 +10,7 @@ _FIVE, _LOW_FIVE = np.array(5, np.uint32), np.array(31, np.uint32)  # NumPy take
 
 
 class AliasTable:
-    """Each row is cut into equal slots, a power of two of them, that hold two columns each.
+    """A table to draw from. Each row has a power of two of equal slots, with two columns each.
 
     One 32-bit draw picks both: its highest bits the slot, and its size the column in the slot. So
     each probability is off by less than 1e-9. A draw's time goes into reading the tables,
@@ -60,7 +60,7 @@ def _random_bits(generator: np.random.Generator, count: int) -> Ints:
 
 
 def _pair_up(amounts: Ints, full: int) -> tuple[Ints, Ints]:
-    """For each slot, how much stays its own and the slot that fills the rest.
+    """For each slot, the share that its own column keeps, and the slot that fills the rest.
 
     The rich fill the poor in order. One who gives too much is filled by the next of the rich.
     Each row's slots average exactly `full`, so nothing passes from one row to the next.

@@ -21,7 +21,7 @@ _BITS = 2**64 - 1
 
 
 def _split_mix(key: Any, counter: int) -> Any:
-    """That number of SplitMix64's stream, for one key or an array. NumPy's cannot skip so."""
+    """The number at `counter` in the SplitMix64 stream of one key, or of an array of keys."""
     bits = (key + (counter * 0x9E3779B97F4A7C15 & _BITS)) & _BITS
     bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 & _BITS
     bits = (bits ^ bits >> 27) * 0x94D049BB133111EB & _BITS
@@ -29,7 +29,7 @@ def _split_mix(key: Any, counter: int) -> Any:
 
 
 def game_keys(seed: int, count: int) -> Keys:
-    """One for each game. More games begin with the same ones."""
+    """A random key for each game. A larger `count` begins with the same keys."""
     return np.random.default_rng(seed).integers(2**64, size=count, dtype=np.uint64)
 
 

@@ -19,7 +19,7 @@ MOST_DIRECT_STATES = 25_000
 
 
 class StagedSampler(Sampler[Ints]):
-    """Draws the throw, the outcome and the next situation in turn. Small at any size.
+    """Draws the throw, the outcome and the next situation in turn, so its tables stay small.
 
     The states are (2, games): the situation or question by number, and the turn.
     """

@@ -1,4 +1,4 @@
-"""Which sampler plays a table."""
+"""Choosing the sampler that plays a table."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ def can_sample(table: Table) -> bool:
 
 
 def sampler_for(table: Table) -> Sampler[Any]:
-    """Raises `NoExactModel` where `can_sample` says no."""
+    """Make the sampler for a table. Raises `NoExactModel` if `can_sample` is false."""
     new = None if table.is_exact else batched_contests(table, 1)
     if new is None:
         return exact_sampler(table.exact_model)

@@ -24,21 +24,21 @@ class Games:
         self.spot[3] += (head_count(self.contests.seated) - 1) * games
 
     def turns_before(self, games: Bools) -> Iterator[tuple[int, Bools]]:
-        """In order, each who throws before player 0 in any of these rounds, and in which."""
+        """Yield, in order, each player who throws before player 0, and a mask of those games."""
         starter, seated = self.contests.starter, self.contests.seated
         games = games & (starter > 0)
         for player in range(1, self.contests.players):
             yield player, games & (starter <= player) & seated[player]
 
     def turns_after(self, games: Bools) -> Iterator[tuple[int, Bools]]:
-        """Likewise for those who throw after player 0."""
+        """Yield, in order, each player who throws after player 0, and a mask of those games."""
         starter, seated = self.contests.starter, self.contests.seated
         last = starter - np.uint8(1)  # 255 where player 0 starts
         for player in range(1, self.contests.players):
             yield player, games & (last >= player) & seated[player]
 
     def after_turn(self, player: int, games: Bools, scores: Ints) -> None:
-        """`scores` is int8, with 0 for the other games."""
+        """Record a player's turn in these games. `scores` is int8, with 0 for the other games."""
         point, leaders, before, after = self.spot
         self.scores[player] += scores
         leaders *= (scores <= point).view(np.int8)
@@ -48,12 +48,12 @@ class Games:
         after -= games.view(np.int8)
 
     def situations(self, player: int) -> Ints:
-        """(fields, games), for a player whose turn it is."""
+        """(fields, games): the situation of a player whose turn it is."""
         shown = self.contests.shown(player, self.scores)
         return np.vstack([self.spot, *shown]) if shown else self.spot
 
     def questions(self, player: int) -> Ints:
-        """(fields, games), for a player who is asked to stay in."""
+        """(fields, games): the situation of a player who is asked to stay in."""
         seated = self.contests.seated
         before, nobody = self.contests.ahead_of(player, seated), np.zeros_like(self.scores)
         spot = [nobody[0], nobody[0], before, head_count(seated) - before - 1]

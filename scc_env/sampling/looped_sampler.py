@@ -14,7 +14,7 @@ from scc_env.sampling.turns import TurnSteps
 
 
 class LoopedSampler(Sampler[Ints]):
-    """The states are (4, games): the node, the loops left, the spot and the turn."""
+    """Draws from a looped model. Its states are (4, games): node, loops left, spot and turn."""
 
     def __init__(self, model: LoopedModel) -> None:
         self._model, self._steps = model, TurnSteps(model.throws, model.layout)

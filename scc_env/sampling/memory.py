@@ -18,7 +18,7 @@ CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.l
 
 
 def bytes_each(table: Table, space: Space[Any], native: bool) -> int:
-    """The most that one more game takes. Its observations and their space are the bulk of it."""
+    """The most bytes that one more game takes, mainly for its observations and their space."""
     observation = prod(space.shape or ()) * np.dtype(space.dtype).itemsize
     shown = 7 * max(
         observation, 8 * len(table.layout.sizes)
@@ -29,7 +29,7 @@ def bytes_each(table: Table, space: Space[Any], native: bool) -> int:
 
 
 def machine_memory() -> int:
-    """In bytes, or the limit of a container or of `ulimit -v` if that is lower."""
+    """The machine's memory in bytes, or the limit of a container or of `ulimit -v` if lower."""
     if not hasattr(os, "sysconf"):
         import psutil
 
@@ -46,7 +46,10 @@ def machine_memory() -> int:
 
 
 def require_memory(what: str, needs: Mapping[str, float], free: float = inf) -> None:
-    """`needs` are in bytes, by the setting that each grows with. `free` is a lower limit."""
+    """Refuse work that cannot fit in memory.
+
+    `needs` are in bytes, by the setting that each grows with. `free` may lower the limit.
+    """
     needed, limit = sum(needs.values()), min(free, machine_memory())
     if needed > limit:
         largest = max(needs, key=needs.__getitem__)

@@ -19,7 +19,7 @@ BLOCK = 2**14  # games at once, which stay in the processor's cache
 
 
 def batched_contests(table: Table, count: int) -> Contests | None:
-    """So many new contests, with the agent to start.
+    """Make a batch of new contests, with the agent to start.
 
     None if only the dealer can play them: the variant has no batched form, or an opponent must be
     asked game by game.
@@ -34,7 +34,7 @@ def batched_contests(table: Table, count: int) -> Contests | None:
 def play_out(
     contests: Contests, players: Sequence[Seated], keys: Keys
 ) -> Iterator[tuple[Bools, Ints]]:
-    """After each round and its questions: the games that played it, and its scores by player.
+    """Yield, after each round and its questions, the games that played it and their scores.
 
     A game stops when it is done for player 0.
     """

@@ -66,7 +66,7 @@ class Scorer:
 
 
 def _scorers(table: Table, shrinks: bool) -> list[Scorer | None]:
-    """By player. There is none for one who must be asked throw by throw."""
+    """A `Scorer` for each player, or None for a player who must be asked throw by throw."""
     sizes = range(2 if shrinks else table.players, table.players + 1)
     places = [(before, size - 1 - before) for size in sizes for before in range(size)]
     anywhere = States(Layout(table.house), situations_at(places))
@@ -132,7 +132,7 @@ class RoundSampler(Sampler[Play]):
         states.paid *= ~games
 
     def _play_on(self, states: Play, going: Bools, generator: Generator) -> None:
-        """From the start of a round, until the agent must act or has nothing more to play for."""
+        """Play from the start of a round until the agent must act or has nothing to play for."""
         games, contests = states.games, states.games.contests
         going = going & ~contests.done_for(AGENT)
         if (asked := going & contests.asked[AGENT]).any():

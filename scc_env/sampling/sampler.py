@@ -1,4 +1,4 @@
-"""What the native vector env asks of whatever plays its games."""
+"""The interface through which the native vector env plays its games."""
 
 from abc import ABC, abstractmethod
 from typing import Generic, TypeVar
@@ -11,11 +11,11 @@ S = TypeVar("S")
 
 
 class Sampler(ABC, Generic[S]):
-    """The games' states are apart from it, so that they can go on against other opponents."""
+    """Plays many games. Their states are held outside it, so that opponents can be changed."""
 
     @abstractmethod
     def blank(self, count: int) -> S:
-        """Room for so many games, which have yet to start."""
+        """Allocate the states of `count` games that have not started."""
 
     @abstractmethod
     def restart(self, states: S, games: Bools, generator: Generator) -> None:
@@ -30,8 +30,8 @@ class Sampler(ABC, Generic[S]):
 
     @abstractmethod
     def observe(self, states: S) -> Ints:
-        """(games, fields), as `Layout.encode` gives them."""
+        """(games, fields): the observations, as `Layout.encode` gives them."""
 
     @abstractmethod
     def masks(self, states: S) -> Ints:
-        """(games, moves)."""
+        """(games, moves): the action masks."""

@@ -44,7 +44,7 @@ def _landings(house: House) -> Ints:
 
 
 def choose(computer: Computer, turn: Ints, situations: Ints, draws: Callable[[], Floats]) -> Ints:
-    """The move in each of these games. As with the dealer, a draw is only for a mixed answer."""
+    """The move in each of these games. As in the dealer, only a mixed answer uses a draw."""
     policy, layout = computer.policy, computer.layout
     obs = situations if layout.added else situations[:SPOT_FIELDS]
     rows = numbers_of(layout.house).rows(turn, obs)

@@ -16,7 +16,7 @@ from scc_env.sampling.alias import AliasTable
 
 
 class TurnNumbers:
-    """A question comes first, then `states.turns`, and last the two ways to have answered.
+    """Numbers the agent's turns: a question, then `states.turns`, then the two answers.
 
     So from `finished` on, the player has nothing to do.
     """
@@ -41,7 +41,7 @@ class TurnNumbers:
         return np.concatenate([dice[:TURN_FIELDS], situations, dice[TURN_FIELDS:]])
 
     def padded_rows(self, width: int) -> Ints:
-        """(turns, width): each one's row, with 0 for the situation."""
+        """(turns, width): each turn's row, with 0 for the situation."""
         zeros = np.zeros((width - len(self.fields), len(self.turns)), dtype=np.int16)
         return self.rows(np.arange(len(self.turns)), zeros).T.copy()
 
@@ -64,7 +64,7 @@ class TurnSteps:
         self.table = AliasTable(csr_array(steps.reshape(-1, count)))
 
     def after(self, turn: Ints, actions: Ints, generator: Generator) -> Ints:
-        """A turn that was finished is followed by the first throw of another."""
+        """Draw the turn that follows. After a finished turn comes the first throw of the next."""
         return self.table.draw(turn * self._moves + actions, generator)
 
     def first(self, count: int, generator: Generator) -> Ints:

@@ -1,4 +1,4 @@
-"""What a variant owns. Other code asks it, and never tests which one it is."""
+"""The base class of variants. Other code asks a variant, and never tests which variant it is."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -60,7 +60,7 @@ class Variant(ABC):
 
     @property
     def symmetric(self) -> bool:
-        """Whether opponents have all the agent's moves, and meet no state that it does not."""
+        """Whether opponents have all the agent's moves, and meet only states that it meets."""
         return not self.question
 
     def layout(self, values: Mapping[str, Any]) -> Layout:
@@ -72,11 +72,11 @@ class Variant(ABC):
         """What is played for, as the first round starts in this order."""
 
     def fields(self, values: Mapping[str, Any]) -> tuple[Field, ...]:
-        """Those that `observation` has beyond `Observation`'s, as the contest shows them."""
+        """The fields that `observation` adds to `Observation`, as the contest shows them."""
         return ()
 
     def settings_behind(self, sizes: Sequence[int]) -> dict[str, Any]:
-        """The settings under which `fields` could have these sizes, for a saved model's sake."""
+        """The settings under which `fields` could have these sizes, as in a saved model's space."""
         return {}
 
     def too_large(self, table: TableSettings) -> str:
@@ -85,7 +85,7 @@ class Variant(ABC):
 
     @abstractmethod
     def states(self, table: TableSettings, seats: Sequence[int], is_agent: bool) -> States:
-        """All that the agent, or an opponent, can meet if it starts in one of these seats."""
+        """Every state that the agent, or an opponent, can meet from these starting seats."""
 
     @abstractmethod
     def build_model(self, table: TableSettings) -> ExactModel: ...
@@ -113,7 +113,7 @@ class Variant(ABC):
         return _WHY_INEXACT[table]
 
     def exact_model(self, table: TableSettings) -> ExactModel:
-        """Built on first use, and kept for as long as the table is."""
+        """The table's exact model, built on first use and cached for as long as the table lives."""
         if table not in _MODELS:
             if reason := self.why_inexact(table):
                 raise NoExactModel(reason)
@@ -131,11 +131,11 @@ class Variant(ABC):
         return 1
 
     def fair_value(self, table: TableSettings) -> float:
-        """What each of a table of equals gets."""
+        """The value of each player at a table of equals."""
         return 1 / table.players
 
     def best_win(self, table: TableSettings) -> float:
-        """About how much one win adds to the reward. An interval allows for one that is unseen."""
+        """About how much one win adds to the reward, so that an interval can allow for one more."""
         return 1.0
 
     def chips(self, table: TableSettings, value: Any, rounds: Any) -> Any:
@@ -143,7 +143,7 @@ class Variant(ABC):
         return None
 
     def position(self, obs: AnyObservation, players: int = 0) -> str:
-        """All of an observation but the dice, so that no two at a table of `players` read alike."""
+        """Describe an observation but for its dice, so that no two at the table read alike."""
         text = f"with {spelled(obs.rolls_left, 'throw')} left"
         text += f" and {spelled(obs.after, 'player')} to come"
         if (size := obs.before + 1 + obs.after) < players:
@@ -161,7 +161,7 @@ class Variant(ABC):
         return ""
 
     def lead(self, obs: AnyObservation) -> int | None:
-        """Over the best of the others, as the turn began. None where scores do not add up."""
+        """The lead over the best opponent as the turn began, or None where scores do not add up."""
         return None
 
     def phase(self, table: TableSettings, obs: AnyObservation) -> str:

@@ -22,7 +22,7 @@ class Quantity(NamedTuple):
     against: str = ""  # another expression. The number is then the sign of their difference.
 
     def of(self, obs: AnyObservation) -> Ints:
-        """For an observation whose fields are arrays."""
+        """The quantity's values for an observation whose fields are arrays."""
         values: Ints = eval(self.expression, {"o": obs})
         return np.sign(values - eval(self.against, {"o": obs})) if self.against else values
 
@@ -34,7 +34,7 @@ class Quantity(NamedTuple):
 
 
 def counted(field: str, noun: str, rest: str) -> Quantity:
-    """Such as "with at most one player to come"."""
+    """A quantity that is worded as a count, such as "with at most one player to come"."""
 
     def words(bound: Bound, number: int) -> str:
         return f"{bound} {spelled(number, noun)} {rest}".removeprefix("exactly ")
@@ -43,7 +43,7 @@ def counted(field: str, noun: str, rest: str) -> Quantity:
 
 
 def sized(expression: str, phrase: str) -> Quantity:
-    """Such as "if the point is 8 or more"."""
+    """A quantity that is worded as a size, such as "if the point is 8 or more"."""
     return Quantity(expression, "if", lambda bound, number: phrase.format(_size(bound, number)))
 
 

@@ -73,7 +73,7 @@ class NightForAntes(Night):
         return self.rides, self.pots_left
 
     def payoff(self, player: int) -> float:
-        """An ante counts as lost only once its round is over."""
+        """The player's gain in antes. An ante counts as lost only once its round is over."""
         staked = player in self.order and not self.tied
         return (self.bankrolls[player] - BANKROLL) / ANTE + staked
 
@@ -135,7 +135,7 @@ class NightVariant(Variant):
         return ""
 
     def states(self, table: TableSettings, seats: Sequence[int], is_agent: bool) -> States:
-        """The start moves round the table, so that any seat leads to every place."""
+        """The states of every seat, since the start moves round the table."""
         stages, places = _stages(table[POTS]), places_of(table.players)
         if is_agent:
             questions = [(0, 0, *place, *stage) for place in places for stage in stages if stage[0]]
@@ -148,7 +148,7 @@ class NightVariant(Variant):
         return exact_night(table, self.states(table, table.seats, is_agent=True), rules)
 
     def looped_model(self, table: TableSettings) -> LoopedModel | None:
-        """Our bots count neither ties nor pots, so every pot but the last is like the first."""
+        """A model that repeats the first pot, since built-in bots ignore ties and pots left."""
         if not all(map(bots.is_built_in, table.opponents)):
             return None
         pots = min(table[POTS], 2)

@@ -113,7 +113,7 @@ def _opponents_alike(table: TableSettings) -> bool:
 
 
 def _exact_model(table: TableSettings) -> ExactModel:
-    """The outcomes are the places, to throw again there, and then the shares of the pot."""
+    """Build the model. Its outcomes are the places to throw again, then the shares of the pot."""
     places = _places(table, table.seats)
     shares = [0.0, *(1 / winners for winners in range(1, table.players + 1))]
     targets: list[Place | float] = [*places, *shares]
@@ -122,7 +122,7 @@ def _exact_model(table: TableSettings) -> ExactModel:
 
     @cache
     def opponent_turn(player: int, place: Place) -> csr_array:
-        """(standings before, standings after)."""
+        """(standings before, standings after): transition probabilities of an opponent's turn."""
         scores = opponent_scores(table, player, situations_at([place]))
         return scattered(scores, next_standing(), standings_after(place[0] + 1))
 

@@ -62,7 +62,7 @@ class SoloVariant(Variant):
         return States(table.layout, situations_at([(0, 0)]))
 
     def build_model(self, table: TableSettings) -> ExactModel:
-        """One opening and one situation. Each score is an outcome of its own."""
+        """Build a model with one opening, one situation, and an outcome for each score."""
         return ExactModel(
             states=self.states(table, table.seats, is_agent=True),
             throws=throws_of(table.layout, table.luck),

@@ -1,4 +1,4 @@
-"""Between an env's arrays and named observations, given only the observation space."""
+"""Converting between an env's arrays and named observations, given only the observation space."""
 
 from collections.abc import Sequence
 from functools import lru_cache

@@ -37,7 +37,7 @@ class Tallies(Contests):
 
 
 class TallyVariant(Variant):
-    """Its contest is a `Tally`, from which the exact model for two players is derived."""
+    """A variant whose contest is a `Tally`, from which the two-player exact model is derived."""
 
     usual_players, judged_whole = 2, True
     value_note = "Equal totals share the win, so a tie between two counts as half."

@@ -12,11 +12,11 @@ import numpy as np
 
 
 def seed_global_generators(seed: int) -> None:
-    """Seed every global generator. NumPy's takes only the lowest 32 bits of the seed."""
+    """Seed every global generator. NumPy's takes the seed's lowest 32 bits, and torch's 64."""
     random.seed(seed)
     np.random.seed(seed % 2**32)  # noqa: NPY002
     if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)
+        torch.manual_seed(seed % 2**64)
 
 
 @contextmanager

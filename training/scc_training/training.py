@@ -164,7 +164,7 @@ def _report(request: Request, plan: Plan, table: Table, folder: Path, verbose: b
 
 
 def _report_table(plan: Plan) -> Table:
-    """Of a range of sizes, the nearest to four. A self-taught model meets the equilibrium."""
+    """The report's table: the size nearest to four, and against `nash` after self-play."""
     table = min(plan.tables, key=lambda each: abs(each.players - 4))
     if plan.runs[0].self_play:
         return load_table(table.variant, {**table.settings(), "opponents": "nash"})

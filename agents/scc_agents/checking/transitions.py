@@ -1,4 +1,4 @@
-"""Finding stored steps that the game cannot have produced, and what is likely to have."""
+"""Finding stored steps that the game cannot have produced, and their likely cause."""
 
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -101,7 +101,7 @@ def check_transitions(
 
 
 def _column(name: str, given: Any, rows: int, kinds: int = 0, words: str = "") -> NDArray[Any]:
-    """One number for each row. With `kinds`, it is a whole number below that."""
+    """Check that a column has a number for each row: a whole number below `kinds`, if given."""
     column = numbers_in(name, given)
     if column.size != rows:
         raise InputError(f"{name} has shape {column.shape}, but terminated has {rows:,} rows")
@@ -116,7 +116,7 @@ def _repeats(*columns: Ints) -> bool:
 
 
 def _matches(stored: Transitions, dynamics: Dynamics, ids: ObservationIds) -> Bools:
-    """(4, rows): whether each is possible as it is, and with another flag, next or reward."""
+    """(4, rows): whether each step is possible as stored, or with another flag, next or reward."""
     found = np.zeros((4, len(stored.state)), dtype=bool)
     states = np.flatnonzero(dynamics.index.live & np.isin(ids.of, stored.state))
     for first in range(0, len(states), BLOCK):

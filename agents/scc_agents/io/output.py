@@ -45,7 +45,7 @@ def check_marked_file(path: Path) -> None:
 
 
 def write_marked_file(path: Path, content: bytes | str) -> None:
-    """Write a file whose content includes `MARK`, in place of nothing but another such file."""
+    """Write a file whose content includes `MARK`. It may replace only another marked file."""
     assert MARK.encode() in _as_bytes(content)
     check_marked_file(path)
     write_atomically(path, content)
@@ -67,7 +67,7 @@ class ResultsFolder:
         writable_folder(self.path)
 
     def write(self, files: Mapping[str, bytes | str]) -> None:
-        """Replace the earlier results by these, which are named by their relative paths."""
+        """Replace the earlier results with these files, which are named by their relative paths."""
         contents = {name: _as_bytes(content) for name, content in files.items()}
         new = [(name, hashlib.sha256(data).hexdigest()) for name, data in contents.items()]
         drafts = writable_folder(self.path) / _DRAFTS
@@ -101,7 +101,7 @@ class ResultsFolder:
         return json.dumps({"kind": self.kind, "files": files}).encode()
 
     def _ours(self, wanted: Iterable[str]) -> dict[str, str]:
-        """The hash of each file that is still as we wrote it. Raises if a wanted one is not."""
+        """The hash of each file that is as we wrote it. Raises if a wanted file is not."""
         with writing_to(self.path):
             listed = self._listed()
             hashes = {digest for _, digest in listed}
@@ -135,7 +135,7 @@ def writable_folder(folder: Path) -> Path:
 
 
 def numbered_folder(parent: Path, stem: str) -> Path:
-    """Make `stem_1`, or the next after those there. Making it is the claim, so none is shared."""
+    """Make the next free folder of `stem_1`, `stem_2`... Two callers never get the same folder."""
     names = (
         re.fullmatch(rf"{re.escape(stem)}_(\d+)", p.name) for p in writable_folder(parent).iterdir()
     )
@@ -149,7 +149,7 @@ def numbered_folder(parent: Path, stem: str) -> Path:
 
 @contextmanager
 def writing_to(path: Path) -> Iterator[None]:
-    """Before any work is done, a place that cannot be written to is bad input."""
+    """Turn an `OSError` in the block into an `InputError` that says the path cannot be written."""
     try:
         yield
     except OSError as error:

@@ -12,7 +12,7 @@ from scc_play.terminal.players import LUCKS, checked_name, usual_name, what_luck
 
 
 class Question(NamedTuple):
-    """`read` turns what was typed into the answer, or raises an InputError that says why not."""
+    """A question whose `read` turns typed text into the answer, or raises an `InputError`."""
 
     text: str
     default: str
@@ -95,7 +95,7 @@ _WORDINGS = {
 
 
 def about(setting: Setting[Any]) -> Question | None:
-    """None for a setting that only a flag can change."""
+    """The question that asks for a setting, or None if only a flag can change it."""
     if setting.name not in _WORDINGS:
         return None
     text, choices, note, for_scripts = _WORDINGS[setting.name]

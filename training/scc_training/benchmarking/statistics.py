@@ -23,7 +23,7 @@ def iqm(*strata: Floats, axis: int = -1) -> Any:
 
 
 def interval(strata: Sequence[Floats]) -> tuple[Any, Any] | None:
-    """A 95% interval for `iqm`, from resampling each task's seeds. None if any has only one.
+    """A 95% interval for `iqm`, by resampling each task's seeds. None if a task has one seed.
 
     A percentile interval from few seeds is too narrow. Its level is raised to make up for that,
     as Student's t widens a normal interval: this is the expanded percentile interval.

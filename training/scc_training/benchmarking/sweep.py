@@ -96,7 +96,7 @@ class FailedRun(UserWarning):
 
 
 def _place(name: str, first: list[str]) -> tuple[int, str]:
-    """In the order given, and then those that an earlier command left."""
+    """A sort key: names in the order given, and then the names that an earlier command left."""
     return (first.index(name) if name in first else len(first)), name
 
 

@@ -1,4 +1,4 @@
-"""What an algorithm is handed, and running one algorithm on it."""
+"""The `Task` that an algorithm is given, its step meter, and running one algorithm on a task."""
 
 import os
 import time
@@ -41,7 +41,7 @@ class Budget:
 
 
 class Checkpoint(NamedTuple):
-    """Its value and regret are None if the algorithm had not yet called `watch`."""
+    """An evaluation during a run. Value and regret are None until the algorithm calls `watch`."""
 
     steps: int
     value: float | None
@@ -80,7 +80,7 @@ class StepMeter:
         raise InputError(_ONE_PROCESS)
 
     def seed_for(self, given: Seeds) -> int:
-        """Mixed with the run's, so that `reset(seed=0)` does not give every run the same dice."""
+        """Mix an env's seed with the run's, so that `reset(seed=0)` gives each run other dice."""
         if os.getpid() != self._process:
             raise InputError(_ONE_PROCESS)
         self._look_again = True
@@ -195,7 +195,10 @@ def run_algorithm(
     scramble: Scramble | None = None,
     on_step: Callable[[], None] = lambda: None,
 ) -> Outcome:
-    """Raises what `learn` raises, and `InputError` if it leaves nothing to evaluate."""
+    """Run an algorithm until its budget is spent.
+
+    Raises what `learn` raises, and `InputError` if it leaves nothing to evaluate.
+    """
     seed_global_generators(seed)
     meter = StepMeter(budget, seed, scramble, on_step)
     with suppress(RunOver):
@@ -216,7 +219,7 @@ def run_algorithm(
 
 
 def run_as_plain_data(*arguments: Any) -> tuple[list[tuple[Any, ...]], int, list[str]]:
-    """`run_algorithm` in a student's process, which can send back nothing else."""
+    """Call `run_algorithm`, and return plain data that a student's process can send back."""
     curve, used, notes = run_algorithm(*arguments)
     return list(map(tuple, curve)), used, notes
 

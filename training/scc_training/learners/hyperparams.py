@@ -20,7 +20,7 @@ def within(default: float, low: float, high: float) -> Any:
 
 @dataclass(frozen=True)
 class Hyperparams:
-    """Names are Stable-Baselines3's wherever it has the setting.
+    """The settings that all learners have, under Stable-Baselines3's names where it has them.
 
     Steps are the env's, forced throws included. Batches and buffers hold decisions alone.
     """

@@ -8,7 +8,6 @@ import faulthandler
 import io
 import mmap
 import os
-import random
 import signal
 import sys
 import traceback
@@ -24,7 +23,6 @@ from struct import iter_unpack
 from typing import Any, NoReturn, Protocol
 from warnings import catch_warnings
 
-import numpy as np
 from numpy.random import get_state as numpy_state
 
 from scc_agents.loading.source import attribute_of, describe_error, own_line, run_file
@@ -36,6 +34,7 @@ from scc_env.policies.adapting import adapt, read_as
 from scc_env.policies.protocol import Adapted, PurePolicy, is_function, predict, require_fit
 from scc_env.policies.unwrapping import view_of
 from scc_env.variants import VARIANTS
+from scc_training.global_generators import seed_global_generators
 from scc_training.processes.messages import Launch
 
 TELL_STACK = getattr(signal, "SIGUSR2", 0)
@@ -168,8 +167,7 @@ def _set_up(launch: Launch) -> None:
     sys.argv = [str(launch.code)]
     sys.path.insert(0, str(launch.home))
     sys.dont_write_bytecode = True
-    random.seed(launch.seed)
-    np.random.seed(launch.seed % 2**32)  # noqa: NPY002 (so that the same inputs give the same grade)
+    seed_global_generators(launch.seed)  # so that the same inputs give the same grade
 
 
 def _describe(error: BaseException, home: Path) -> str:
