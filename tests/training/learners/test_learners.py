@@ -52,7 +52,7 @@ def weights(learner):
     [
         ("ppo", {"n_envs": 1024, "batch_size": 512, **QUICK}),
         ("a2c", {"n_envs": 256, **QUICK}),
-        ("dqn", {"n_envs": 2048, "batch_size": 256, "target_update_interval": 10_000, **QUICK}),
+        ("dqn", {"n_envs": 1024, "batch_size": 256, "target_update_interval": 10_000, **QUICK}),
         ("q", {}),
     ],
 )
