@@ -16,7 +16,6 @@ from scc_env.observations.actions import action_mask, read_move
 from scc_env.observations.encodings import Indexed, encoding_named
 from scc_env.observations.index import Index
 from scc_env.observations.layout import AnyObservation
-from scc_env.policies.wrappers import TRIAL_MASK, trial_mask
 from scc_env.render import FPS, RENDER_MODES, Renderer
 from scc_env.render.scene import make_scene
 from scc_env.settings import AGENT
@@ -49,7 +48,7 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
 
     @property
     def dealer(self) -> Dealer:
-        if self._dealer is None or TRIAL_MASK.get() is not None:
+        if self._dealer is None:
             raise ResetNeeded("the game has not started: call reset() first")
         return self._dealer
 
@@ -88,8 +87,6 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
 
     def action_masks(self) -> Ints:
         """1 for each legal action, and always for ROLL, as MaskablePPO expects."""
-        if (mask := trial_mask()) is not None:
-            return mask
         return action_mask(self.dealer.view(AGENT)[1], self._moves).copy()
 
     @property
@@ -126,7 +123,7 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
         return _DYNAMICS[self.table]
 
     def _apply(self, function: Callable[..., Any], *args: Any) -> Any:
-        """Call a function on this env. Evaluation uses it to reach an env in a worker process."""
+        """Call a function on this env. A vector env can call this in the worker that has it."""
         return function(self, *args)
 
     def _observe(self, dealer: Dealer) -> tuple[Any, Info]:

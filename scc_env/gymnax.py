@@ -1,5 +1,7 @@
 """The envs under `jax.jit`, as gymnax environments. This module needs the `jax` extra.
 
+Importing it registers the ids with gymnax.
+
 No rule is written here. A step draws from the alias tables that the NumPy vector env's
 `StagedSampler` makes of a table's exact model.
 """
@@ -8,6 +10,7 @@ from functools import partial
 from typing import Any
 
 import gymnasium
+import gymnax
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -23,7 +26,7 @@ from scc_env.observations.features import thermometer
 from scc_env.policies.unwrapping import table_of
 from scc_env.sampling.alias import DRAWS, AliasTable
 from scc_env.sampling.exact_samplers import StagedSampler
-from scc_env.variants import variant_named
+from scc_env.variants import VARIANTS, variant_named
 
 __all__ = ["EnvParams", "EnvState", "GymnaxEnv", "make"]
 
@@ -251,3 +254,7 @@ def _checked(action: Any) -> Array:
             "use jax.vmap for a batch"
         )
     return array.astype(jnp.int32)
+
+
+for _variant in VARIANTS.values():
+    gymnax.register(_variant.env_id, partial(GymnaxEnv, _variant.env_id))

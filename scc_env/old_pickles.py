@@ -71,6 +71,10 @@ def _mistake_1_0(old: Attributes) -> Attributes:
     return old | {"move": move, "chance": chance, "best": best}
 
 
+def _batched(old: Attributes) -> Attributes:
+    return old | {"output": "probs" if old["output"] == "chances" else old["output"]}
+
+
 # By old module and name: the module that has it today, and any conversion of its attributes.
 MOVED: dict[str, dict[str, str | tuple[str, Convert]]] = {
     # 1.0.0 and 1.1.0
@@ -92,7 +96,6 @@ MOVED: dict[str, dict[str, str | tuple[str, Convert]]] = {
     "scc_agents.simulation": {"Estimate": "scc_agents"},
     "scc_agents.solver": {"ActionValues": __name__, "Solution": "scc_agents"},
     # 1.1.0
-    "scc_env.batches": {"Batched": "scc_env.policies.batched"},
     "scc_env.states": {"States": ("scc_env.observations.states", _states)},
     "scc_env.tabulated": {"Tabulated": "scc_env.policies.tabulated"},
     "scc_agents.grading": {},
@@ -103,6 +106,8 @@ MOVED: dict[str, dict[str, str | tuple[str, Convert]]] = {
     "scc_agents.text.display": {"Rows": "scc_agents.io.display"},
     "scc_training.classes.grading": {"GradedClass": "scc_training.classes.policy_grading"},
     # 1.1.0 and 1.2.0
+    "scc_env.batches": {"Batched": ("scc_env.policies.declared:Declared", _batched)},
+    "scc_env.policies.batched": {"Batched": ("scc_env.policies.declared:Declared", _batched)},
     "scc_agents.checking.values": {"Values": "scc_agents"},
     "scc_agents.display": {"Rows": "scc_agents.io.display"},
     "scc_agents.policies": {},
@@ -119,7 +124,8 @@ def names_once_in(module: str) -> Callable[[str], Any]:
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
         if isinstance(home := MOVED[module][name], str):
             return resolve_name(f"{home}:{name}")
-        return _converting(resolve_name(f"{home[0]}:{name}"), home[1])
+        path, convert = home  # The path names the class too, if that was renamed.
+        return _converting(resolve_name(path if ":" in path else f"{path}:{name}"), convert)
 
     return find
 

@@ -19,7 +19,6 @@ from scc_env.envs import CheckupEnv, MatchEnv, NightEnv, RaceEnv, ShipCaptainCre
 from scc_env.game.rules import DICE
 from scc_env.observations.actions import spell_moves
 from scc_env.observations.encodings import encoding_named
-from scc_env.policies.wrappers import TRIAL_MASK, trial_mask
 from scc_env.sampling.factory import can_sample, sampler_for
 from scc_env.sampling.memory import bytes_each, require_memory
 from scc_env.specs import PlainSpec
@@ -62,7 +61,7 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
 
     @property
     def states(self) -> Any:
-        if self._states is None or TRIAL_MASK.get() is not None:
+        if self._states is None:
             raise ResetNeeded("the games have not started: call reset() first")
         return self._states
 
@@ -104,8 +103,6 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
         return self._observe(states), rewards, over, truncated, info
 
     def action_masks(self) -> Ints:
-        if (mask := trial_mask()) is not None:
-            return np.tile(mask, (self.num_envs, 1))
         return self._sampler.masks(self.states)
 
     def _cut_short(self, rewards: Floats) -> Bools:

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 PACKAGES = ["scc_env", "agents/scc_agents", "agents/scc_play", "training/scc_training"]
 # From the bottom up. A part of scc_env imports only from the lines above its own.
 LAYERS = [
-    "arrays checks words",
+    "arrays checks global_generators words",
     "game",
     "observations",
     "bots settings",

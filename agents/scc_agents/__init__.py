@@ -16,7 +16,7 @@ from scc_agents.solving.nash import Equilibrium, equilibrium, exploitability
 from scc_agents.solving.solver import Solution, solve
 from scc_env import NoExactModel, PolicyError
 from scc_env.checks import PolicyWarning
-from scc_env.policies.batched import batched
+from scc_env.policies.declared import batched, single
 
 __all__ = [
     "Checkup",
@@ -45,6 +45,7 @@ __all__ = [
     "load",
     "record",
     "simulate",
+    "single",
     "solve",
     "values",
 ]

@@ -16,7 +16,8 @@ from scc_env.engine.table_setup import make_table, prepare, refuse_optimal, tabl
 from scc_env.game.rules import Move
 from scc_env.observations.actions import Answer, as_answer
 from scc_env.observations.layout import FIELDS, MAX_PLAYERS, AnyObservation, Layout, flat
-from scc_env.policies.protocol import Policy, PurePolicy, ask, is_function
+from scc_env.policies.pipeline import Pipeline, ask
+from scc_env.policies.protocol import Policy, PurePolicy
 from scc_env.table import Table
 from scc_env.variants.base import Variant
 from scc_env.variants.pot import POT
@@ -88,7 +89,7 @@ def seat_policy(source: str, players: int, variant: Variant = POT, **settings: A
         return bots.get(name)
     table = make_table(variant, players=min(max(players, 2), MAX_PLAYERS), **settings)
     policy = None if name == "nash" else _loaded(source, table)
-    if players > MAX_PLAYERS and (policy is None or not is_function(policy)):
+    if players > MAX_PLAYERS and not (isinstance(policy, Pipeline) and policy.on_names):
         raise InputError(f"{source} plays at tables of up to {MAX_PLAYERS}, not {players}")
     if policy is None and variant.why_no_equilibrium():
         raise InputError(f"'nash' is solved for a pot, not for a {variant.name}: try 'sharp'")

@@ -3,23 +3,15 @@
 from itertools import accumulate
 from typing import Any
 
-import numpy as np
-
 from scc_env import bots
 from scc_env.game.rules import Move
 from scc_env.observations.layout import Layout, Row
-from scc_env.policies.protocol import (
-    Policy,
-    as_probs,
-    blame,
-    is_function,
-    is_known_pure,
-    predict,
-    require_fit,
-)
+from scc_env.policies.pipeline import adapted
+from scc_env.policies.protocol import Policy, is_known_pure
 
 Mix = tuple[float, ...]  # running sums of the probabilities of KEEP and of the moves after it
 REMEMBERED = 100_000
+_MOVES = tuple(Move)
 
 
 class Computer(dict[Row, Move | Mix]):
@@ -31,13 +23,12 @@ class Computer(dict[Row, Move | Mix]):
     """
 
     def __init__(self, policy: Policy, layout: Layout) -> None:
-        require_fit(policy, layout)
-        self.policy: Any = policy
+        self.policy = policy
         # Our bots see only the round at hand, which leaves far fewer rows to remember.
         self.layout = Layout(layout.house) if bots.is_built_in(policy) else layout
-        self.pure = is_known_pure(policy)
-        self.watches = not self.pure and not is_function(policy)
-        self._memory: dict[str, Any] = {}
+        self.adapted = adapted(policy, self.layout)
+        self.pure, self.watches = is_known_pure(policy), self.adapted.remembers
+        self._state: Any = None
 
     def __missing__(self, row: Row) -> Move | Mix:
         answer = self._answer(row)
@@ -48,19 +39,5 @@ class Computer(dict[Row, Move | Mix]):
         return answer
 
     def _answer(self, row: Row) -> Move | Mix:
-        policy, layout = self.policy, self.layout
-        try:
-            answers = self._predict(row) if self.watches else [policy(layout.named(row))]
-        except (Exception, SystemExit) as error:
-            blame(policy, error, layout.named(row))
-        if not self.watches and type(answers[0]) in (bool, float) and answers[0] in (0, 1):
-            return Move(answers[0])
-        [each] = as_probs(policy, answers, np.array([row]), layout).tolist()
-        return Move(each.index(1)) if 1 in each else tuple(accumulate(each[Move.KEEP :]))
-
-    def _predict(self, row: Row) -> Any:
-        observations = self.layout.encode(row)[None]
-        actions, state = predict(self.policy, observations, **self._memory)
-        if state is not None:
-            self._memory = {"state": state}
-        return actions
+        probs, self._state = self.adapted.play(row, self._state)
+        return _MOVES[probs.index(1)] if 1 in probs else tuple(accumulate(probs[Move.KEEP :]))

@@ -2,29 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
 
 from scc_env import bots
-from scc_env.arrays import Ints
 from scc_env.bots import Bot
-from scc_env.checks import InputError, luck_score, whole_number
-from scc_env.game.rules import SCORES, Move
+from scc_env.checks import ImpurePolicy, InputError, luck_score, whole_number
 from scc_env.observations.encodings import encoding_named
 from scc_env.observations.layout import MAX_PLAYERS
-from scc_env.observations.states import States
 from scc_env.policies.adapting import adapt
-from scc_env.policies.protocol import ImpurePolicy, Policy
+from scc_env.policies.protocol import Policy
+from scc_env.policies.showing import view_in
 from scc_env.policies.tabulated import Tabulated, probs_of
-from scc_env.policies.unwrapping import view_in
-from scc_env.settings import AGENT, is_list, one_each
+from scc_env.policies.trials import sampled_states
+from scc_env.settings import is_list, one_each
 from scc_env.table import Table
 from scc_env.variants.base import Variant
 from scc_env.words import name_of
-
-TRIED = 100  # situations that a policy is tried on, where there are too many for all
 
 
 def make_table(variant: Variant, **given: Any) -> Table:
@@ -104,7 +99,7 @@ def _with_opponents(table: Table) -> Table:
         try:
             ready[key] = _tabulated(table, policy, sorted(seats))
         except ImpurePolicy as error:
-            ready[key], impurity = policy, str(error)
+            ready[key], impurity = policy, error.worded(advice="")
     return replace(table, opponents=tuple(ready[id(p)] for p in given), impurity=impurity)
 
 
@@ -135,23 +130,8 @@ def _tabulated(
         return policy
     if not table.variant.too_large(table):
         states = table.variant.states(table, seats, is_agent)
-        return Tabulated(name_of(policy), states, probs_of(policy, states))
-    probs_of(policy, States(table.layout, _some_situations(table, is_agent)))
+        return Tabulated(
+            name_of(policy), states, probs_of(policy, states, table if is_agent else None)
+        )
+    probs_of(policy, sampled_states(table, is_agent))
     return policy
-
-
-def _some_situations(table: Table, is_agent: bool) -> Ints:
-    """Sample situations from all through the game, at a table with too many to list."""
-    generator, met = np.random.default_rng(0), []
-    for seat in islice(cycle(table.seats), TRIED):
-        game = table.game(seat)
-        while game.player is not None:
-            if game.contest.asking is not None:
-                game = game.after_move(Move.ROLL)
-                continue
-            if (game.player == AGENT) == is_agent:
-                met.append(game.situation)
-            game = game.after_turn(SCORES[generator.integers(len(SCORES))])
-        if len(met) >= TRIED:
-            break
-    return generator.permutation(np.unique(met, axis=0))[:TRIED]

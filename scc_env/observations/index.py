@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from scc_env.arrays import Bools, Ints
-from scc_env.checks import PolicyError, whole_number
+from scc_env.checks import WrongTable, whole_number
 from scc_env.observations.layout import AnyObservation, Layout
 
 
@@ -53,7 +53,7 @@ class Index:
         numbers = self.find(rows)
         if (numbers < 0).any():
             obs = self.layout.named(rows[numbers.argmin()].tolist())
-            raise PolicyError(f"it goes by the index of another table, which has no {obs}")
+            raise WrongTable(f"goes by the index of another table, which has no {obs}")
         return numbers
 
     @cached_property

@@ -1,127 +1,98 @@
-"""Checks that a policy's answers can be trusted, whatever kind of agent gives them."""
+"""Checks that a policy's answers depend on the observation alone."""
 
 import random
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from inspect import getclosurevars, isclass, isfunction, ismethod, ismodule
 from typing import Any
 
 import numpy as np
 
 from scc_env.arrays import Floats, Ints
-from scc_env.checks import PolicyError, PolicyWarning
+from scc_env.checks import ImpurePolicy, PolicyWarning
 from scc_env.game.rules import Move
-from scc_env.observations.layout import TURN_FIELDS, AnyObservation, Layout
-from scc_env.observations.states import States, hands, rows_of
-from scc_env.policies.protocol import Policy, PurePolicy, RemoteFunction, ask, impure, is_function
+from scc_env.observations.states import States
+from scc_env.policies.protocol import Adapted, Policy
+from scc_env.policies.recognised import BatchPolicy
 from scc_env.words import name_of
 
-BATCH = 2**16  # rows asked about at once
-SECOND_ASKS = (4_000, 20_000)  # at least and at most
-SUSPECT_ASKS = 200_000  # for a function that has drawn from a global generator
-SINGLE_ASKS = (24, 1_000)  # at first, and once one of those differs from its batch
-ROUNDING = 0.02  # between batches of different sizes, for half-precision floats
-NEAR_TIES = 0.005  # the share of choices at which such rounding may change a greedy move
+SECOND_ASKS = (4_000, 20_000)  # An agent is asked again at least and at most so many times.
+SUSPECT_ASKS = 200_000  # So many, if it has drawn from a generator.
+ASKED_ALONE = 24  # choices of a batch, which are also asked about one at a time
 
 
-def checked_probs(policy: Policy, rows: Ints, layout: Layout) -> Floats:
-    """Ask about each row, and then about some again. The answers must be the same."""
-    generators = policy.global_generators if isinstance(policy, RemoteFunction) else _generators
-    before = generators()
-    batches = [ask(policy, rows[i : i + BATCH], layout) for i in range(0, len(rows), BATCH)]
-    probs = np.vstack(batches)
-    if isinstance(policy, PurePolicy):
-        return probs
-    least, most = SECOND_ASKS
-    if is_function(policy):  # in another order, which shows up a memory
-        count = min(max(len(rows), least), most) if before == generators() else SUSPECT_ASKS
-        picks = np.random.default_rng(0).integers(len(rows), size=count)
-        again = np.array_split(picks, count // least)
-    else:  # in the same batch, since a network rounds differently in another
-        again = [np.arange(len(batches[0]))] * min(-(-least // len(rows)), 20)
-    for picks in again:
-        differs = abs(ask(policy, rows[picks], layout) - probs[picks]).max(axis=1) > 1e-6
-        if differs.any():
-            obs = layout.named(rows[picks[differs.argmax()]].tolist())
-            raise impure(policy, f"it gave two answers to {obs}")
-    if not is_function(policy):
-        _require_same_alone(policy, rows, probs, layout)
-    return probs
-
-
-def _generators() -> tuple[object, ...]:
-    _, key, *rest = np.random.get_state()  # noqa: NPY002
-    return random.getstate(), np.asarray(key).tobytes(), rest
-
-
-def _require_same_alone(policy: Policy, rows: Ints, probs: Floats, layout: Layout) -> None:
-    """An env asks about one observation at a time, so a batch must change no answer."""
-    generator, moves = np.random.default_rng(0), probs.argmax(axis=1)
-    weights = 1 / np.bincount(moves)[moves]  # so that a rare move is tried as often as any
-    for count in SINGLE_ASKS:
-        size = min(count, len(rows))
-        picks = generator.choice(len(rows), size, replace=False, p=weights / weights.sum())
-        alone = np.array([_ask_alone(policy, row, layout) for row in rows[picks]])
-        differing = picks[abs(alone - probs[picks]).max(axis=1) > ROUNDING]
-        if len(differing) <= NEAR_TIES * size:
-            return
-    raise PolicyError(
-        f"policy {name_of(policy)!r} answers differently in a batch and one at a time, as for "
-        f"{layout.named(rows[differing[0]].tolist())}: look for a softmax, a mean or an argmax "
-        "over the batch's axis, such as dim=0"
+def impure(sign: str) -> ImpurePolicy:
+    """The error for a policy that has shown this sign of being random or having memory."""
+    return ImpurePolicy(
+        f"is random or has memory ({sign})",
+        advice="for an exact value, have it return its probability of KEEP from the observation "
+        "alone. Otherwise use simulate()",
     )
 
 
-def _ask_alone(policy: Policy, row: Ints, layout: Layout) -> Floats:
-    try:
-        return np.asarray(ask(policy, row[None], layout)[0])
-    except PolicyError:  # a squeeze() or an exported graph may not take a batch of one
-        return np.asarray(ask(policy, np.array([row, row]), layout)[0])
+def second_asks(count: int, in_batches: bool, is_suspect: bool) -> Iterator[Ints]:
+    """Which of so many choices to ask about again, in rounds that each hold a choice only once.
+
+    Another order shows up a memory. A batch keeps its order, since a network's rounding may not.
+    """
+    least, most = SECOND_ASKS
+    wanted = SUSPECT_ASKS if is_suspect else min(max(count, least), most)
+    generator = np.random.default_rng(0)
+    for _ in range(min(-(-wanted // count), 20 if in_batches else SUSPECT_ASKS)):
+        yield np.arange(count) if in_batches else generator.permutation(count)[:wanted]
 
 
-def warn_if_unnamed(function: Callable[[Any], Any], layout: Layout, gives: str) -> None:
-    """`lambda s: q[s].argmax()` expects what the env gives. A defaultdict would not even fail."""
-    reads: set[str] = set()
-    for row in some_choices(layout).tolist():
-        with suppress(Exception, SystemExit):  # it will be asked again, and blamed then
-            function(_watched(layout.named(row), reads))
-        if reads - set(dir(tuple)):
-            return
-    if reads:
-        warnings.warn(
-            f"{name_of(function)!r} is a plain function, so it gets the named observation, but it "
-            f"reads no field by name. This env gives {gives}: to play on that, pass the array, "
-            "dict or network itself, or batched(lambda batch: [play(x) for x in batch], 'actions')",
-            PolicyWarning,
-            stacklevel=2,
-        )
+def asked_alone(probs: Floats) -> Ints:
+    """Which choices of a batch to ask about one at a time. A rare move is as likely as any."""
+    moves = probs.argmax(axis=1)
+    weights = 1 / np.bincount(moves)[moves]
+    size = min(ASKED_ALONE, len(probs))
+    return np.random.default_rng(0).choice(len(probs), size, False, weights / weights.sum())
 
 
-def _watched(obs: AnyObservation, reads: set[str]) -> AnyObservation:
-    """A copy that notes each attribute that is read, and each use of it as a tuple."""
+def watch_generators(agent: object) -> Callable[[], bool]:
+    """A function that tells whether a global generator, or one that the agent holds, has moved."""
+    held = list(_generators_in(agent, depth=3))
 
-    def noting(name: str) -> Callable[..., Any]:
-        def method(self: Any, *args: Any) -> Any:
-            reads.add(args[0] if name == "__getattribute__" and args[0] in dir(obs) else name)
-            return getattr(type(obs), name)(self, *args)
+    def states() -> list[object]:
+        _, key, *rest = np.random.get_state()  # noqa: NPY002
+        return [random.getstate(), np.asarray(key).tobytes(), rest, *map(_state, held)]
 
-        return method
-
-    uses = ("__getattribute__", "__getitem__", "__iter__", "__hash__", "__repr__")
-    return type(type(obs).__name__, (type(obs),), {name: noting(name) for name in uses})(*obs)
+    before = states()
+    return lambda: states() != before
 
 
-def some_choices(layout: Layout) -> Ints:
-    """Rows for trying a policy out: a full crew with each cargo, and every other field at 0."""
-    crews = tuple(hand._replace(rolls_left=1) for hand in hands(layout.house) if hand.cargo)
-    situation = np.zeros((1, len(layout.sizes) - TURN_FIELDS - layout.has_high), np.int16)
-    return rows_of(crews, situation, layout.house).astype(np.int64)
+def _state(generator: Any) -> object:
+    if isinstance(generator, random.Random):
+        return generator.getstate()
+    is_legacy = isinstance(generator, np.random.RandomState)
+    return str(generator.get_state()[2] if is_legacy else generator.bit_generator.state)
+
+
+def _generators_in(thing: Any, depth: int) -> Iterator[Any]:
+    """The random generators among a thing's attributes, or among the variables that it uses."""
+    if type(thing) in (random.Random, np.random.Generator, np.random.RandomState):
+        yield thing
+    elif depth and not ismodule(thing) and not isclass(thing):
+        parts = [*getattr(thing, "__dict__", {}).values()]
+        if ismethod(thing):
+            parts = [thing.__self__, thing.__func__]
+        elif isfunction(thing):
+            with suppress(ValueError):  # It may use a variable that has no value yet.
+                used = getclosurevars(thing)
+                parts = [*used.nonlocals.values(), *used.globals.values()]
+            parts += thing.__defaults__ or ()
+        for part in parts:
+            yield from _generators_in(part, depth - 1)
 
 
 def warn_if_constant(policy: Policy, states: States, probs: Floats) -> None:
-    """Learning seldom ends in one move everywhere, and a misread agent often does."""
+    """Warn of a model or a table that makes one move everywhere, as learning seldom ends so."""
     chosen = probs[states.legal()[:, Move.KEEP]]
-    if not is_function(policy) and len(moves := np.flatnonzero(chosen.any(axis=0))) == 1:
+    is_function = policy.is_function if isinstance(policy, Adapted) else False
+    is_learned = isinstance(policy, Adapted | BatchPolicy) and not is_function
+    if is_learned and len(moves := np.flatnonzero(chosen.any(axis=0))) == 1:
         warnings.warn(
             f"{name_of(policy)!r} plays {Move(moves[0]).name} at every choice. If it has been "
             "trained, check that this env gives what it was trained on, with the same wrappers",

@@ -1,4 +1,4 @@
-"""Writing a policy out in full."""
+"""Writing a policy out in full, as its probabilities at every state."""
 
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -7,7 +7,8 @@ import numpy as np
 
 from scc_env import bots
 from scc_env.arrays import Floats, Ints
-from scc_env.checks import PolicyError
+from scc_env.checks import PolicyError, WrongTable
+from scc_env.game.rules import Move
 from scc_env.observations.actions import Answer, as_answer
 from scc_env.observations.layout import (
     TURN_FIELDS,
@@ -15,13 +16,9 @@ from scc_env.observations.layout import (
     flat,
 )
 from scc_env.observations.states import States
-from scc_env.policies.guards import checked_probs
-from scc_env.policies.protocol import (
-    Adapted,
-    Policy,
-    PurePolicy,
-    require_fit,
-)
+from scc_env.policies.pipeline import adapted, blaming
+from scc_env.policies.protocol import Policy, PurePolicy
+from scc_env.policies.trials import can_meet
 from scc_env.table import Table
 
 
@@ -57,12 +54,13 @@ class Tabulated(PurePolicy):
         return self.array[self.numbers(rows)]
 
     def tabulate(self, states: States) -> Floats:
-        """(states, moves)."""
+        """Its probabilities at these states, (states, moves). They may be fewer than its own."""
         own = self.states
         if own.layout != states.layout:
-            raise PolicyError(
-                f"policy {self.name!r} is for another table: it takes "
-                f"{own.layout.space()}, and this one gives {states.layout.space()}"
+            raise WrongTable(
+                f"is for another table: it takes {own.layout.space()}, "
+                f"and this one gives {states.layout.space()}",
+                f"policy {self.name!r}",
             )
         listed = ((each.situations, each.questions) for each in (own, states))
         return self.array if all(map(np.array_equal, *listed)) else states.played(self.probs)
@@ -71,22 +69,30 @@ class Tabulated(PurePolicy):
         layout, situations = self.states.layout, self.states.situations
         obs = layout.named(row) if len(row) == len(layout.sizes) else tuple(row)
         if list(row[TURN_FIELDS : len(row) - layout.has_high]) in situations.tolist():
-            raise PolicyError(f"policy {self.name!r} has no move for {obs}")
-        raise PolicyError(f"policy {self.name!r} is for another table: it never meets {obs}")
+            raise PolicyError(f"has no move for {obs}", f"policy {self.name!r}")
+        raise WrongTable(f"is for another table: it never meets {obs}", f"policy {self.name!r}")
 
 
-def probs_of(policy: Policy, states: States) -> Floats:
-    """Ask a policy about every choice among these states: (states, moves)."""
-    require_fit(policy, states.layout)
+def probs_of(policy: Policy, states: States, agent_at: Table | None = None) -> Floats:
+    """Ask a policy about every choice among these states. The result is (states, moves).
+
+    If they are the agent's states at a table, it is not asked about any that it cannot meet there.
+    """
     if isinstance(policy, Tabulated):
         return policy.tabulate(states)
     if bots.is_built_in(policy):
         return bots.tabulate(policy, states)
+    fitted = adapted(policy, states.layout)
+    if isinstance(policy, PurePolicy):
+        with blaming(fitted.name):
+            return states.played(policy.probs)
 
     def answers(rows: Ints) -> Floats:
-        if isinstance(policy, Adapted):
-            policy.require_fit(rows)
-        return checked_probs(policy, rows, states.layout)
+        if agent_at is None or (met := can_meet(agent_at, rows)).all():
+            return fitted.checked_probs(rows)
+        probs = np.tile(np.eye(states.layout.moves)[Move.ROLL], (len(rows), 1))
+        probs[met] = fitted.checked_probs(rows[met])
+        return probs
 
     return states.played(answers)
 

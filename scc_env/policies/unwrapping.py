@@ -1,21 +1,22 @@
-"""Finding the table behind an environment, and what an agent is shown of it through wrappers."""
+"""Finding the table behind an environment, and the view of it that its wrappers give."""
 
 import gc
 import pickle
-from dataclasses import dataclass, replace
-from functools import cache, reduce
+from dataclasses import replace
+from functools import cache
 from inspect import getattr_static
 from typing import Any, Protocol
 
 import cloudpickle
-from gymnasium import Env, Space, Wrapper
+from gymnasium import Env, Wrapper
 from gymnasium.vector import AsyncVectorEnv, VectorEnv, VectorWrapper
 
 from scc_env.arrays import Ints
 from scc_env.checks import InputError, PolicyError
 from scc_env.observations.encodings import Encoding, Fields, encoding_with
+from scc_env.policies.showing import View, view_in
 from scc_env.policies.tabulated import same_table
-from scc_env.policies.wrappers import Map, alike, map_of, passes_masks_on
+from scc_env.policies.wrappers import alike, map_of, only_maps_rewards, passes_masks_on
 from scc_env.table import Table
 
 COMPARED_OBSERVATIONS = 32
@@ -31,35 +32,13 @@ AnyEnv = Env[Any, Any] | VectorEnv[Any, Any, Any] | VecEnv | Table
 """One of our envs, single or vector, in Gymnasium's wrappers or in Stable-Baselines3's."""
 
 
-@dataclass(frozen=True)
-class View:
-    """A table as an agent meets it in one env."""
-
-    table: Table
-    space: Space[Any]  # of one observation
-    maps: tuple[Map, ...] = ()  # the env's encoding, then its wrappers from the inside out
-    normalised: bool = False  # by VecNormalize, which leaves the space as it was
-    words: str = "fields"  # such as "features, through NormalizeObservation"
-    masker: str = ""  # a wrapper whose action masks are not the game's
-
-    def show(self, fields: Ints) -> Any:
-        """The batch that the env would give for these fields. Running statistics stay put."""
-        return reduce(lambda batch, step: step(batch), self.maps, fields)
-
-
-def view_in(encoding: Encoding, table: Table) -> View:
-    """What a bare env with this encoding shows."""
-    maps = () if isinstance(encoding, Fields) else (encoding,)
-    return View(table, encoding.space(), maps, words=encoding.words)
-
-
 def table_of(env: Any) -> Table:
     """The table behind an env. A policy that is to play there must go through `adapt` first."""
     return env if isinstance(env, Table) else view_of(env).table
 
 
 def view_of(env: Any) -> View:
-    """Raises for what is no env of ours, and for a wrapper that may change the game."""
+    """An env's view. Raises if it is not ours, or has a wrapper that may change the game."""
     if isinstance(env, View):
         return env
     if isinstance(env, Table):
@@ -70,17 +49,20 @@ def view_of(env: Any) -> View:
         name = type(env).__name__
         if not passes_masks_on(env, inner.table.layout.moves):
             inner = replace(inner, masker=name)
+        if only_maps_rewards(env):
+            inner = replace(inner, reshaper=name)
+        if hasattr(type(env), "normalize_obs"):
+            inner = replace(inner, normalised=inner.normalised or step is not None)
         if step is None or space is None:
             return inner
-        normalised = inner.normalised or hasattr(env, "normalize_obs")
         words = f"{inner.words}{' and' if ' through ' in inner.words else ' through'} {name}"
-        return View(inner.table, space, (*inner.maps, step), normalised, words, inner.masker)
+        return replace(inner, space=space, maps=(*inner.maps, step), words=words)
     # Statically, since other libraries' wrappers may change the game and pass attributes on.
     if getattr_static(env, "table", None) is not None and isinstance(env.table, Table):
         if getattr(env, "max_episode_steps", None) is not None:
             raise InputError(
-                "max_episode_steps cuts games short, so exact values would not hold: "
-                "pass an env without it"
+                "max_episode_steps cuts games short, so exact values would not hold",
+                advice="pass an env without it",
             )
         encoding = getattr(env, "encoding", None) or encoding_with(space, env.table)
         return view_in(encoding or Fields(env.table), env.table)
@@ -109,10 +91,12 @@ def _shared(views: list[View], env: object) -> View:
 
 
 def _first(views: list[View], env: object) -> View:
+    """The view of a vector env's first member. Raises if the members' tables differ."""
     first, *others = views
     if not all(same_table(first.table, v.table) and first.space == v.space for v in others):
         raise InputError(f"the envs in this {type(env).__name__} differ: pass one of them")
-    return replace(first, masker=max(view.masker for view in views))
+    masker, reshaper = max(v.masker for v in views), max(v.reshaper for v in views)
+    return replace(first, masker=masker, reshaper=reshaper)
 
 
 def _some(fields: Ints) -> Ints:
@@ -122,13 +106,14 @@ def _some(fields: Ints) -> Ints:
 def _require_alike(batches: list[Any], env: object) -> None:
     if not all(alike(batches[0], batch) for batch in batches[1:]):
         raise PolicyError(
-            f"the wrappers in this {type(env).__name__} show one observation in different ways: "
-            "pass one of its envs"
+            "show one observation in different ways",
+            subject=f"the wrappers in this {type(env).__name__}",
+            advice="pass one of its envs",
         )
 
 
 def _remote_views(env: Any) -> list[View]:
-    """Those of envs that live in other processes. Their wrappers stay there, and map there."""
+    """The views of envs that live in other processes, where their wrappers do the mapping."""
     if isinstance(env, AsyncVectorEnv):
         call = env.call
     elif getattr_static(env, "env_method", None):
@@ -165,7 +150,7 @@ def _answer(base: Env[Any, Any], names: tuple[str, ...], fields: Ints | None) ->
 
 @cache
 def _wrapped(base: Env[Any, Any], names: tuple[str, ...]) -> Env[Any, Any]:
-    """Workers pass calls down to the bare env, which has no link back to its wrappers."""
+    """The outermost wrapper around a worker's bare env, which has no link back to it."""
     wrappers = [each for each in gc.get_objects() if Wrapper in type(each).__mro__]
     envs = [base]
     for env in envs:

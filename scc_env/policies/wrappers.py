@@ -1,9 +1,8 @@
 """What each wrapper does to the game: nothing, or no more than map its observations."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from functools import cached_property, partial
 from inspect import getattr_static
@@ -11,13 +10,12 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from gymnasium import ObservationWrapper
-from gymnasium.error import ResetNeeded
+from gymnasium import ObservationWrapper, RewardWrapper
 from gymnasium.utils.env_checker import data_equivalence
-from gymnasium.vector import VectorObservationWrapper
+from gymnasium.vector import VectorObservationWrapper, VectorRewardWrapper
 
-from scc_env.arrays import Ints
 from scc_env.checks import InputError, PolicyError
+from scc_env.policies.hiding import GameHidden, game_hidden
 
 Map = Callable[[Any], Any]  # from one batch of observations to another
 
@@ -35,30 +33,37 @@ HARMLESS = {
 }
 CHECKED_OBSERVATIONS = 128
 
-# While this thread tries a wrapper out, our envs hide their game, and give this as their mask.
-TRIAL_MASK: ContextVar[Ints | None] = ContextVar("TRIAL_MASK", default=None)
-NO_MASK = np.zeros(0, np.int8)
-
 
 def map_of(wrapper: Any) -> Map | None:
-    """How a wrapper maps observations, or None if it does not. Raises if it may do more."""
+    """How a wrapper maps observations, or None if it does not. Raises if it may change the game."""
     package, name = _package(wrapper.__class__), type(wrapper).__name__
-    if name in HARMLESS.get(package, ()):
+    if name in HARMLESS.get(package, ()) or only_maps_rewards(wrapper):
         return None
     if (package, name) == ("stable_baselines3", "VecNormalize"):
         return partial(_normalised, wrapper) if wrapper.norm_obs else None
     if (package, name) == ("gymnasium", "NumpyToTorch"):
         return lambda batch: over_arrays(sys.modules["torch"].as_tensor, batch)
-    if isinstance(wrapper, ObservationWrapper | VectorObservationWrapper):
-        # Gymnasium's own vector wrappers add only checks, and the mapping of final observations.
-        trusted = "gymnasium.core", "gymnasium.vector.", "gymnasium.wrappers.vector."
-        methods = type(wrapper).step, type(wrapper).reset
-        if all(method.__module__.startswith(trusted) for method in methods):
-            return Frozen(wrapper)
+    if isinstance(wrapper, ObservationWrapper | VectorObservationWrapper) and _steps_as_base(
+        wrapper
+    ):
+        return Frozen(wrapper)
     raise InputError(
-        f"the wrapper {name} may change the game, so exact values would not hold "
-        "for it: pass the env without it, such as env.unwrapped"
+        "may change the game, so exact values would not hold for it",
+        subject=f"the wrapper {name}",
+        advice="pass the env without it, such as env.unwrapped",
     )
+
+
+def only_maps_rewards(wrapper: Any) -> bool:
+    """Whether a wrapper changes rewards, and can change nothing else."""
+    return isinstance(wrapper, RewardWrapper | VectorRewardWrapper) and _steps_as_base(wrapper)
+
+
+def _steps_as_base(wrapper: Any) -> bool:
+    """Whether its `step` and `reset` are Gymnasium's, which do no more than apply its mapping."""
+    trusted = "gymnasium.core", "gymnasium.vector.", "gymnasium.wrappers.vector."
+    methods = type(wrapper).step, type(wrapper).reset
+    return all(method.__module__.startswith(trusted) for method in methods)
 
 
 def _normalised(wrapper: Any, batch: Any) -> Any:
@@ -69,8 +74,9 @@ def require_finite(batch: Any, wrapper: object) -> Any:
     def check(array: Any) -> None:
         if (array := np.asarray(array)).dtype.kind == "f" and not np.isfinite(array).all():
             raise PolicyError(
-                f"the wrapper {type(wrapper).__name__} gives observations of NaN or infinity: "
-                "look at its statistics"
+                "gives observations of NaN or infinity",
+                subject=f"the wrapper {type(wrapper).__name__}",
+                advice="look at its statistics",
             )
 
     over_arrays(check, batch)
@@ -84,28 +90,13 @@ def passes_masks_on(wrapper: Any, moves: int) -> bool:
     for others in product((0, 1), repeat=moves - 1):
         mask = np.array([1, *others], np.int8)
         try:
-            with _on_trial(mask):
+            with game_hidden(wrapper, mask):
                 given = np.asarray(wrapper.action_masks(), dtype=bool)
         except Exception:  # it looks at the game itself
             return False
         if given.shape[-1:] != mask.shape or (given != mask).any():
             return False
     return True
-
-
-@contextmanager
-def _on_trial(mask: Ints) -> Iterator[None]:
-    token = TRIAL_MASK.set(mask)
-    try:
-        yield
-    finally:
-        TRIAL_MASK.reset(token)
-
-
-def trial_mask() -> Ints | None:
-    """For an env's `action_masks`: what to give in place of its own, if a wrapper is on trial."""
-    mask = TRIAL_MASK.get()
-    return mask.copy() if mask is not None and mask.size else None
 
 
 def _package(kind: type) -> str:
@@ -136,12 +127,15 @@ class Frozen:
         return copy
 
     def __call__(self, batch: Any) -> Any:
-        observations = unstack(batch)
+        return stack(self.each(unstack(batch)))
+
+    def each(self, observations: Sequence[Any]) -> list[Any]:
+        """What the wrapper makes of each of these observations."""
         try:
-            with _on_trial(NO_MASK):
+            with game_hidden(self._original):
                 self._require_steady(observations)
-                return stack(self._mapped(observations))
-        except ResetNeeded as error:
+                return self._mapped(observations)
+        except GameHidden as error:
             raise self._refusal("looks at the game itself") from error
 
     def _mapped(self, observations: Sequence[Any]) -> list[Any]:
@@ -165,8 +159,9 @@ class Frozen:
 
     def _refusal(self, fault: str) -> PolicyError:
         return PolicyError(
-            f"the wrapper {type(self._wrapper).__name__} {fault}, so evaluation cannot see through "
-            "it: it must compute each observation from the one that it is given"
+            f"{fault}, so evaluation cannot see through it",
+            subject=f"the wrapper {type(self._wrapper).__name__}",
+            advice="it must compute each observation from the one that it is given",
         )
 
 
@@ -176,7 +171,12 @@ def _copy(observation: Any) -> Any:
 
 def alike(one: Any, other: Any) -> bool:
     """Whether two batches are equal but for rounding."""
-    return data_equivalence(over_arrays(np.asarray, one), over_arrays(np.asarray, other))
+
+    def comparable(part: Any) -> Any:
+        array = np.asarray(part)
+        return array if array.dtype.kind in "biuf" else tuple(array.tolist())
+
+    return data_equivalence(over_arrays(comparable, one), over_arrays(comparable, other))
 
 
 def over_arrays(function: Map, batch: Any) -> Any:
@@ -195,13 +195,16 @@ def stack(observations: Sequence[Any]) -> Any:
         return {key: stack([each[key] for each in observations]) for key in first}
     if isinstance(first, tuple):
         return tuple(map(stack, zip(*observations, strict=True)))
-    return np.array(observations)
+    try:
+        return np.array(observations)
+    except ValueError:  # They differ in length, as lists of tokens do.
+        return np.fromiter(observations, dtype=object)
 
 
 def unstack(batch: Any) -> list[Any]:
-    """The reverse of `stack`."""
+    """The observations in a batch. One that is a number or a string is a plain Python one."""
     if isinstance(batch, dict):
         return [dict(zip(batch, each, strict=True)) for each in unstack(tuple(batch.values()))]
     if isinstance(batch, tuple):
         return list(zip(*map(unstack, batch), strict=True))
-    return list(batch)
+    return batch.tolist() if isinstance(batch, np.ndarray) and batch.ndim == 1 else list(batch)

@@ -14,7 +14,7 @@ from scc_env.engine.dice import every_throw
 from scc_env.game.rules import House, Move, Turn
 from scc_env.observations.layout import SPOT_FIELDS, turn_fields
 from scc_env.observations.states import hands
-from scc_env.policies.protocol import ask
+from scc_env.policies.pipeline import ask
 from scc_env.sampling.common_dice import THROWS, throw_numbers
 from scc_env.sampling.turns import TurnNumbers, numbers_of
 

@@ -105,7 +105,7 @@ class Variant(ABC):
     def why_inexact(self, table: TableSettings) -> str:
         """Why the table has no exact model, if it has none."""
         if reason := self.too_large(table):
-            return f"{reason}. Simulate it instead, with scc-evaluate or simulate()"
+            return reason
         if table.impurity:
             return f"an opponent plays live, so this table is not exact: {table.impurity}"
         if table not in _WHY_INEXACT:
@@ -116,7 +116,7 @@ class Variant(ABC):
         """The table's exact model, built on first use and cached for as long as the table lives."""
         if table not in _MODELS:
             if reason := self.why_inexact(table):
-                raise NoExactModel(reason)
+                raise NoExactModel(reason, advice="simulate it, with scc-evaluate or simulate()")
             _MODELS[table] = self.build_model(table)
         return _MODELS[table]
 

@@ -73,8 +73,7 @@ class PotVariant(Variant):
         if table[TIES] == "playoff" and not _opponents_alike(table):
             return (
                 "playoffs among opponents who differ in policy or luck have no exact model, since "
-                "the observation hides who is left: seat like opponents, use another tie rule, or "
-                "simulate with scc-evaluate"
+                "the observation hides who is left"
             )
         return ""
 

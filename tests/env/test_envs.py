@@ -207,7 +207,7 @@ def test_bad_arguments_are_named(make, settings, message):
     [
         (lambda o: 7, "returned 7.*0 to 1"),
         (lambda o: None, "returned None"),
-        (lambda o: "1", "returned '1'"),
+        (lambda o: "yes", "returned 'yes'"),
         (lambda o: float("nan"), "returned nan"),
         (lambda o: 1 / (o.cargo - 11) > 0, "ZeroDivisionError.*cargo=11"),
     ],

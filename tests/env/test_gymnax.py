@@ -199,3 +199,8 @@ def test_what_cannot_be_compiled_is_refused_with_the_cause():
 def test_importing_the_package_loads_no_jax():
     code = "import sys, scc_env, scc_agents; sys.exit('jax' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_gymnax_knows_the_ids():
+    env, params = pytest.importorskip("gymnax").make("ShipCaptainCrewNight-v0", players=2, pots=1)
+    assert env.num_actions == 4 and params == env.default_params

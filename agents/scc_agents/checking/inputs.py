@@ -9,17 +9,31 @@ from numpy.typing import ArrayLike, NDArray
 
 from scc_env.arrays import Floats
 from scc_env.checks import InputError
-from scc_env.policies.batched import call
-from scc_env.policies.protocol import without_gradient
-from scc_env.policies.unwrapping import View
+from scc_env.policies import answers
+from scc_env.policies.asking import with_tensors
+from scc_env.policies.pipeline import blaming
+from scc_env.policies.showing import View
+from scc_env.policies.unwrapping import AnyEnv, view_of
+from scc_env.words import name_of
 
 Learned = ArrayLike | Callable[[Any], Any]
 """Values as an array with a row for each observation, or as a function of a batch of them."""
 
 
+def view_with_own_rewards(env: AnyEnv) -> View:
+    """An env's view. Raises if a wrapper changes its rewards, which the checks take as known."""
+    if (view := view_of(env)).reshaper:
+        raise InputError(
+            "changes the rewards, so the exact values would not be the learner's",
+            subject=f"the wrapper {view.reshaper}",
+            advice="train and check without it",
+        )
+    return view
+
+
 def numbers_in(name: str, given: Any, finite: bool = True) -> NDArray[Any]:
     try:
-        array = np.asarray(without_gradient(given))
+        array = np.asarray(answers.without_gradient(given))
     except (ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"{name} is not an array of numbers: {error}") from error
     if array.dtype.kind not in "biuf":
@@ -27,6 +41,12 @@ def numbers_in(name: str, given: Any, finite: bool = True) -> NDArray[Any]:
     if finite and not np.isfinite(array).all():
         raise InputError(f"{name} holds NaN or infinity")
     return array
+
+
+def call(function: Callable[[Any], Any], observations: Any) -> NDArray[Any]:
+    """Call a user's function or torch module on a batch, and get an array of numbers back."""
+    with blaming(name_of(function)):
+        return answers.numbers_in(with_tensors(function)(observations))
 
 
 def shown(view: View, which: Any = slice(None)) -> Any:
@@ -55,7 +75,7 @@ def learned_values(name: str, given: Learned, view: View, width: int) -> tuple[F
 
 def _answers(name: str, function: Any, observations: Any, count: int, width: int) -> Floats:
     try:
-        answers = call(function, observations)
+        given = call(function, observations)
     except InputError:
         raise
     except Exception as error:
@@ -63,7 +83,7 @@ def _answers(name: str, function: Any, observations: Any, count: int, width: int
             f"{name} raised {type(error).__name__}: {error}. It was given {count:,} observations "
             "in one batch, as this env gives them"
         ) from error
-    return _shaped(name, answers, count, width)
+    return _shaped(name, given, count, width)
 
 
 def _shaped(name: str, array: NDArray[Any], count: int, width: int) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from scc_agents.checking.inputs import numbers_in, shown
 from scc_env.arrays import Bools, Ints
 from scc_env.checks import InputError
-from scc_env.policies.unwrapping import View
+from scc_env.policies.showing import View
 
 MAX_COMPARED = 300_000  # observations that are written out as features, or through wrappers
 

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from scc_agents.checking.base import CheckResult, Wording
-from scc_agents.checking.inputs import numbers_in
+from scc_agents.checking.inputs import numbers_in, view_with_own_rewards
 from scc_agents.checking.stored_observations import ObservationIds
 from scc_env.arrays import Bools, Ints
 from scc_env.checks import InputError
 from scc_env.exact.single_steps import BLOCK, Transitions
 from scc_env.exact.toy_text import Dynamics
 from scc_env.observations.actions import spell_moves
-from scc_env.policies.unwrapping import AnyEnv, view_of
+from scc_env.policies.unwrapping import AnyEnv
 
 ROUNDING = 1e-3  # of a reward that was stored in half precision
 MOST = 0.6  # the share of the impossible rows that a cause must account for
@@ -61,7 +61,7 @@ def check_transitions(
     The arrays have a row for each step, in any order, or axes of time and env. Observations are as
     `env` gives them, and rewards are not normalised.
     """
-    view = view_of(env)
+    view = view_with_own_rewards(env)
     dynamics, moves = Dynamics(view.table.exact_model, view.table.index), view.table.layout.moves
     flags = numbers_in("terminated", terminated)
     if not flags.size:

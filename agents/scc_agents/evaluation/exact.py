@@ -18,7 +18,7 @@ from scc_env.game.rules import Move
 from scc_env.observations.layout import AnyObservation
 from scc_env.policies.adapting import Agent, read_as
 from scc_env.policies.guards import warn_if_constant
-from scc_env.policies.tabulated import Tabulated, probs_of
+from scc_env.policies.tabulated import probs_of
 from scc_env.policies.unwrapping import AnyEnv, table_of
 from scc_env.table import Table
 
@@ -169,7 +169,7 @@ def evaluate(policy: Agent | str, env: AnyEnv, gamma: float = 1.0) -> Evaluation
     """
     table = table_of(env)
     states, player = table.exact_model.states, policy_for(policy, env, gamma)
-    result = Evaluation(table, probs_of(player, states), gamma, read_as(player))
-    if result.regret > ROUNDING and not isinstance(player, Tabulated):
+    result = Evaluation(table, probs_of(player, states, table), gamma, read_as(player))
+    if result.regret > ROUNDING:
         warn_if_constant(player, states, result.probs)
     return result

@@ -17,7 +17,7 @@ from scc_env.engine.table_setup import is_pure, prepare
 from scc_env.game.rules import highest
 from scc_env.policies.adapting import Agent, read_as
 from scc_env.policies.guards import warn_if_constant
-from scc_env.policies.protocol import Policy, is_function
+from scc_env.policies.protocol import Adapted, Policy
 from scc_env.policies.tabulated import Tabulated
 from scc_env.policies.unwrapping import AnyEnv, table_of
 from scc_env.sampling.common_dice import SEAT_SLOT, CommonDice, Keys, fractions, game_keys
@@ -115,7 +115,7 @@ def _results(policy: Policy, table: Table, keys: Keys) -> list[Any]:
     computer, variant = Computer(policy, table.layout), table.variant
     # A function may have a memory that no trial shows, so it plays one game after another.
     if batched_contests(table, 1) and (
-        computer.pure or (computer.watches and is_pure(table, policy))
+        computer.pure or (not computer.adapted.is_function and is_pure(table, policy))
     ):
         blocks = (keys[start : start + BLOCK] for start in range(0, len(keys), BLOCK))
         facts = _Facts(*np.hstack([_in_a_batch(computer, table, block) for block in blocks]))
@@ -161,11 +161,10 @@ def simulate(policy: Agent | str, env: AnyEnv, episodes: int = 10_000, seed: int
     """
     table, player = table_of(env), policy_for(policy, env)
     episodes, seed = whole_number("episodes", episodes, 2), whole_number("seed", seed, 0)
-    reading = read_as(player)
-    if not is_function(player):
-        is_solved, player = isinstance(player, Tabulated), prepare(table, player)
-        if isinstance(player, Tabulated) and not is_solved:
-            warn_if_constant(player, player.states, player.array)
-    result = estimate_value(play_common_dice([player], table, episodes, seed)[0].rewards, table)
-    result.read_as = reading
+    is_function = isinstance(player, Adapted) and player.is_function
+    ready = player if is_function else prepare(table, player)
+    if isinstance(ready, Tabulated):
+        warn_if_constant(player, ready.states, ready.array)
+    result = estimate_value(play_common_dice([ready], table, episodes, seed)[0].rewards, table)
+    result.read_as = read_as(player)
     return result

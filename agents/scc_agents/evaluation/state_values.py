@@ -45,7 +45,7 @@ def values(policy: Agent | str, env: AnyEnv, gamma: float = 1.0) -> Values:
     """
     gamma, view = real_number("gamma", gamma, 0, 1), view_of(env)
     table, model = view.table, view.table.exact_model
-    probs = probs_of(policy_for(policy, env, gamma), model.states)
+    probs = probs_of(policy_for(policy, env, gamma), model.states, table)
     q = action_values(model, Chain(model, probs, gamma).values, gamma, probs)
     # To be met, a state must come after no truncation: in effect, another discount.
     visits = Chain(model, probs, 1 - table.variant.truncation).visits

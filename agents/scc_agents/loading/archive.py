@@ -100,18 +100,26 @@ def read_model(path: Path, only_ours: bool = True) -> LearnedPolicy:
             return _q_table(path, data, members)
         return _network(path, data, members, only_ours)
     except (ValueError, OSError) as error:
-        raise InputError(f"cannot load {path}: {error}") from error
+        raise unloadable(path, error) from error
     except (LookupError, TypeError, AttributeError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"cannot load {path}: its contents are damaged ({error!r})") from error
+        raise unloadable(path, f"its contents are damaged ({error!r})") from error
 
 
 def read_array(path: Path) -> NDArray[Any]:
     """A table of actions or of Q values, as `numpy.save` writes it."""
     try:
-        return np.array(np.lib.format.open_memmap(path, "r"))  # which checks its size first
+        with path.open("rb") as file:
+            holds_objects = b"'|O'" in file.readline(10_000)  # The header names its dtype.
+        if holds_objects:
+            raise InputError(_PICKLE)
+        return np.array(np.lib.format.open_memmap(path, "r"))  # This checks its size first.
     except (ValueError, OSError, EOFError) as error:
-        cause = _PICKLE if "Python objects" in str(error) else error
-        raise InputError(f"cannot load {path}: {cause}") from error
+        raise unloadable(path, error) from error
+
+
+def unloadable(path: Path, cause: object) -> InputError:
+    """The error for a model file that cannot be read."""
+    return InputError(f"cannot be loaded: {cause}", subject=str(path))
 
 
 def _q_table(path: Path, data: Any, members: dict[str, bytes]) -> QTable:

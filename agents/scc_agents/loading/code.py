@@ -2,16 +2,15 @@
 
 import importlib
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from scc_agents.loading.source import CODE, MODULE_PREFIX, attribute_of, describe_error, run_file
-from scc_env import bots
 from scc_env.checks import InputError
-from scc_env.policies.batched import BatchPolicy, is_module, is_tianshou
+from scc_env.policies.kinds import is_agent, is_users_code
 from scc_env.words import name_of
 
 
@@ -45,13 +44,11 @@ def from_code(source: str, folder: Path | None = None) -> Any:
     """What `where:name` names, seen from a folder: the current one unless given."""
     folder = folder or Path.cwd()
     found, module = _load(source, folder)
-    if isinstance(found, BatchPolicy | Mapping | list) or hasattr(found, "__array__"):
-        return found
-    if is_module(found) or is_tianshou(found) or bots.is_built_in(found):
-        return found
-    if not callable(found) and not hasattr(found, "predict"):
-        raise InputError(f"{source} is {found!r:.80}, not a function, a model, an array or a dict")
-    return found if sys.modules.get(module.__name__) is module else FromCode(found, source, folder)
+    if not is_agent(found):
+        cause = f"is {found!r:.80}, not a function, a model, an array or a dict"
+        raise InputError(cause, subject=source)
+    needs_source = is_users_code(found) and sys.modules.get(module.__name__) is not module
+    return FromCode(found, source, folder) if needs_source else found
 
 
 def load_object(source: str, folder: Path | None = None) -> Any:
@@ -63,15 +60,14 @@ def _load(source: str, folder: Path) -> tuple[Any, ModuleType]:
     where, _, name = source.rpartition(":")
     file = folder / Path(where).expanduser() if where.lower().endswith(CODE) else None
     if file and not file.is_file():
-        raise InputError(f"no such file: {where}")
+        raise InputError("does not exist", subject=where)
     home = file.parent if file else folder
     try:
         with importing_from(home):
             module = run_file(file) if file else importlib.import_module(where)
     except (Exception, SystemExit) as error:
-        cause = describe_error(error, home)
-        cause = cause.removesuffix(f" of {file.name}") if file else cause  # it is named already
-        raise InputError(f"cannot import {where}: {cause}") from error
+        cause = describe_error(error, home, named=file.name if file else "")
+        raise InputError(f"cannot be imported: {cause}", subject=where) from error
     return attribute_of(module, name, where), module
 
 

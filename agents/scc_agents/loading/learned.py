@@ -7,13 +7,13 @@ import numpy as np
 from gymnasium.spaces import MultiDiscrete
 
 from scc_env.arrays import Bools, Floats, Ints
-from scc_env.checks import InputError
+from scc_env.checks import InputError, WrongTable
 from scc_env.game.rules import Move
 from scc_env.observations.actions import Answer, as_answer
 from scc_env.observations.layout import AnyObservation, Layout, this_round
 from scc_env.observations.states import legal_at
-from scc_env.policies.batched import BatchPolicy
 from scc_env.policies.protocol import PurePolicy
+from scc_env.policies.recognised import BatchPolicy
 from scc_env.variants.spaces import layout_of
 
 
@@ -37,7 +37,7 @@ class LearnedPolicy(BatchPolicy, PurePolicy):
             observations = layout.encode(rows)
             if ((observations >= 0) & (observations < layout.sizes)).all():
                 return self.answer(observations, legal_at(observations, layout))
-        raise InputError(f"it was trained on another env, and takes only {self.observation_space}")
+        raise WrongTable(f"was trained on another env, and takes only {self.observation_space}")
 
     def __call__(self, observation: AnyObservation) -> Answer:
         if hasattr(observation, "_fields"):  # like a bot, it can play each round for itself
@@ -58,7 +58,7 @@ class QTable(LearnedPolicy):
     keys: Ints  # of the observations that it knows, in rising order
     values: Floats  # by key and action
 
-    def answer(self, observations: Ints, legal: Bools) -> Floats:
+    def answer(self, observations: Ints, action_masks: Bools) -> Floats:
         moves, chosen = self.layout.moves, np.full(len(observations), Move.KEEP)
         if len(self.keys):
             keys = observation_keys(observations, self.observation_space)

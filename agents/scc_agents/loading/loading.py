@@ -113,16 +113,21 @@ def model_path(source: str) -> Path | None:
             return zipped
         if not found:
             seeds = sorted(record.parent for record in path.glob(f"*/{RUN_RECORD}"))
-            hint = f": name one of its runs, such as {seeds[0]}" if seeds else ""
-            raise InputError(f"the folder {source} holds no {MODEL}{hint}")
-        if zipped.is_file() and not source.endswith(("/", os.sep)):
-            with suppress(InputError):  # or else the zip is a packed copy of the folder
-                read_model(zipped, only_ours=False)
-                warnings.warn(f"{source} is taken as {found[0]}, and not as {zipped}", stacklevel=3)
+            hint = f"name one of its runs, such as {seeds[0]}" if seeds else ""
+            raise InputError(f"is a folder that holds no {MODEL}", source, hint)
+        if not source.endswith(("/", os.sep)) and _is_model(zipped):
+            raise InputError("names two models", source, f"give {found[0]} or {zipped}")
         return found[0]
     if path.suffix.lower() == ".py":
         return None
     return next(filter(os.path.isfile, (path, zipped)), None)
+
+
+def _is_model(path: Path) -> bool:
+    """Whether this is a model's zip, as against a packed copy of a run's folder."""
+    with suppress(InputError):
+        return bool(read_model(path, only_ours=False))
+    return False
 
 
 def read_run_record(folder: Path) -> dict[str, Any]:
@@ -158,7 +163,7 @@ def _from_code(source: str) -> Any:
     if where and name.isidentifier():
         return from_code(source)
     if Path(source).suffix or Path(source).name != source:
-        raise InputError(f"no such file or folder: {source}")
+        raise InputError("does not exist", subject=source)
     raise InputError(
         f"unknown policy {source!r}: give a bot ({bots.SUMMARY}), optimal, nash, "
         "a model or run folder, file.py:name or module:name"

@@ -12,7 +12,7 @@ from torch import nn
 
 from scc_agents.loading.learned import LearnedPolicy
 from scc_env.arrays import Bools, Floats
-from scc_env.checks import InputError
+from scc_env.checks import InputError, PolicyError
 from scc_env.observations.features import thermometer
 from scc_env.variants.spaces import layout_of
 
@@ -53,13 +53,13 @@ class Network(LearnedPolicy):
         """The same network drawing its actions, as in training. A Q-network cannot."""
         return replace(self, greedy=False) if self.is_actor else None
 
-    def answer(self, observations: Any, legal: Bools) -> Floats:
+    def answer(self, observations: Any, action_masks: Bools) -> Floats:
         starts = range(0, len(observations), _ROWS_AT_ONCE)
         scores = torch.cat([self._scores(observations[i : i + _ROWS_AT_ONCE]) for i in starts])
         if not scores.isfinite().all():
-            raise InputError("the network gives NaN or infinity: its training diverged")
+            raise PolicyError("gives NaN or infinity: its training diverged")
         if self.masked:
-            scores = scores.masked_fill(~torch.from_numpy(legal), -torch.inf)
+            scores = scores.masked_fill(~torch.from_numpy(action_masks), -torch.inf)
         if self.is_actor:
             scores = scores.softmax(dim=1)
         probs = torch.eye(scores.shape[1])[scores.argmax(dim=1)] if self.greedy else scores

@@ -18,7 +18,7 @@ from gymnasium.spaces import Box, Discrete, MultiDiscrete, Space
 
 from scc_env.checks import InputError
 from scc_env.game.rules import Move
-from scc_env.policies.adapting import is_outside
+from scc_env.policies.kinds import is_outside
 from scc_env.variants.spaces import layout_of
 
 STATISTICS = "vecnormalize.pkl"

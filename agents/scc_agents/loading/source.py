@@ -87,12 +87,15 @@ def attribute_of(module: ModuleType, name: str, where: str = "it") -> Any:
     if not hasattr(module, name):
         names = vars(module).items()
         own = [key for key, value in names if getattr(value, "__module__", "") == module.__name__]
-        raise InputError(f"{where} has no {name!r}: it defines {', '.join(own) or 'no function'}")
+        raise InputError(f"has no {name!r}: it defines {', '.join(own) or 'no function'}", where)
     return getattr(module, name)
 
 
-def describe_error(error: BaseException, folder: Path) -> str:
-    """What went wrong, and the innermost line that led there among the files of `folder`."""
+def describe_error(error: BaseException, folder: Path, named: str = "") -> str:
+    """What went wrong, and the innermost line that led there among the files of `folder`.
+
+    If that line is in the file that is `named` already, the file is not named again.
+    """
     frames = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     kind, text = type(error).__name__, ""
     with suppress(Exception):
@@ -107,7 +110,7 @@ def describe_error(error: BaseException, folder: Path) -> str:
         what = _COLAB
     else:
         what = f"raised {kind}: {text}" if text else f"raised {kind}"
-    return ", ".join(filter(None, [what, own_line(reversed(frames), folder)]))
+    return ", ".join(filter(None, [what, own_line(reversed(frames), folder, named)]))
 
 
 def _imports_colab(error: ModuleNotFoundError) -> bool:
@@ -116,13 +119,13 @@ def _imports_colab(error: ModuleNotFoundError) -> bool:
     return error.name == "google.colab" or (error.name == "google" and "colab" in line)
 
 
-def own_line(frames: Iterable[tuple[str, object]], folder: Path) -> str:
+def own_line(frames: Iterable[tuple[str, object]], folder: Path, named: str = "") -> str:
     """Such as "at line 3 of bot.py", for the first of these files and lines that is the user's."""
     for file, line in frames:
         for home in (folder.absolute(), folder.resolve()):
             name = file.removeprefix(f"{home}{os.sep}")
             if name != file and _LIBRARIES.isdisjoint(Path(name).parts):
-                return f"at line {line} of {name}"
+                return f"at line {line}" if name == named else f"at line {line} of {name}"
     return ""
 
 

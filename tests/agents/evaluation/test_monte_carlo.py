@@ -12,6 +12,7 @@ from scc_agents.evaluation.monte_carlo import estimate, play_common_dice
 from scc_env import bots
 from scc_env.engine.table_setup import make_table, prepare
 from scc_env.game.rules import face_probs
+from scc_env.policies.adapting import adapt
 from scc_env.sampling.common_dice import CommonDice, game_keys
 from scc_env.sampling.playout import batched_contests
 from scc_env.variants import VARIANTS
@@ -37,14 +38,18 @@ class Trailing:
         ("pot", bots.sharp, {"opponent_luck": [0.5, 0, -1]}),
         ("pot", bots.picky, {"ties": "playoff", "opponents": ["random", "bold", "picky"]}),
         ("pot", bots.picky, {"ties": "split", "reroll": "either", "throws": 2, "seat": 2}),
-        ("match", Trailing(), {"rounds": 2, "opponents": ["bar", Trailing()]}),
+        (
+            "match",
+            trailing,
+            {"rounds": 2, "opponents": ["bar", trailing]},
+        ),
         ("race", bots.bar, {"target": 12, "opponents": [lambda o: o.total < o.totals[1], "bold"]}),
         ("night", fickle, {"pots": 2, "players": 3, "reroll": "either"}),
     ],
 )
 def test_a_batch_falls_as_the_dealers_games_do(monkeypatch, name, policy, settings):
     table = table_for(name, **settings)
-    policy = prepare(table, policy)
+    policy = prepare(table, adapt(policy, table))
     with monkeypatch.context() as patch:
         patch.setattr(monte_carlo, "BLOCK", 128)
         patch.delattr(monte_carlo, "deal")

@@ -37,7 +37,7 @@ def test_a_damaged_q_table_is_refused(tmp_path, name):
     with zipfile.ZipFile(tmp_path / "q.zip", "w") as new, zipfile.ZipFile(RUN / "model.zip") as old:
         new.writestr("data", old.read("data"))
         new.writestr("q_table.npz", TABLES[name])
-    with pytest.raises(InputError, match=r"cannot load .*q\.zip"):
+    with pytest.raises(InputError, match=r"q\.zip cannot be loaded"):
         load(tmp_path / "q.zip")
 
 

@@ -144,7 +144,7 @@ def test_a_model_that_was_zipped_again_or_lies_beside_a_folder(make, tmp_path):
         old.extractall("agent")
     assert evaluate("agent", env).value == expected
     (tmp_path / "model.zip").rename("agent/model.zip")
-    with pytest.warns(UserWarning, match=r"not as agent\.zip"):
+    with pytest.raises(ValueError, match=r"two models: give agent.model\.zip or agent\.zip"):
         load("agent")
 
 
@@ -266,8 +266,8 @@ def test_commas_part_sources_but_not_the_path_of_a_file(tmp_path):
     [
         ("stedy", "", "unknown policy 'stedy'.*steady"),
         ("optimal", "", "env"),
-        ("gone.zip", "", "no such file"),
-        ("gone.py:play", "", "no such file"),
+        ("gone.zip", "", "does not exist"),
+        ("gone.py:play", "", "does not exist"),
         ("gone:play", "", "No module named 'gone'"),
         (".", "", "no model.zip"),
         ("bot.py", "", "bot.py:play"),

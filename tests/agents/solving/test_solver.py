@@ -127,7 +127,7 @@ def test_a_model_is_asked_greedily_in_one_batch_and_checked_once(make):
         batches = 0
 
         def predict(self, observations, deterministic=False):
-            self.batches += len(observations) > 1  # some rows are also asked alone, as a check
+            self.batches += observations.size > 9  # some rows are also asked alone, as a check
             assert deterministic and (observations >= 0).all()
             return (observations[:, 2] >= 8).astype(int), None
 
@@ -184,8 +184,11 @@ def test_only_harmless_wrappers_are_seen_through(make):
 
     wrappers = gymnasium.wrappers
     assert solve(Monitor(wrappers.RecordEpisodeStatistics(make()))).value == solve(make()).value
-    with pytest.raises(ValueError, match="TransformReward"):
-        solve(Monitor(wrappers.TransformReward(make(), lambda reward: -reward)))
+    assert (
+        solve(wrappers.TransformReward(make(), lambda reward: -reward)).value == solve(make()).value
+    )
+    with pytest.raises(ValueError, match="TransformAction"):
+        solve(Monitor(wrappers.TransformAction(make(), lambda action: 1 - action, None)))
     with pytest.raises(ValueError, match="TimeLimit"):
         solve(make(max_episode_steps=2))
     with pytest.raises(ValueError, match="Blackjack"):

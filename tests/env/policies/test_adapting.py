@@ -18,7 +18,6 @@ from scc_env import Move, bots, decode
 from scc_env.policies.adapting import adapt
 from scc_env.policies.tabulated import probs_of
 
-pytestmark = pytest.mark.filterwarnings("error:.*plain function")
 CARGO, EIGHT_OR_MORE = 2, 9  # a field, and a feature
 NOISE = np.random.default_rng(0)
 UNBOUNDED = spaces.Box(-np.inf, np.inf, (7,))
@@ -53,7 +52,7 @@ def eight(fields):
         batched(eight, "actions"),
         batched(lambda x: eight(x)[:, None].tolist(), "actions"),
         batched(lambda x: torch.tensor(1.0 * eight(x), requires_grad=True), "probs"),
-        batched(lambda x: np.column_stack([~eight(x), eight(x)]), "chances"),
+        batched(lambda x: np.column_stack([~eight(x), eight(x)]), "probs"),
         batched(lambda x: np.where(np.eye(2)[1 * eight(x)], 0, -np.inf), "logits"),
         batched(keeps_above(CARGO, 7.5), "logits", greedy=True),
         batched(keeps_above(CARGO, 7.5).double().forward, "values"),
@@ -85,7 +84,7 @@ def test_a_module_in_training_is_asked_at_rest_and_left_as_it_was(small, steady)
     ("function", "output", "words"),
     [
         (lambda x: x[:, CARGO], "actions", r"actions 2: .*0 \(ROLL\) or 1"),
-        (lambda x: x[:, :2], "chances", "add up to 1"),
+        (lambda x: x[:, :2], "probs", "add up to 1"),
         (lambda x: x[:, :3], "logits", r"shape \(\d+, 3\).*2 actions"),
         (lambda x: x[:, 0], "values", r"needs \(\d+, 2\)"),
         (lambda x: x[:, :2] * np.nan, "values", "finite"),
@@ -134,9 +133,7 @@ def test_a_dict_with_gaps_and_an_array_of_probabilities(small):
     ]:
         with pytest.raises(PolicyError, match=words):
             evaluate(agent, where)
-    with pytest.warns(UserWarning, match="plain function"):
-        evaluate(lambda s: unlearned[s].argmax(), env)
-    with pytest.warns(UserWarning, match="If they are probabilities"):
+    with pytest.raises(PolicyError, match="probabilities or Q values"):
         evaluate(np.full((env.observation_space.n, 2), 0.5), env)
 
 
@@ -252,7 +249,7 @@ def test_a_maskable_model_is_given_the_masks(small):
     model = MaskablePPO("MlpPolicy", env, policy_kwargs={"net_arch": []})
     model.policy.action_net.bias.data[Move.KEEP] = 99
     seen = np.array([[2, 1, 0, 0, 0, 0, 1], [3, 1, 2, 0, 0, 0, 1]])
-    assert adapt(model, env).predict(seen, deterministic=True)[0].tolist() == [0, 1]
+    assert adapt(model, env).probs(seen).argmax(axis=1).tolist() == [0, 1]
 
 
 @pytest.mark.parametrize(

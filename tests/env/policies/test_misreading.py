@@ -1,4 +1,4 @@
-"""Agents that are easy to misread. Each gets its right value, a refusal, or a warning."""
+"""Agents that are easy to misread. Each gets its right value, or a refusal."""
 
 import pickle
 import threading
@@ -18,7 +18,17 @@ from sb3_contrib.common.wrappers import ActionMasker
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
-from scc_agents import PolicyError, PolicyWarning, batched, evaluate, load, simulate, solve
+from scc_agents import (
+    PolicyError,
+    PolicyWarning,
+    batched,
+    checkup,
+    evaluate,
+    load,
+    simulate,
+    single,
+    solve,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::scc_agents.PolicyWarning")
 CARGO = 2
@@ -79,7 +89,7 @@ def test_optimal_is_the_best_at_the_discount(small):
 @pytest.mark.parametrize(
     "agent",
     [
-        torch.nn.Sequential(steady_layer(), torch.nn.Softmax(dim=0)),
+        batched(torch.nn.Sequential(steady_layer(), torch.nn.Softmax(dim=0)), "values"),
         batched(lambda x: x[:, CARGO] > x[:, CARGO].mean(), "actions"),
     ],
 )
@@ -139,7 +149,7 @@ def test_pandas_goes_by_its_labels(small, steady):
     swapped = pd.DataFrame({"keep": q[:, 1], "roll": q[:, 0]})
     for agent in shuffled, shuffled.idxmax(axis=1), shuffled.stack(), shuffled[[1, 0]], swapped:
         assert evaluate(agent, env).value == steady
-    with pytest.raises(PolicyError, match=r"DataFrame has no entry for \d+"):
+    with pytest.raises(PolicyError, match=r"DataFrame' has no entry for \d+"):
         evaluate(shuffled.iloc[:100], env)
 
 
@@ -151,35 +161,109 @@ def test_a_dict_from_another_table(make):
     three = make(players=3, observation="index")
     with pytest.raises(PolicyError, match="table that it was learned at"):
         evaluate(dict(by_index(4)), three)
-    with pytest.warns(PolicyWarning, match="entries for only"):
-        evaluate(by_index(3), make(observation="index"))
+    for smaller, larger in (3, 4), (9, 10):
+        with pytest.raises(PolicyError, match="table that it was learned at"):
+            evaluate(by_index(smaller), make(players=larger, observation="index"))
     rows = make().unwrapped.table.index.rows.tolist()
     by_fields = defaultdict(int, {tuple(row): int(row[CARGO] >= 8) for row in rows})
-    with pytest.raises(PolicyError, match="none of the dict's keys"):
+    with pytest.raises(PolicyError, match="no entry for a choice"):
         evaluate(by_fields, make(players=3))
     assert evaluate(by_fields, make(seat=1)).value == evaluate("steady", make(seat=1)).value
 
 
-def test_a_function_that_reads_no_field_by_name(small, make):
-    q = defaultdict(lambda: np.zeros(2))
-
-    class Learner:
-        def act(self, obs):
-            return int(q[obs].argmax())
-
-    match, best = make("match", rounds=1), solve(make("match", rounds=1)).policy
+def test_a_function_that_reads_no_field_by_name(small, make, steady):
+    index, match = small(observation="index"), make("match", rounds=1)
+    moves = steady_q(index).argmax(axis=1)
+    kept, learned = np.flatnonzero(moves).tolist(), defaultdict(int, enumerate(moves))
+    rows = match.unwrapped.table.index.rows
+    by_text = {str(x): int(x[CARGO] >= 8) for x in match.unwrapped.table.layout.encode(rows)}
     for function, env in [
-        (lambda o: int(q[tuple(o)].argmax()), match),
-        (lambda o: int(q[str(o)].argmax()), make("race", target=2)),
-        (Learner().act, small(observation="index")),
+        (lambda s: s in kept, index),
+        (lambda s: learned[s], index),
+        (moves.tolist().__getitem__, index),
+        (lambda o: o[CARGO] > 7, index),
+        (lambda o: o[CARGO] > 7, small()),
         (lambda o: o[CARGO] > 7.5 / 12, twelfths(small())),
+        (lambda o: by_text.get(str(o), 0), match),
     ]:
-        with pytest.warns(PolicyWarning, match="no field by name.*batched"):
-            evaluate(function, env)
-    with pytest.warns(PolicyWarning, match="no field by name"):
-        small(observation="index", opponents=Learner().act)
-    for function, env in [(lambda o: o[CARGO] > 7, small()), (lambda o: best(o), match)]:
-        evaluate(function, env)
+        assert evaluate(function, env).value == pytest.approx(evaluate("steady", env).value)
+        assert simulate(function, env, 20) == simulate("steady", env, 20)
+    assert len(learned) == len(moves)
+    seated = small(observation="index", opponents=lambda s: s in kept)
+    assert solve(seated).value == solve(small(opponents="steady")).value
+
+
+def test_a_function_with_two_readings_is_refused(small, steady):
+    env = wrappers.TransformObservation(small(), lambda x: x // 2, small().observation_space)
+
+    def agent(o):
+        return o[CARGO] >= 4
+
+    with pytest.raises(PolicyError, match=r"write single\(agent, 'probs'\)"):
+        evaluate(agent, env)
+    assert evaluate(single(agent, "probs"), env).value == steady
+
+
+def test_an_agent_is_what_it_does_with_one_observation(small, steady):
+    class Trains(torch.nn.Sequential):
+        def train(self):
+            raise AssertionError("this is an update")
+
+    net = Trains(steady_layer(), torch.nn.Dropout(), torch.nn.Softmax(dim=0))
+    assert evaluate(net, small()).value == steady
+    assert net[1].training
+
+
+def test_evaluating_leaves_a_model_in_its_mode(small, untrained):
+    model = PPO("MlpPolicy", small(), **TINY)
+    model.policy.train()
+    evaluate(model, small())
+    assert all(part.training for part in model.policy.modules())
+
+
+def test_a_tie_that_is_broken_at_random_at_one_choice_is_noticed(small):
+    for seed in range(5):
+        generator = np.random.default_rng(seed)
+
+        def agent(o, generator=generator):
+            return generator.integers(2) if o == (3, 1, 8, 0, 0, 0, 1) else o.cargo >= 8
+
+        with pytest.raises(PolicyError, match="random"):
+            evaluate(agent, small())
+
+
+def test_a_value_for_an_illegal_move_needs_masked(make):
+    env = make("night", players=2, pots=1, observation="index")
+    q = np.tile([-2.0, -1.0, 0.0, -3.0], (env.observation_space.n, 1))
+    with pytest.raises(PolicyError, match=r"illegal move.*masked=True.*masked=False"):
+        evaluate(q, env)
+    keeps, rolls = evaluate(lambda o: 1, env).value, evaluate(lambda o: 0, env).value
+    with warnings.catch_warnings(action="ignore"):
+        assert evaluate(single(q, "values", masked=True), env).value == keeps
+        assert evaluate(single(q, "values", masked=False), env).value == rolls
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda frame: frame.set_axis(["a", "b"], axis=1), "label 'a'"),
+        (lambda frame: frame.reset_index(), "label 'index'.*index_col"),
+        (lambda frame: frame.set_axis([1, "keep"], axis=1), "one for each move"),
+        (lambda frame: frame.rename(index="s{}".format), "keys such as 's0'"),
+        (lambda frame: {**dict(enumerate(frame.to_numpy())), "7": [0, 1]}, "two keys"),
+    ],
+)
+def test_labels_that_fit_nothing_are_refused(small, change, words):
+    env = small(observation="index")
+    with pytest.raises(PolicyError, match=words):
+        evaluate(change(pd.DataFrame(steady_q(env))), env)
+
+
+def test_the_checks_refuse_rewards_that_evaluation_ignores(small, steady):
+    env = wrappers.ClipReward(small(), 0, 0.5)
+    assert evaluate("steady", env).value == steady
+    with pytest.raises(ValueError, match="ClipReward changes the rewards"):
+        checkup(env, "steady", gamma=1)
 
 
 @pytest.mark.parametrize("score", [evaluate, simulate])
@@ -246,8 +330,11 @@ def test_a_model_that_has_lost_its_normaliser(small, tmp_path):
     model.save(tmp_path / "first")
     PPO.load(tmp_path / "first", env=scaled).save(tmp_path / "again")
     for agent in PPO.load(tmp_path / "first", env=plain()), tmp_path / "again.zip":
-        with pytest.warns(PolicyWarning, match="VecNormalize"):
+        with pytest.raises(PolicyError, match=r"may have scaled.*single\(agent, 'actions'\)"):
             evaluate(agent, plain())
+    unscaled = evaluate(batched(lambda x: model.predict(x, deterministic=True), "actions"), plain())
+    for agent in PPO.load(tmp_path / "first", env=plain()), load(tmp_path / "again.zip"):
+        assert evaluate(single(agent, "actions"), plain()).value == unscaled.value
     scaled.save(tmp_path / "my_statistics.pkl")
     with pytest.raises(PolicyError, match="VecNormalize"):
         evaluate(tmp_path / "again.zip", plain())

@@ -126,7 +126,7 @@ def test_a_file_of_the_users_is_not_replaced(in_process):
     [
         ({"algorithms": []}, "no algorithm"),
         ({"algorithms": "sac"}, "unknown algorithm 'sac'"),
-        ({"algorithms": "lost.py:learn"}, "no such file"),
+        ({"algorithms": "lost.py:learn"}, "does not exist"),
         ({"algorithms": [playing("bar"), playing("sharp")]}, "two algorithms are called"),
         ({"tasks": "poker"}, "a task must be"),
         ({"tasks": {"pot": "match"}}, "cannot be the name"),

@@ -161,3 +161,19 @@ def test_the_standard_tasks_never_change():
         "race": ("race", duel | {"target": 50}),
         "night": ("night", pot | {"pots": 10, "start": "winner"}),
     }
+
+
+@pytest.mark.parametrize("obeys", [True, False])
+def test_a_table_is_read_under_the_mask_if_its_learner_obeys_it(make, obeys):
+    night = make("night", players=2, pots=1)
+
+    def learn(task):
+        env = task.make(observation="index")
+        task.watch(np.tile([-2.0, -1.0, 0.0, -3.0], (env.observation_space.n, 1)))
+        while True:
+            (_, info), over = env.reset(), False
+            while not over:
+                _, _, over, _, info = env.step(info["action_mask"][1] if obeys else 2)
+
+    [point] = run_algorithm(learn, night.unwrapped.table, 0, Budget(200, 1)).curve
+    assert point.value == evaluate(lambda o: obeys, night).value

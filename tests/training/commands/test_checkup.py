@@ -74,7 +74,7 @@ def test_it_exits_with_1_on_a_fault(run, words, code, verdict):
 
 def test_anything_else_that_goes_wrong_exits_with_2(run):
     assert run("mine.py").refused("my_dqn.py:train")
-    assert run("missing.py:train").refused("no such file")
+    assert run("missing.py:train").refused("does not exist")
     assert run("mine.py:exits").refused("SystemExit", "mine.py, line 18")
     assert run("mine.py:nothing").refused("must return", "not None")
     assert run("mine.py:misspelt").refused("must return", "'Q'")

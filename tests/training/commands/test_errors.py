@@ -1,6 +1,6 @@
 """A command tells a user's mistake from a bug of ours."""
 
-from scc_training.commands import advise, evaluate
+from scc_training.commands import advise
 
 
 def test_a_bug_of_ours_is_not_shown_as_the_users_mistake(command, monkeypatch):
@@ -13,9 +13,3 @@ def test_a_users_mistake_has_a_traceback_on_request(command):
     assert command(advise.main, "--cargo", 13).refused("not 13")
     code, _, err = command(advise.main, "--cargo", 13, "--traceback")
     assert code == 2 and "Traceback" in err and "bug" not in err
-
-
-def test_a_second_word_after_opponents_is_evaluated_and_the_command_says_so(command):
-    words = ("--players", 2, "--episodes", 100, "--opponents", "bar", "bold")
-    code, out, err = command(evaluate.main, *words)
-    assert code == 0 and "bold wins" in out and "write --opponents bar,bold" in err

@@ -187,7 +187,7 @@ def test_with_no_exact_model_it_simulates_and_says_so(grade, command):
 @pytest.mark.parametrize(
     ("words", "reason"),
     [
-        (["gone.zip"], "no such file"),
+        (["gone.zip"], "does not exist"),
         ([RUN, "--env", "match"], "another env"),
         (["--max-regret", "nan"], "--max-regret"),
         (["--players", "21"], "not 21"),

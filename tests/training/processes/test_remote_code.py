@@ -6,10 +6,10 @@ import pytest
 
 from scc_agents import PolicyWarning, evaluate, simulate
 from scc_env import PolicyError
+from scc_env.checks import ImpurePolicy, WrongTable
 from scc_env.engine.table_setup import table_like
-from scc_env.policies.protocol import ImpurePolicy
 from scc_env.policies.unwrapping import table_of
-from scc_training.classes.proxies import proxy_for
+from scc_training.classes.proxies import RemotePolicy
 from scc_training.processes.messages import KEPT_OUTPUT, Limits
 from scc_training.processes.remote_code import CodeRunner
 
@@ -48,7 +48,7 @@ def load(runner, table, hand_in, tmp_path, monkeypatch):
         monkeypatch.setattr(runner, "limits", replace(runner.limits, seconds=seconds))
         hand_in(tmp_path, {file: code, **dict(files)})
         remotes.append(runner.open(tmp_path / file, "play", tmp_path))
-        return proxy_for("bot", remotes[-1], table)
+        return RemotePolicy("bot", remotes[-1], table)
 
     yield run
     for remote in remotes:
@@ -110,7 +110,7 @@ def test_output_is_captured_and_only_its_end_is_kept(load, table, capfd):
             "[b'x' * 2**20 for _ in range(3000)]",
             r"out of memory \(the limit is 300 MB\), at line 4",
         ),
-        ("return 'keep'", "returned 'keep' for .*cargo=9"),
+        ("return 'yes'", "returned 'yes' for .*cargo=9"),
         ("return sys", "returned <module 'sys'"),
         ("return", "returned None"),
     ],
@@ -126,7 +126,7 @@ def test_a_fault_is_told_with_its_line_and_observation(load, table, fault, messa
         ("bot.py", "\nLOW = int(input('From? '))", "^asks for input, at line 2 of bot.py$"),
         ("bot.py", "def play(o)", "^SyntaxError: expected ':', at line 1 of bot.py$"),
         ("bot.py", "def act(o): ...", "^it has no 'play': it defines act$"),
-        ("bot.py", "play = 3", "^a policy is a function .* not 3"),
+        ("bot.py", "play = 3", "^an agent is a function.* not 3"),
         ("é中.py", "import os\nos.abort()", "at line 2 of é中.py, while loading$"),
         ("a.ipynb", ["%pwd", "!ls\nimport gone"], "'gone', at line 2 of a.ipynb, cell 3$"),
     ],
@@ -192,9 +192,18 @@ def test_without_fork_as_on_macos_and_windows(load, runner, table, monkeypatch):
 
 def test_a_warning_about_its_policy_and_how_it_was_read_come_back(load, table):
     code = "import collections, warnings\nwarnings.simplefilter('ignore')\n"
-    policy = load(code + "play = collections.defaultdict(int, {(3, 2, 9, 0, 0, 0, 1): 1})")
-    with pytest.warns(PolicyWarning, match="entries for only 1 of"):
+    policy = load(code + "play = collections.defaultdict(int)")
+    with pytest.warns(PolicyWarning, match="ROLL at every choice"):
         assert evaluate(policy, table).read_as == "a dict, greedy, on fields"
+
+
+def test_an_errors_kind_and_fields_come_back_whatever_its_text(load, table):
+    with pytest.raises(WrongTable) as raised:
+        evaluate(load("play = {(3, 2, 9, 0, 0, 0, 1): 1}"), table)
+    assert raised.value.cause.startswith("has no entry") and "defaultdict" in raised.value.advice
+    with pytest.raises(PolicyError) as raised:
+        evaluate(load("def play(o):\n    raise ValueError('the dict has no such size')"), table)
+    assert type(raised.value) is PolicyError
 
 
 def test_each_function_applied_to_it_meets_its_code_afresh(runner, hand_in, tmp_path):

@@ -87,15 +87,16 @@ def test_how_an_agent_was_read_and_any_warning_reach_its_report(write, make, tmp
 
     states = make("solo", observation="index").observation_space.n
     agents = {"flat": np.zeros((states, 2)), "noisy": noisy}
-    agents["unnamed"] = lambda o: hash(o) % 2
+    agents["numbered"] = lambda state: int(state) % 2
     with pytest.warns(PolicyWarning) as raised:
         write(agents, "solo", observation="index")
-    flat, noisy, unnamed = json.loads((tmp_path / "report.json").read_text())["policies"][:3]
+    flat, noisy, numbered = json.loads((tmp_path / "report.json").read_text())["policies"][:3]
     assert "greedy" in flat["read_as"] and "at every choice" in flat["warnings"][0]
-    assert noisy["warnings"] == ["my own doubt."] and "no field by name" in unnamed["warnings"][0]
+    assert noisy["warnings"] == ["my own doubt."]
+    assert numbered["read_as"] == "a function, on the index" and not numbered["warnings"]
     page = (tmp_path / "report.html").read_text()
     assert f"Read as {flat['read_as']}." in page and "Warning: my own doubt." in page
-    assert len(raised) == 3
+    assert len(raised) == 2
 
 
 def test_with_no_exact_model_a_random_policy_is_promised_only_charts(write):

@@ -115,7 +115,7 @@ def _algorithm(name: str, given: Any) -> Algorithm:
         file = Path(where).expanduser().absolute()
         if file.suffix.lower() in CODE:
             if not file.is_file():
-                raise InputError(f"no such file: {where}")
+                raise InputError("does not exist", subject=where)
             where, folder, files = file.name, file.parent, with_imports([file], file.parent)
         elif where != given and all(part.isidentifier() for part in where.split(".")):
             top = where.partition(".")[0]

@@ -16,16 +16,17 @@ from typing import Any, cast
 
 import numpy as np
 
-from scc_agents import batched, evaluate
+from scc_agents import evaluate
 from scc_agents.loading.loading import policy_for
 from scc_env.arrays import Floats, Ints
 from scc_env.checks import PolicyWarning
 from scc_env.observations.encodings import Encoding, Features, Fields, Indexed
 from scc_env.observations.index import Index
 from scc_env.policies.adapting import Agent
-from scc_env.policies.protocol import ask, require_fit
+from scc_env.policies.guards import warn_if_constant
+from scc_env.policies.pipeline import adapted, ask
+from scc_env.policies.showing import View, view_in
 from scc_env.policies.tabulated import Tabulated
-from scc_env.policies.unwrapping import View, view_in
 from scc_env.table import Table
 from scc_env.words import name_of
 
@@ -61,19 +62,21 @@ class Scramble:
         if isinstance(encoding, Features) and view.maps and isinstance(view.maps[0], Features):
             view = replace(view, maps=(ScrambledFeatures(view.table, self), *view.maps[1:]))
         policy, layout = policy_for(agent, cast(Any, view)), view.table.layout
-        require_fit(policy, layout)
         # Shuffled values make observations that no game has, which a tabulated policy refuses.
         by_value = isinstance(encoding, Fields) and not isinstance(policy, Tabulated)
+        fitted, states = adapted(policy, layout), view.table.exact_model.states
 
-        def scrambled(fields: Ints) -> Floats:
+        def scrambled(rows: Ints) -> Floats:
+            fields = layout.encode(rows)
             if by_value:
-                shown = self.relabel(fields, encoding)
+                shown = self.relabel(fields, encoding) + layout.lows
             else:
-                shown = _renumbered(fields, view.table.index, self.order)
-            return ask(policy, shown + layout.lows, layout)
+                shown = _renumbered(fields, view.table.index, self.order) + layout.lows
+            return fitted.checked_probs(shown) if fitted is policy else ask(policy, shown, layout)
 
-        scrambled.__name__ = name_of(agent)  # for warnings
-        return batched(scrambled, "probs")
+        probs = states.played(scrambled)
+        warn_if_constant(policy, states, probs)
+        return Tabulated(name_of(agent), states, probs)
 
 
 class ScrambledFeatures(Features):

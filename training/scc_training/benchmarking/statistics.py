@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from scc_agents.solving.ordering import exceeds
 from scc_env.arrays import Floats
 
 RESAMPLES = 4000
@@ -49,10 +50,17 @@ def interval(strata: Sequence[Floats]) -> tuple[Any, Any] | None:
 def probability_of_beating(ours: Sequence[Floats], theirs: Sequence[Floats]) -> float:
     """The probability that our run beats their run at a random task. A tie counts half."""
     pairs = zip(ours, theirs, strict=True)
-    return float(np.mean([0.5 - 0.5 * np.sign(a[:, None] - b).mean() for a, b in pairs]))
+    return float(
+        np.mean(
+            [
+                0.5 - 0.5 * (1.0 * exceeds(a[:, None], b) - exceeds(b, a[:, None])).mean()
+                for a, b in pairs
+            ]
+        )
+    )
 
 
 def steps_to_pass(steps: Sequence[int], regrets: Floats, level: float) -> int | None:
     """The first checkpoint from which a curve stays below a level."""
-    stays_below = np.logical_and.accumulate(regrets[::-1] < level)[::-1]
+    stays_below = np.logical_and.accumulate(exceeds(level, regrets[::-1]))[::-1]
     return steps[int(stays_below.argmax())] if stays_below.any() else None

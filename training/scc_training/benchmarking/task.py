@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from traceback import walk_stack
 from typing import Any, NamedTuple, NoReturn, Self
@@ -16,13 +16,14 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 
 from scc_agents import evaluate
 from scc_env.checks import InputError, PolicyWarning, whole_number
+from scc_env.global_generators import global_generators_kept, seed_global_generators
 from scc_env.policies.adapting import Agent
-from scc_env.policies.unwrapping import AnyEnv, View, view_of
+from scc_env.policies.showing import View
+from scc_env.policies.unwrapping import AnyEnv, view_of
 from scc_env.table import Table
 from scc_env.vector import Seeds, derive_seeds, vector_env
 from scc_training.benchmarking.scramble import Scramble
 from scc_training.benchmarking.task_envs import TaskEnv, TaskVectorEnv
-from scc_training.global_generators import global_generators_kept, seed_global_generators
 
 _ONE_PROCESS = (
     "a task's envs cannot go to another process, where their steps would not be counted: "
@@ -60,6 +61,7 @@ class StepMeter:
         self, budget: Budget, seed: int, scramble: Scramble | None, on_step: Callable[[], None]
     ) -> None:
         self.used = 0
+        self.played_illegal = False  # If it never does, its agent is read under the action mask.
         self.curve: list[Checkpoint] = []
         self.failure: Exception | None = None  # of an evaluation
         self.notes: list[str] = []  # the last evaluation's warnings
@@ -127,6 +129,7 @@ class StepMeter:
         bare, outermost = self._stepped
         given = self._given_env
         view: Any = _view_through(outermost) if given is None else view_of(given)
+        view = replace(view, masked=not self.played_illegal)
         if self._scramble:
             policy = self._scramble.true_policy(self.agent, view, bare.encoding)
             result = evaluate(policy, view.table)
@@ -238,8 +241,8 @@ def _view_through(env: Any) -> View:
     try:
         return view_of(env)
     except InputError as error:
-        cause = str(error).partition(", so ")[0]
-        raise InputError(
-            f"{cause}: call task.watch(agent, env) with an env that gives the agent's "
-            "observations, and has no such wrapper"
-        ) from error
+        error.advice = (
+            "call task.watch(agent, env) with an env that gives the agent's observations, "
+            "and has no such wrapper"
+        )
+        raise

@@ -9,15 +9,17 @@ from scc_env.arrays import Bools, Floats
 from scc_env.base_env import Info, TableEnv
 from scc_env.checks import InputError
 from scc_env.engine.dealer import Dealer
-from scc_env.observations.actions import action_mask
+from scc_env.observations.actions import action_mask, read_move
 from scc_env.observations.encodings import Features
 from scc_env.settings import AGENT
 from scc_env.table import Table
-from scc_env.vector import NativeVectorEnv, Seeds
+from scc_env.vector import NativeVectorEnv, Seeds, checked_actions
 from scc_training.benchmarking.scramble import Scramble, ScrambledFeatures
 
 
 class Meter(Protocol):
+    played_illegal: bool
+
     def spend(self, steps: int, env: Any) -> None:
         """Called before an env takes these steps. It raises if they are over the budget."""
 
@@ -34,6 +36,7 @@ class TaskEnv(TableEnv):
         if scramble and isinstance(self.encoding, Features):
             # Evaluation finds it here, under any wrappers and vector envs.
             self.encoding = ScrambledFeatures(table, scramble)
+        self._may_err = bool(table.layout.question)  # Otherwise every move is legal at a choice.
         self.action_space.seed(meter.seed_for(None))
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
@@ -45,6 +48,9 @@ class TaskEnv(TableEnv):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
         self._meter.spend(1, self)
+        if self._may_err and not self._meter.played_illegal:
+            mask = self.action_masks()
+            self._meter.played_illegal = not mask[read_move(action, self._moves)] and mask.sum() > 1
         return super().step(action)
 
     def _observe(self, dealer: Dealer) -> tuple[Any, Info]:
@@ -71,6 +77,7 @@ class TaskVectorEnv(NativeVectorEnv):
     ) -> None:
         super().__init__(table, num_envs, autoreset_mode, observation)
         self._meter, self._scramble = meter, scramble
+        self._may_err = bool(table.layout.question)  # Otherwise every move is legal at a choice.
         self.action_space.seed(meter.seed_for(None))
         self.single_action_space.seed(meter.seed_for(None))
 
@@ -82,6 +89,11 @@ class TaskVectorEnv(NativeVectorEnv):
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
         # In NEXT_STEP mode, a game that has ended only resets.
         self._meter.spend(self.num_envs - int(np.count_nonzero(self._ended)), self)
+        if self._may_err and not self._meter.played_illegal:
+            masks = self.action_masks()
+            moves = checked_actions(actions, *masks.shape)
+            is_illegal = masks[np.arange(self.num_envs), moves] == 0
+            self._meter.played_illegal = (is_illegal & (masks.sum(axis=1) > 1) & ~self._ended).any()
         return super().step(actions)
 
     def _observe(self, states: Any) -> Any:

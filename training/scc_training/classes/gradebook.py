@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from scc_agents.io.spreadsheets import as_csv
+from scc_agents.solving.ordering import TOLERANCE
 from scc_env.checks import InputError, real_number
 
-ROUNDING = 1e-12  # the most by which a regret that should be equal to another can differ
 COLUMNS = ("name", "status", "value", "regret", "message")
 
 
@@ -29,7 +29,7 @@ class Scale:
 
     def score(self, regret: float | None, random_regret: float) -> float:
         """From `full_marks` it falls in a line to 0 at random play's regret. None gets 0."""
-        if regret is not None and regret <= self.full_marks + ROUNDING:
+        if regret is not None and regret <= self.full_marks + TOLERANCE:
             return self.points
         if regret is None or regret >= random_regret:
             return 0.0

@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from scc_agents.solving.ordering import sorted_best_first
 from scc_env import PolicyError
 from scc_env.variants import VARIANTS
 from scc_env.words import Units
@@ -29,6 +30,7 @@ from scc_training.report.blocks import (
     Remark,
     Remarks,
 )
+from scc_training.report.error_text import about
 from scc_training.report.markdown import as_markdown
 from scc_training.report.page.html import as_html
 
@@ -91,7 +93,7 @@ class AlgorithmGrader:
         try:
             runs = [self._run(submission, seed) for seed in self.seeds]
         except PolicyError as error:
-            grade = Grade(name, "broken", None, None, str(error))
+            grade = Grade(name, "broken", None, None, about(error))
         else:
             last: list[Any] = [run.curve[-1] for run in runs]
             value, regret = fmean(x.value for x in last), fmean(x.regret for x in last)
@@ -149,7 +151,7 @@ class AlgorithmGrader:
         """The class in rank order, and then whatever needs a look."""
         yield self._conditions()
         regrets = {grade: grade.regret for grade in grades if grade.regret is not None}
-        if ranked := sorted(regrets, key=regrets.__getitem__):
+        if ranked := sorted_best_first(regrets, lambda grade: -regrets[grade]):
             header = ["Name", "Regret", "Over random play's", *(["Score"] if self.scale else [])]
             rows = [
                 [

@@ -19,6 +19,7 @@ from scc_training.classes.proxies import enter_code
 from scc_training.processes.remote_code import CodeRunner, RemoteCode
 from scc_training.report.data import Report
 from scc_training.report.entrants import Entrant, enter, is_built_in
+from scc_training.report.error_text import about
 
 
 def enter_isolated(
@@ -37,7 +38,7 @@ def enter_isolated(
                 else:
                     found = enter([source], table)
             except (InputError, OSError) as error:
-                found = [Entrant(source, error=str(error))]
+                found = [Entrant(source, error=about(error, source))]
             entrants |= {entrant.name: entrant for entrant in found}
             advance()
     return list(entrants.values()), remotes
@@ -97,7 +98,7 @@ def _code_in(source: str, function: str) -> tuple[Path | str, str] | None:
         raise InputError(f"no file or folder matches {where}")
     if path.suffix.lower() in CODE and not os.path.isdir(path):  # noqa: PTH112
         if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-            raise InputError(f"no such file: {where}")
+            raise InputError("does not exist", subject=where)
         return path, function
     if name and all(part.isidentifier() for part in where.split(".")):
         return where, name

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from scc_agents.solving.ordering import TOLERANCE
 from scc_env.checks import InputError, whole_number
 from scc_env.engine.table_setup import make_table
 from scc_env.policies.unwrapping import AnyEnv, table_of, view_of
@@ -136,7 +137,7 @@ class PolicyGrader:
         """A choice that changes the value at all changes it by far more than this tolerance."""
         for name in READY_MADE if entry.regret is not None else ():
             regret = self.reference.reference(name).regret
-            if math.isclose(entry.regret or 0, regret or 0, rel_tol=0, abs_tol=1e-13):
+            if math.isclose(entry.regret or 0, regret or 0, rel_tol=0, abs_tol=TOLERANCE):
                 return name
         return None
 

@@ -1,85 +1,64 @@
-"""Policies that pass each question on to a submission's process, one for each way of asking."""
+"""A policy that passes each question on to a submission's process."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from scc_env import PolicyError
 from scc_env.arrays import Floats, Ints
-from scc_env.observations.layout import AnyObservation, Layout
-from scc_env.policies.protocol import Adapted, Policy, PurePolicy, RemoteFunction
+from scc_env.observations.layout import Row
+from scc_env.policies.protocol import Adapted
 from scc_env.table import Table
 from scc_training.processes.remote_code import RemoteCode
 from scc_training.report.entrants import Entrant
+from scc_training.report.error_text import about
 
 
-@dataclass(frozen=True, eq=False)
-class _Proxy(Adapted):
-    name: str
-    remote: RemoteCode
-    loaded_as: str
+class RemotePolicy(Adapted):
+    """The submission's own process reads its agent. All that comes back is probabilities."""
+
+    def __init__(self, name: str, remote: RemoteCode, table: Table) -> None:
+        """Run the code. Raises `PolicyError` if that fails."""
+        self.name, self.layout, self.remote = name, table.layout, remote
+        self.pure, self.remembers = remote.load_policy(table)
 
     @property
     def read_as(self) -> str:
-        return self.loaded_as
+        return str(self._description[0])
 
+    @property
+    def is_function(self) -> bool:
+        return bool(self._description[1])
 
-class FunctionProxy(_Proxy, RemoteFunction):
-    def __call__(self, observation: AnyObservation) -> Any:
-        return _revived(self.remote.ask("call", [observation], obs=lambda _: observation))[0]
-
-    def relay(self, rows: Ints, layout: Layout) -> Any:
-        def obs(index: int) -> AnyObservation:
-            return layout.named(rows[index].tolist())
-
-        answers = self.remote.ask("relay", rows.astype(np.intc).tobytes(), layout, obs=obs)
-        return np.frombuffer(answers, bool) if isinstance(answers, bytes) else _revived(answers)
-
-    def global_generators(self) -> object:
-        return self.remote.ask("global_generators")
-
-
-class PureProxy(FunctionProxy, PurePolicy):
-    """For a submission that hands in a policy made by scc_agents, such as a model that it loads."""
+    @cached_property
+    def _description(self) -> Any:
+        return self.remote.ask("describe")
 
     def probs(self, rows: Ints) -> Floats:
-        probs = np.array(self.remote.ask("probs", rows), dtype=np.float64)
-        is_shaped = probs.ndim == 2 and len(probs) == len(rows)
-        if not (is_shaped and (probs >= 0).all() and np.allclose(probs.sum(axis=1), 1)):
-            raise PolicyError(f"policy {self.name!r} gave probabilities that do not add up to 1")
-        return probs
+        return self._valid(self.remote.ask("probs", rows), len(rows))
 
+    def checked_probs(self, rows: Ints) -> Floats:
+        return self._valid(self.remote.ask("checked_probs", rows), len(rows))
 
-class PredictorProxy(_Proxy):
-    def require_fit(self, choices: Ints) -> None:
-        self.remote.ask("require_fit", choices)
+    def play(self, row: Row, state: Any = None) -> tuple[Sequence[float], Any]:
+        probs, state = self.remote.ask("play", row, state)
+        return self._valid(probs, 1)[0].tolist(), state
 
-    def predict(self, observation: Ints, *, deterministic: bool, state: Any = None) -> Any:
-        actions, state = self.remote.ask("predict", observation, state)
-        return _revived(actions if isinstance(actions, list) else [actions]), state
-
-
-class _Unusable(str):
-    """The repr of an answer that was no number, which an error shows without quotes."""
-
-    __repr__ = str.__str__
-
-
-def _revived(answers: list[Any]) -> list[Any]:
-    return [_Unusable(answer) if type(answer) is str else answer for answer in answers]
-
-
-def proxy_for(name: str, remote: RemoteCode, table: Table) -> Policy:
-    """Run the code, and stand in for its policy. Raises `PolicyError` if that fails."""
-    method, read_as = remote.load_policy(table)
-    if method == "predict":
-        return PredictorProxy(name, remote, read_as)
-    return (PureProxy if method == "probs" else FunctionProxy)(name, remote, read_as)
+    def _valid(self, packed: bytes, count: int) -> Floats:
+        """Whatever the code has done to its process, it is graded only as some real policy."""
+        probs = np.frombuffer(packed)
+        if probs.size == count * self.layout.moves and (probs >= 0).all():
+            probs = probs.reshape(count, -1)
+            if abs(probs.sum(axis=1) - 1).max() < 1e-9:
+                return probs
+        raise PolicyError("gave probabilities that do not add up to 1", f"policy {self.name!r}")
 
 
 def enter_code(name: str, remote: RemoteCode, table: Table) -> Entrant:
+    """The entrant for a submission's code, with its error if the code cannot be run."""
     try:
-        return Entrant(name, proxy_for(name, remote, table))
+        return Entrant(name, RemotePolicy(name, remote, table))
     except PolicyError as error:
-        return Entrant(name, error=str(error))
+        return Entrant(name, error=about(error))

@@ -31,7 +31,6 @@ from scc_training.processes.remote_code import CodeRunner
 from scc_training.report.build import build_report
 from scc_training.report.data import Entry, Report
 from scc_training.report.entrants import FUNCTION, Entrant
-from scc_training.report.error_text import unnamed
 from scc_training.report.files import GRADES, PRINTED, printed_files, report_files, results_folder
 from scc_training.report.headline import show
 from scc_training.report.reference import require_room_for_report
@@ -132,7 +131,7 @@ def _all_broken(broken: Sequence[Entrant | Entry], printed: list[str]) -> InputE
 
 
 def _named_error(broken: Entrant | Entry) -> str:
-    return f"{broken.name}: {unnamed(broken.error, broken.name)}"
+    return f"{broken.name}: {broken.error}"
 
 
 def _judge(entry: Entry, max_regret: float | None, table: Table) -> int:

@@ -1,7 +1,7 @@
 """What a grader, its supervisor and a submission's process tell each other."""
 
 import os
-import sys
+from array import array
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from scc_env.checks import real_number
 
 KEPT_OUTPUT = 4000  # bytes
+PROGRESS_BYTES = 512
 
 
 @dataclass(frozen=True)
@@ -63,21 +64,31 @@ class Launch:
 
     @property
     def progress(self) -> Path:
-        """One 64-bit number: which observation of a batch it is at, from 1. Else 0."""
+        """The row that it is being asked about: its length, how many came before, and the row."""
         return self.scratch / "progress"
 
-    def take_progress(self) -> int:
-        """Read it, and clear it."""
+    def take_progress(self) -> tuple[int, list[int]]:
+        """Read how many rows came before and the row, which is empty if there is none. Clear it."""
         with self.progress.open("r+b") as file:
-            number = int.from_bytes(file.read(), sys.byteorder)
+            length, asked, *row = array("q", file.read(PROGRESS_BYTES))
             file.seek(0)
-            file.write(bytes(8))
-        return number
+            file.write(bytes(PROGRESS_BYTES))
+        return asked, row[:length]
 
     def last_output(self, size: int) -> bytes:
         with self.output.open("rb") as file:
             file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
             return file.read(size)
+
+
+class Failure(NamedTuple):
+    """An error in a submission's process, by the fields of `InputError`."""
+
+    kind: str
+    cause: str
+    subject: str
+    advice: str
+    is_its_own: bool  # The code raised it, as against giving an answer that we refuse.
 
 
 class Reply(NamedTuple):

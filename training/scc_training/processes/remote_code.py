@@ -7,7 +7,6 @@ import pickle
 import re
 import shutil
 import tempfile
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -16,15 +15,21 @@ from typing import Any, Self
 import cloudpickle
 
 from scc_agents.loading.source import own_line
-from scc_env.checks import PolicyWarning
-from scc_env.observations.layout import AnyObservation
-from scc_env.policies.protocol import RelayedError
+from scc_env.checks import ImpurePolicy, PolicyError, WrongTable
+from scc_env.observations.layout import Layout
 from scc_env.table import Table
-from scc_training.processes.messages import KEPT_OUTPUT, Launch, Limits, Reply
+from scc_training.processes.messages import (
+    KEPT_OUTPUT,
+    PROGRESS_BYTES,
+    Failure,
+    Launch,
+    Limits,
+    Reply,
+)
 from scc_training.processes.pool import WorkerLost, WorkerProcess
 from scc_training.processes.supervisor import Supervisor
 
-ObservationAt = Callable[[int], AnyObservation]
+_KINDS = {kind.__name__: kind for kind in (ImpurePolicy, WrongTable)}
 _FRAME = re.compile(r'File "(.*)", line (\d+) in ')
 
 
@@ -64,7 +69,7 @@ class CodeRunner:
         launch.output.touch()
         launch.stack.touch()
         launch.skipped.touch()
-        launch.progress.write_bytes(bytes(8))
+        launch.progress.write_bytes(bytes(PROGRESS_BYTES))
         return RemoteCode(self, launch)
 
     def ask(self, launch: Launch, question: bytes, seconds: float) -> Reply:
@@ -93,7 +98,7 @@ class RemoteCode:
         self._seconds = launch.limits.seconds or math.inf
         self._form: tuple[str, dict[str, Any]] | None = None  # of the table that it was loaded for
         self._running = False
-        self._answered = 0
+        self._layout: Layout | None = None
 
     def apply(self, function: Callable[..., object], *arguments: object) -> Any:
         """Run the code, then `function(its function, *arguments)`, which returns plain data.
@@ -105,51 +110,50 @@ class RemoteCode:
         finally:
             self._runner.dismiss(self.launch)
 
-    def load_policy(self, table: Table) -> tuple[str, str]:
-        """What `LoadedCode.load` gives."""
+    def load_policy(self, table: Table) -> tuple[bool, bool]:
+        """Run the code for this table, and return what `LoadedCode.load` does."""
         # It needs only the form of the table, and the real opponents may not be fit to send.
         settings = {**table.values, **({"opponents": "bar"} if table.opponents else {})}
-        self._form = table.variant.name, settings
+        self._form, self._layout = (table.variant.name, settings), table.layout
         return self._load()
 
-    def _load(self) -> tuple[str, str]:
-        method, read_as = self._ask("load", self._form)
+    def _load(self) -> tuple[bool, bool]:
+        pure, remembers = self._ask("load", self._form)
         self._running = True
-        return method, read_as
+        return bool(pure), bool(remembers)
 
-    def ask(self, method: str, *arguments: object, obs: ObservationAt | None = None) -> Any:
-        """Ask its policy. `obs` gives each observation of a batch, for an error."""
+    def ask(self, method: str, *arguments: object) -> Any:
+        """Call one of `LoadedCode`'s methods, after loading the code again if it has crashed."""
         if not self._running:
             self._load()
-        answer = self._ask(method, arguments, obs)
-        self._answered += len(answer) if obs else 0
-        return answer
+        return self._ask(method, arguments)
 
-    def _ask(self, method: str, arguments: object, obs: ObservationAt | None = None) -> Any:
+    def _ask(self, method: str, arguments: object) -> Any:
         launch = self.launch
         if self._seconds <= 0:
-            raise RelayedError(launch.limits.out_of_time)
+            raise PolicyError(launch.limits.out_of_time)
         reply = self._runner.ask(launch, pickle.dumps((method, arguments)), self._seconds)
         self._seconds -= reply.seconds
         if reply.answer is None:
             self._running = False
             stack = launch.stack.read_text(encoding="utf-8", errors="replace")
             frames = ((_unescaped(file), line) for file, line in _FRAME.findall(stack))
-            parts = [str(reply.cause), own_line(frames, launch.home)]
+            cause = ", ".join(filter(None, [reply.cause, own_line(frames, launch.home)]))
+            failure = Failure("", cause, "", "", is_its_own=True)
         else:
-            worked, answer, warned = marshal.loads(reply.answer)
-            for text in warned:
-                warnings.warn(text, PolicyWarning, stacklevel=2)
+            worked, answer = marshal.loads(reply.answer)
             if worked:
                 return answer
-            parts = [str(answer)]
-        if obs and (index := launch.take_progress() - 1) >= 0:
-            parts.append(f"on {obs(index)}")
-            if self._seconds <= 0 and self._answered + index:
-                parts.append(f"after {self._answered + index:,} answers")
+            failure = Failure(*answer)
+        parts, (asked, row) = [failure.cause], launch.take_progress()
+        if failure.is_its_own and self._layout and len(row) == len(self._layout.sizes):
+            parts.append(f"on {self._layout.named(row)}")
+            if self._seconds <= 0 and asked:
+                parts.append(f"after {asked:,} answers")
         elif method == "load" and reply.cause:
             parts.append("while loading")
-        raise RelayedError(self._without_paths(", ".join(filter(None, parts))))
+        fields = ", ".join(parts), failure.subject, failure.advice
+        raise _KINDS.get(failure.kind, PolicyError)(*map(self._without_paths, fields))
 
     def _without_paths(self, text: str) -> str:
         return text.replace(f"{self.launch.home}{os.sep}", "")

@@ -1,8 +1,4 @@
-"""A submission's own process: it runs the code, and passes back what the policy returns.
-
-Answers leave unchecked and as plain data, through functions that were bound before the code ran.
-So a library that the code has patched has no part in reading them.
-"""
+"""A submission's own process: it runs the code, reads its agent, and passes back plain data."""
 
 import faulthandler
 import io
@@ -11,34 +7,31 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from importlib import import_module
 from marshal import dumps
 from pathlib import Path
 from pickle import dumps as pickled
 from pickle import loads
-from random import getstate as python_state
-from struct import iter_unpack
+from struct import pack_into
 from typing import Any, NoReturn, Protocol
-from warnings import catch_warnings
 
-from numpy.random import get_state as numpy_state
+import numpy as np
 
 from scc_agents.loading.source import attribute_of, describe_error, own_line, run_file
 from scc_env.arrays import Ints
-from scc_env.checks import InputError, PolicyWarning
+from scc_env.checks import InputError, PolicyError
 from scc_env.engine.table_setup import make_table
-from scc_env.observations.layout import AnyObservation, Layout
+from scc_env.global_generators import seed_global_generators
+from scc_env.observations.layout import Row
 from scc_env.policies.adapting import adapt, read_as
-from scc_env.policies.protocol import Adapted, PurePolicy, is_function, predict, require_fit
-from scc_env.policies.unwrapping import view_of
+from scc_env.policies.pipeline import Pipeline, adapted, ask
+from scc_env.policies.protocol import Adapted, is_known_pure
 from scc_env.variants import VARIANTS
-from scc_training.global_generators import seed_global_generators
-from scc_training.processes.messages import Launch
+from scc_training.processes.messages import Failure, Launch
 
 TELL_STACK = getattr(signal, "SIGUSR2", 0)
-_AS_THEY_ARE = (bool, int, float, type(None))
 
 
 class Pipe(Protocol):
@@ -65,9 +58,10 @@ class LoadedCode:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self._policy: Any = None
-        self.warnings: list[str] = []
+        self._adapted: Adapted
+        self._asked = 0
         with launch.progress.open("r+b") as file:
-            self._progress = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
+            self._progress = mmap.mmap(file.fileno(), 0)
 
     def _run_code(self) -> Any:
         code = self._launch.code
@@ -82,72 +76,50 @@ class LoadedCode:
         function, arguments = loads(request)
         return function(self._run_code(), *arguments)
 
-    def load(self, variant: str, settings: dict[str, Any]) -> tuple[str, str]:
-        """Run the code. Gives the method by which to ask its policy, and how that was read."""
+    def load(self, variant: str, settings: dict[str, Any]) -> tuple[bool, bool]:
+        """Run the code, and say whether its policy is known to be pure, and may keep a state."""
         table = make_table(VARIANTS[variant], **settings)
-        view, agent = view_of(table), self._run_code()
-        with self._noting_warnings():
-            self._policy = policy = adapt(agent, view)
-        require_fit(policy, table.layout)
-        if isinstance(policy, PurePolicy):
-            return "probs", read_as(policy)
-        return "call" if is_function(policy) else "predict", read_as(policy)
+        numpy = dict(vars(np))
+        agent = self._run_code()
+        vars(np).update(numpy)  # Reading the agent must not depend on what the code has replaced.
+        self._policy = adapt(agent, table)
+        self._adapted = adapted(self._policy, table.layout)
+        if isinstance(self._adapted, Pipeline):
+            self._adapted.track = self._tracked
+        return is_known_pure(self._policy), self._adapted.remembers
 
-    @contextmanager
-    def _noting_warnings(self) -> Iterator[None]:
-        """Ours about its policy go back with the answer, whatever filters its code has set."""
-        with catch_warnings(record=True, action="always", category=PolicyWarning) as caught:
-            yield
-        self.warnings += [str(each.message) for each in caught if each.category is PolicyWarning]
+    def describe(self) -> tuple[str, bool]:
+        """How its agent is read, and whether that is a function."""
+        return read_as(self._policy), self._adapted is self._policy and self._adapted.is_function
 
-    def require_fit(self, choices: Ints) -> None:
-        if isinstance(self._policy, Adapted):
-            with self._noting_warnings():
-                self._policy.require_fit(choices)
+    def probs(self, rows: Ints) -> bytes:
+        return _packed(ask(self._policy, rows, self._adapted.layout))
 
-    def call(self, observations: Iterable[AnyObservation]) -> list[Any]:
-        policy, progress, answers = self._policy, self._progress, []
-        for number, observation in enumerate(observations, 1):
-            progress[0] = number
-            answer = policy(observation)
-            if type(answer) not in _AS_THEY_ARE:  # a network's one output is a tensor of one number
-                answer = _plain(answer.squeeze() if hasattr(answer, "detach") else answer)
-            answers.append(answer)
-        progress[0] = 0
-        return answers
+    def checked_probs(self, rows: Ints) -> bytes:
+        if is_known_pure(self._policy) and self._adapted is not self._policy:
+            return self.probs(rows)
+        return _packed(self._adapted.checked_probs(rows))
 
-    def relay(self, rows: bytes, layout: Layout) -> list[object] | bytes:
-        """Rows come packed, and bools leave so, since a report asks about 100,000 or more."""
-        answers = self.call(map(layout.named, iter_unpack(f"{len(layout.sizes)}i", rows)))
-        return bytes(answers) if {*map(type, answers)} == {bool} else answers
-
-    def probs(self, rows: Ints) -> object:
-        return _plain(self._policy.probs(rows))
-
-    def predict(self, observations: Ints, state: bytes | None) -> tuple[object, bytes | None]:
+    def play(self, row: Row, state: bytes | None) -> tuple[bytes, bytes | None]:
         """What it remembers travels as a pickle, which only this process opens."""
-        memory = {} if state is None else {"state": loads(state)}
-        with self._noting_warnings():
-            actions, after = predict(self._policy, observations, **memory)
-        return _plain(actions), None if after is None else pickled(after)
+        self._note(row, 0)
+        probs, after = self._adapted.play(row, state and loads(state))
+        return _packed(probs), None if after is None else pickled(after)
 
-    def global_generators(self) -> int:
-        """A number that changes when either is drawn from."""
-        state: Any = numpy_state()  # noqa: NPY002
-        return hash((python_state(), state[1].tobytes(), *state[2:]))
+    def _tracked(self, rows: Ints, questions: Iterable[Any]) -> Iterator[Any]:
+        """Note each row as it is asked about, in a file that outlasts a crash."""
+        for row, question in zip(rows.tolist(), questions, strict=True):
+            self._note(row, self._asked)
+            self._asked += 1
+            yield question
+        self._note((), 0)
+
+    def _note(self, row: Sequence[int], asked: int) -> None:
+        pack_into(f"{2 + len(row)}q", self._progress, 0, len(row), asked, *row)
 
 
-def _plain(answer: Any) -> object:
-    """Numbers and lists of them. Anything else goes as its repr, for the grader to refuse."""
-    if hasattr(answer, "tolist"):
-        answer = answer.tolist()
-    if type(answer) in _AS_THEY_ARE:
-        return answer
-    if isinstance(answer, list | tuple):
-        return [_plain(each) for each in answer]
-    if isinstance(answer, int | float):
-        return int(answer) if isinstance(answer, int) else float(answer)
-    return f"{answer!r:.200}"
+def _packed(probs: Any) -> bytes:
+    return np.asarray(probs, np.float64).tobytes()
 
 
 def _set_up(launch: Launch) -> None:
@@ -170,21 +142,27 @@ def _set_up(launch: Launch) -> None:
     seed_global_generators(launch.seed)  # so that the same inputs give the same grade
 
 
-def _describe(error: BaseException, home: Path) -> str:
+def _failure(error: BaseException, home: Path) -> Failure:
+    """An error as plain data. For one that the code raised, this prints the traceback too."""
+    kind = type(error).__name__
+    if isinstance(error, PolicyError) and error.__cause__:  # The agent raised that cause.
+        error = error.__cause__
     stack = error.__traceback__
     frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(stack)]
     while stack and not own_line([(stack.tb_frame.f_code.co_filename, 0)], home):
         stack = stack.tb_next
-    if stack or not isinstance(error, InputError):
-        with suppress(Exception):  # for whoever reads its output, from its own first line on
-            traceback.print_exception(type(error), error, stack)
+    if isinstance(error, InputError) and not stack:
+        return Failure(kind, error.cause, error.subject, error.advice, False)
+    with suppress(Exception):  # It starts at the code's own first line.
+        traceback.print_exception(type(error), error, stack)
+    cause = describe_error(error, home)
     if isinstance(error, AsksForInput):
-        return ", ".join(filter(None, ["asks for input", own_line(reversed(frames), home)]))
-    return describe_error(error, home)
+        cause = ", ".join(filter(None, ["asks for input", own_line(reversed(frames), home)]))
+    return Failure(kind, cause, "", "", True)
 
 
 def run(launch: Launch, pipe: Pipe) -> None:
-    """Answer each question with whether it worked, the answer or the error, and any warnings."""
+    """Answer each question with whether it worked, and the answer or the error."""
     if sys.platform != "win32":  # only this process answers, whatever it forks
         os.register_at_fork(after_in_child=pipe.close)
     _set_up(launch)
@@ -193,8 +171,7 @@ def run(launch: Launch, pipe: Pipe) -> None:
         while True:
             method, arguments = loads(pipe.recv_bytes())
             try:
-                reply = dumps((True, getattr(code, method)(*arguments), code.warnings))
+                reply = dumps((True, getattr(code, method)(*arguments)))
             except BaseException as error:
-                reply = dumps((False, _describe(error, launch.home), []))
-            code.warnings.clear()
+                reply = dumps((False, tuple(_failure(error, launch.home))))
             pipe.send_bytes(reply)

@@ -15,7 +15,7 @@ from scc_env import bots
 from scc_env.checks import InputError
 from scc_env.policies.protocol import Policy
 from scc_env.policies.unwrapping import AnyEnv
-from scc_training.report.error_text import caught_warnings
+from scc_training.report.error_text import about, caught_warnings
 from scc_training.runs.record import Run, run_folders
 
 P = ParamSpec("P")
@@ -40,7 +40,7 @@ def enter(sources: Sequence[str], env: AnyEnv) -> list[Entrant]:
         try:
             found = [_entrant(each, env) for each in _members(source)]
         except InputError as error:
-            found = [Entrant(source, error=str(error))]
+            found = [Entrant(source, error=about(error, source))]
         entrants |= {entrant.name: entrant for entrant in found}
     return list(entrants.values())
 
@@ -79,7 +79,7 @@ def _entrant(source: str, env: AnyEnv) -> Entrant:
         policy, file = load(code, env), Path(code.rpartition(":")[0]).expanduser()
         return Entrant(source, policy, sha256=sha256_of(file) if file.is_file() else None)
     except (InputError, OSError) as error:
-        return Entrant(source, error=str(error))
+        return Entrant(source, error=about(error, source))
 
 
 @keeping_warnings
@@ -88,9 +88,9 @@ def enter_model(name: str, model: Path, env: AnyEnv) -> Entrant:
     try:
         policy, sha256 = load(model, env), sha256_of(model)
     except (InputError, OSError) as error:
-        return Entrant(name, error=str(error))
+        return Entrant(name, error=about(error, name))
     except Exception as error:  # zipfile, NumPy and torch have no one error for a damaged file
-        return Entrant(name, error=f"cannot load {model}: its contents are damaged ({error!r})")
+        return Entrant(name, error=f"it cannot be loaded: its contents are damaged ({error!r})")
     try:
         run = Run.open(model.parent) if (model.parent / RUN_RECORD).exists() else None
     except InputError as error:

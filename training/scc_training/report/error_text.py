@@ -1,39 +1,25 @@
 """A policy's errors and warnings, worded for a place that has already named it."""
 
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from scc_env.checks import InputError, PolicyError
+
 MOST_WARNINGS = 5  # for one policy
 
 
-def unnamed(error: object, name: str = "") -> str:
-    """The message without the name of the policy, or of its file, at the start or the end."""
-    message = re.sub(r"""^policy ('.*?'|".*?") """, "it ", str(error).removeprefix(f"{name}: "))
-    for own in map(re.escape, filter(None, [name, name.rpartition(":")[0]])):
-        message = re.sub(rf"^(cannot \w+ |the folder |){own}(?=: | (is|has|holds) )", _it, message)
-        message = re.sub(rf"^(no such [\w ]+): {own}$", r"\1", message)
-    return message
-
-
-def _it(found: re.Match[str]) -> str:
-    return f"{found[1]}it" if found[1].startswith("cannot") else "it"
+def about(error: Exception, name: str = "") -> str:
+    """An error's message, with "it" for a policy or for the file that `name` already gives."""
+    if not isinstance(error, InputError):
+        return str(error)
+    is_named = isinstance(error, PolicyError) or error.subject in (name, name.rpartition(":")[0])
+    return error.worded(subject="it" if is_named else None)
 
 
 def missing(what: str, error: Exception) -> str:
     """The note for a part of a report that a policy's error left out."""
-    return f"No {what}: {unnamed(error).rstrip('.')}."
-
-
-def finding(error: Exception) -> str:
-    """Why there is no exact value, without the advice to simulate, which a report follows."""
-    return re.split(r"\. Simulate|: seat like|, so it has no exact", str(error))[0]
-
-
-def is_for_another_table(error: Exception | str) -> bool:
-    """Whether a table of answers lacks an observation. Only the text crosses between processes."""
-    return bool(re.search(r"another table|the dict('s| has)", str(error)))
+    return f"No {what}: {about(error).rstrip('.')}."
 
 
 @contextmanager

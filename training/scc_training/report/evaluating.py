@@ -7,15 +7,16 @@ from scc_agents import PolicyError, evaluate
 from scc_agents.evaluation.exact import Evaluation
 from scc_agents.evaluation.monte_carlo import Record, estimate, estimate_value
 from scc_env import bots
+from scc_env.checks import ImpurePolicy
 from scc_env.engine.table_setup import prepare
 from scc_env.policies.adapting import read_as
-from scc_env.policies.protocol import ImpurePolicy, Policy
+from scc_env.policies.protocol import Policy
 from scc_env.policies.tabulated import Tabulated
 from scc_env.table import Table
 from scc_env.words import name_of
 from scc_training.report.data import Change, Entry, Figure, SimulatedSeat
 from scc_training.report.entrants import Entrant
-from scc_training.report.error_text import caught_warnings, finding, unnamed
+from scc_training.report.error_text import about, caught_warnings
 from scc_training.report.mistakes import list_mistakes
 from scc_training.report.reference import Reference
 from scc_training.report.strategy_charts import exact_charts, plain_charts
@@ -43,13 +44,13 @@ def evaluate_and_tabulate(
     entry.notes += entrant.notes
     if entry.error:
         return entry, entrant.policy
-    entry.read_as = read_as(entrant.policy)
     entry.run = (entrant.run.algo, entrant.run.seed) if entrant.run else None
     try:
         with caught_warnings() as warned:
             policy = _evaluate_at_the_table(entry, entrant.policy, reference, fixes)
+        entry.read_as = read_as(entrant.policy)
     except PolicyError as error:
-        return replace(broken(entry.name, str(error)), sha256=entry.sha256), entrant.policy
+        return replace(broken(entry.name, about(error)), sha256=entry.sha256), entrant.policy
     entry.warnings = tuple(dict.fromkeys([*entrant.warnings, *warned]))
     if not entry.reason:  # last, since a policy's time may run out, and that must cost it least
         add_sizes(entry, entrant.policy, reference.sizes)
@@ -72,7 +73,7 @@ def _evaluate_at_the_table(
     except ImpurePolicy as error:
         lacks = "no exact regret, fixes or charts" if table.is_exact else "no charts"
         entry.reason = (
-            f"Evaluated by Monte Carlo, with {lacks}: {unnamed(finding(error))}. "
+            f"Evaluated by Monte Carlo, with {lacks}: {error.worded('it', advice='')}. "
             "For those, have it return each move's probability from the observation alone."
         )
     entry.simulated_seats = list(_seats(reference.play(entry, policy), table))

@@ -8,12 +8,13 @@ from scc_agents import PolicyError, evaluate
 from scc_agents.evaluation.monte_carlo import estimate_value, play_common_dice
 from scc_agents.solving.nash import best_response_gain
 from scc_env import bots
+from scc_env.checks import ImpurePolicy, WrongTable
 from scc_env.engine.table_setup import full_of, prepare
-from scc_env.policies.protocol import ImpurePolicy, Policy
+from scc_env.policies.protocol import Policy
 from scc_env.policies.tabulated import same_table
 from scc_env.table import Table
 from scc_training.report.data import Entry, Figure, HeadToHead
-from scc_training.report.error_text import is_for_another_table, missing
+from scc_training.report.error_text import missing
 
 
 class Competitor(NamedTuple):
@@ -91,7 +92,7 @@ def _value(competitor: Competitor, table: Table, episodes: int, seed: int) -> Fi
 
 
 def _note(entry: Entry, what: str, error: PolicyError) -> None:
-    if is_for_another_table(error):
+    if isinstance(error, WrongTable):
         entry.one_table = True
     elif not any(what in note for note in entry.notes):
         entry.notes.append(missing(what, error))

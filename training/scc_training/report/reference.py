@@ -15,7 +15,6 @@ from scc_env.policies.tabulated import probs_of
 from scc_env.sampling.memory import require_memory
 from scc_env.table import Table
 from scc_training.report.data import Entry, Figure, Report
-from scc_training.report.error_text import finding
 from scc_training.report.table_sizes import resized
 from scc_training.runs.record import versions
 
@@ -57,7 +56,7 @@ class Reference:
         try:
             solve(self.table)
         except NoExactModel as error:
-            return finding(error)
+            return error.worded(advice="")
         return None
 
     @cached_property

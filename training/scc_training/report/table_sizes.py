@@ -4,12 +4,13 @@ from contextlib import suppress
 from itertools import cycle, islice
 
 from scc_agents import PolicyError, evaluate
+from scc_env.checks import WrongTable
 from scc_env.engine.table_setup import table_like
 from scc_env.policies.protocol import Policy
 from scc_env.settings import TIES
 from scc_env.table import Table
 from scc_training.report.data import Entry, Size
-from scc_training.report.error_text import caught_warnings, is_for_another_table, missing
+from scc_training.report.error_text import caught_warnings, missing
 
 SIZES = (2, 3, 4, 6, 8, 10, 15, 20)
 LARGEST_PLAYOFF_SIZE = 10  # beyond it a playoff model takes longer than the rest of the report
@@ -20,16 +21,12 @@ def add_sizes(entry: Entry, policy: Policy, tables: list[Table]) -> None:
     failures = {}
     for table in tables:
         try:
-            with caught_warnings() as warned:
+            with caught_warnings():
                 result = evaluate(policy, table)
+        except WrongTable:
+            entry.one_table = True
         except PolicyError as error:
-            if is_for_another_table(error):
-                entry.one_table = True
-            else:
-                failures[table.players] = error
-            continue
-        if any(map(is_for_another_table, set(warned) - set(entry.warnings))):
-            entry.one_table = True  # a dict whose default would play for it
+            failures[table.players] = error
         else:
             entry.sizes.append(Size(table.players, result.value, result.regret))
     if failures:

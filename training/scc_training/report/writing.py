@@ -18,6 +18,7 @@ from scc_env.words import name_of
 from scc_training.report.build import build_report
 from scc_training.report.data import Report
 from scc_training.report.entrants import Entrant, enter, keeping_warnings
+from scc_training.report.error_text import about
 from scc_training.report.files import report_files, results_folder
 from scc_training.report.reference import require_room_for_report
 from scc_training.runs.run_files import REPORT_FILES
@@ -97,7 +98,7 @@ def _live(agent: Any, env: AnyEnv) -> Entrant:
     try:
         return Entrant(name, adapt(agent, env))
     except InputError as error:
-        return Entrant(name, error=str(error))
+        return Entrant(name, error=about(error))
 
 
 def _unused(name: str, taken: set[str]) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 
 from scc_agents.io.signals import in_main_thread
 from scc_env.checks import InputError
-from scc_training.global_generators import global_generators_kept
+from scc_env.global_generators import global_generators_kept
 from scc_training.processes.pool import CannotSend, WorkerLost, run_in_workers, send
 from scc_training.runs.record import Point, Run
 from scc_training.runs.stopping import listening

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from scc_agents.checking.bellman import mdp_of
-from scc_agents.checking.inputs import Learned, learned_values
+from scc_agents.checking.inputs import Learned, learned_values, view_with_own_rewards
 from scc_agents.checking.learned import sb3
 from scc_agents.checking.learned.actor import Actor
 from scc_agents.checking.learned.critic import Critic
@@ -18,10 +18,13 @@ from scc_agents.loading.loading import policy_for
 from scc_env.arrays import Bools, Floats
 from scc_env.checks import InputError, real_number, whole_number
 from scc_env.game.rules import Move
-from scc_env.policies.adapting import Agent, Shown, adapt
-from scc_env.policies.batched import is_module
+from scc_env.policies.adapting import Agent, adapt
+from scc_env.policies.kinds import is_bare_module, recognise
+from scc_env.policies.pipeline import blaming
+from scc_env.policies.showing import View, view_for
 from scc_env.policies.tabulated import probs_of
-from scc_env.policies.unwrapping import AnyEnv, View, view_of
+from scc_env.policies.unwrapping import AnyEnv
+from scc_env.words import name_of
 
 LARGEST = 1e30  # squares of more would overflow
 
@@ -55,16 +58,17 @@ def checkup(
     by, and is read from a normaliser around `env` unless given. `temperature` is the weight of
     the entropy in soft values. `bootstraps=False` is for Monte Carlo returns.
     """
-    view, model_normaliser = view_of(env), None
+    view, model_normaliser = view_with_own_rewards(env), None
     if sb3.is_model(policy):
         model: Any = policy
-        view = shown.view if isinstance(shown := adapt(model, env), Shown) else view
+        with blaming(name_of(model)):
+            view = view_for(recognise(model, view), view)
         gamma = model.gamma if gamma is None else gamma
         steps = model.num_timesteps if steps is None else steps
         model_normaliser = model.get_vec_normalize_env()
         q, v = sb3.critic_of(model) if q is None and v is None else (q, v)
-        policy = Shown(sb3.Sampling(model.policy), view) if sb3.has_actor(model) else None
-    elif is_module(policy) and not hasattr(policy, "predict"):
+        policy = adapt(sb3.Sampling(model.policy), view) if sb3.has_actor(model) else None
+    elif is_bare_module(policy):
         raise InputError(
             "an actor is checked with its randomness, so say what it gives: "
             "batched(actor, output='logits'). Pass a Q network as q="
@@ -82,7 +86,7 @@ def checkup(
     table, mdp, probs = view.table, mdp_of(view.table), None
     if policy is not None:
         states, rows = table.exact_model.states, table.index.rows[table.index.live]
-        probs = probs_of(policy_for(policy, env, gamma), states)[states.numbers(rows)]
+        probs = probs_of(policy_for(policy, env, gamma), states, table)[states.numbers(rows)]
     if q is None and v is None:
         assert probs is not None
         if earlier is not None:

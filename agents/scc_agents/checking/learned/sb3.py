@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from scc_agents.checking.inputs import Learned
+from scc_agents.checking.inputs import Learned, call
 from scc_env.arrays import Bools, Floats
 from scc_env.checks import InputError
-from scc_env.policies.batched import BatchPolicy, call
+from scc_env.policies.recognised import BatchPolicy
 
 
 def is_model(policy: object) -> bool:
@@ -43,8 +43,8 @@ class Sampling(BatchPolicy):
 
     network: Any
 
-    def answer(self, observations: Any, legal: Bools) -> Floats:
-        masks = {"action_masks": legal} if "Maskable" in type(self.network).__name__ else {}
+    def answer(self, observations: Any, action_masks: Bools) -> Floats:
+        masks = {"action_masks": action_masks} if "Maskable" in type(self.network).__name__ else {}
         with sys.modules["torch"].no_grad():
             distribution = self.network.get_distribution(
                 _tensors(self.network, observations), **masks

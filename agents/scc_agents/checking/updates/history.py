@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from scc_env.arrays import Bools, Floats
-from scc_env.policies.protocol import without_gradient
+from scc_env.policies.answers import without_gradient
 from scc_env.policies.wrappers import over_arrays, stack, unstack
 
 MAX_STEPS, MAX_BYTES = 50_000, 256 * 2**20  # kept, unless the user says how many

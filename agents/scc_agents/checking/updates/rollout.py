@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from scc_agents.checking.inputs import Learned, numbers_in
+from scc_agents.checking.inputs import Learned, call, numbers_in
 from scc_agents.checking.updates.history import History
 from scc_env.arrays import Bools, Floats, Ints
 from scc_env.checks import InputError, PolicyError
-from scc_env.policies.batched import call
 from scc_env.policies.wrappers import over_arrays, stack
 
 

@@ -16,7 +16,6 @@ from scc_training.report.sections.cells import (
     unit,
     without_empty_columns,
 )
-from scc_training.report.sections.verdict import cause
 
 
 def placing(report: Report, links: Mapping[str, str] | None = None) -> Grid:
@@ -103,7 +102,7 @@ def ranks(report: Report, most: int | None = None) -> Iterator[Block]:
 
 def troubles(report: Report, most: int | None = None) -> Iterator[Block]:
     """The entries that are broken, and those whose values come with a note."""
-    broken = [Remark(e.name, e.page, cause(e)) for e in report.graded if e.error]
+    broken = [Remark(e.name, e.page, e.error) for e in report.graded if e.error]
     noted = [Remark(e.name, e.page, e.message) for e in ranked(report.graded) if e.message]
     for title, found in (("Broken", broken), ("With notes", noted)):
         if shown := found[:most]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from scc_env.variants import VARIANTS
 from scc_training.report.blocks import Block, Heading, Paragraph, Steps
 from scc_training.report.data import Entry, Figure, Report
-from scc_training.report.error_text import unnamed
 from scc_training.report.sections.cells import closed, interval
 from scc_training.report.sections.method import disagreements
 
@@ -54,7 +53,7 @@ def terms(report: Report) -> Paragraph:
 
 def verdict(entry: Entry, report: Report) -> Paragraph:
     if entry.error or entry.value is None:
-        return Paragraph(f"{entry.name} is broken: {cause(entry)}", "warning")
+        return Paragraph(f"{entry.name} is broken: {entry.error}", "warning")
     variant = VARIANTS[report.game]
     units = variant.units
     text = f"{entry.name} {variant.achievement.format(units.value(entry.value))}"
@@ -75,11 +74,6 @@ def _gap(share: float | None) -> str:
     if share < -1e-9:
         return f", which widens the gap from bar to optimal by {-share:.1%}"
     return f", which closes {closed(share)} of the gap from bar to optimal"
-
-
-def cause(entry: Entry) -> str:
-    """The error, for a place that has already named the policy."""
-    return unnamed(entry.error or "", entry.name)
 
 
 def caveats(entry: Entry) -> Iterator[Block]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from scc_training.global_generators import global_generators_kept, seed_global_generators
+from scc_env.global_generators import global_generators_kept, seed_global_generators
 
 
 def draws():
