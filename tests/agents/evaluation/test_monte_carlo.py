@@ -38,11 +38,7 @@ class Trailing:
         ("pot", bots.sharp, {"opponent_luck": [0.5, 0, -1]}),
         ("pot", bots.picky, {"ties": "playoff", "opponents": ["random", "bold", "picky"]}),
         ("pot", bots.picky, {"ties": "split", "reroll": "either", "throws": 2, "seat": 2}),
-        (
-            "match",
-            trailing,
-            {"rounds": 2, "opponents": ["bar", trailing]},
-        ),
+        ("match", Trailing(), {"rounds": 2, "opponents": ["bar", lambda o: o.leads[1] < 0]}),
         ("race", bots.bar, {"target": 12, "opponents": [lambda o: o.total < o.totals[1], "bold"]}),
         ("night", fickle, {"pots": 2, "players": 3, "reroll": "either"}),
     ],
