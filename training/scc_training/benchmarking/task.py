@@ -95,7 +95,7 @@ class StepMeter:
     def watch(self, agent: Agent | str, env: AnyEnv | None) -> None:
         self.agent, self._given_env, self._look_again = agent, env, True
 
-    def spend(self, steps: int, env: Any) -> None:
+    def spend(self, steps: int, env: Any, actions: Any) -> None:
         is_due = not self._due or self.used + steps > self._due[-1]
         if is_due or self._look_again:
             self._stepped, self._look_again = (env, _outermost(env)), False

@@ -20,7 +20,7 @@ from scc_training.benchmarking.scramble import Scramble, ScrambledFeatures
 class Meter(Protocol):
     played_illegal: bool
 
-    def spend(self, steps: int, env: Any) -> None:
+    def spend(self, steps: int, env: Any, actions: Any) -> None:
         """Called before an env takes these steps. It raises if they are over the budget."""
 
     def seed_for(self, given: Seeds) -> int:
@@ -47,7 +47,7 @@ class TaskEnv(TableEnv):
         return super().reset(seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
-        self._meter.spend(1, self)
+        self._meter.spend(1, self, action)
         if self._may_err and not self._meter.played_illegal:
             mask = self.action_masks()
             self._meter.played_illegal = not mask[read_move(action, self._moves)] and mask.sum() > 1
@@ -88,7 +88,7 @@ class TaskVectorEnv(NativeVectorEnv):
 
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
         # In NEXT_STEP mode, a game that has ended only resets.
-        self._meter.spend(self.num_envs - int(np.count_nonzero(self._ended)), self)
+        self._meter.spend(self.num_envs - int(np.count_nonzero(self._ended)), self, actions)
         if self._may_err and not self._meter.played_illegal:
             masks = self.action_masks()
             moves = checked_actions(actions, *masks.shape)
