@@ -2,7 +2,10 @@
 
 import atexit
 import json
+import os
 import re
+import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
@@ -12,18 +15,26 @@ from typing import Any, NamedTuple, NoReturn
 
 import nbformat
 from IPython.core.compilerop import CachingCompiler
+from IPython.core.displayhook import DisplayHook
 from IPython.core.interactiveshell import InteractiveShell
-from IPython.utils.text import SList
+from IPython.utils.text import LSString, SList
 from traitlets.config import Config
 
 from scc_env.checks import InputError
 
-_INSTALLERS = ("pip", "uv", "conda", "mamba", "micromamba")
 _INSTALL = re.compile(
-    rf"\b({'|'.join(_INSTALLERS)}|apt|apt-get|brew)[\d.]*\b.*\b((un)?install|add|remove|upgrade)\b"
+    r"\b(pip|uv|conda|(micro)?mamba|poetry|apt(-get)?|brew|setup\.py)[\d.]*\s(.*\s)?"
+    r"((un)?install|add|remove|upgrade|update|sync)\b",
+    re.DOTALL,
 )
-# Magics that install, start a server, or exist only in a notebook's front end
-_SKIPPED_MAGICS = (*_INSTALLERS, "tensorboard", "autosave", "tensorflow_version", "watermark")
+# One command of a shell script, without the keyword before it or the operator after it
+_COMMAND = re.compile(
+    r"""(if|then|else|do)\s|(?=\S)(".*?"|'.*?'|\$\(.*?\)|\\\n|>&|&>|[^;&|()\n])+"""
+)
+_SKIPPED_MAGICS = (
+    *("pip", "uv", "conda", "mamba", "micromamba", "tensorflow_version"),  # These install.
+    *("tensorboard", "watermark", "autosave", "clear", "cls", "less", "more", "man", "edit"),
+)  # The others only act on Jupyter's window.
 
 
 class CodeCell(NamedTuple):
@@ -33,6 +44,7 @@ class CodeCell(NamedTuple):
 
 
 def read_cells(file: Path) -> list[CodeCell]:
+    """A notebook's code cells, numbered as they stand among all of its cells."""
     data = file.read_bytes()
     try:
         # A notebook that a script wrote may lack fields. Unlike nbformat.read, this checks none.
@@ -52,7 +64,7 @@ def read_cells(file: Path) -> list[CodeCell]:
 def run_cells(
     cells: Iterable[CodeCell], module: ModuleType, on_skip: Callable[[str], object]
 ) -> None:
-    """Run them in `module` as "Run All" does, and raise the first error."""
+    """Run cells in `module` as Jupyter's "Run All" does, and raise the first error."""
     config = Config({"HistoryManager": {"enabled": False}})
     is_first = not InteractiveShell.initialized()  # or else the caller is itself in a notebook
     with tempfile.TemporaryDirectory() as profile:
@@ -61,10 +73,12 @@ def run_cells(
             ipython_dir=profile,
             user_module=module,
             compiler_class=_Compiler,
+            displayhook_class=_SilentResults,
             display_page=True,  # so that `len?` opens no pager
         )
         atexit.unregister(shell.atexit_operations)
-        shell.on_skip = on_skip
+        shell.extension_manager.load_extension("storemagic")  # as Jupyter's kernel does
+        shell.on_skip, shell.file = on_skip, module.__file__
         try:
             for cell in cells:
                 shell.run(cell)
@@ -80,10 +94,18 @@ class _Compiler(CachingCompiler):
         return self.name
 
 
+class _SilentResults(DisplayHook):
+    def __call__(self, result: object = None) -> None:
+        """Keep a cell's result in `_` and `Out`, without printing it."""
+        if result is not None:
+            self.update_user_ns(result)
+
+
 class _Shell(InteractiveShell):
-    """IPython, but it installs nothing, and runs a shell command only for its output."""
+    """An IPython shell that installs nothing and needs no terminal."""
 
     compile: _Compiler
+    file: str | None
     on_skip: Callable[[str], object]
 
     def run(self, cell: CodeCell) -> None:
@@ -92,8 +114,8 @@ class _Shell(InteractiveShell):
         if "skip-execution" in cell.tags:
             self._skip("all of it, which is tagged skip-execution")
             return
-        self.compile.name = ", ".join(filter(None, [self.user_module.__file__, cell.label]))
-        result = self.run_cell(cell.code, silent=True)
+        self.compile.name = ", ".join(filter(None, [self.file, cell.label]))
+        result = self.run_cell(cell.code, store_history=True)
         if "raises-exception" not in cell.tags:
             result.raise_error()
             if self._errors:  # magics such as %run and %%capture show an error and go on
@@ -111,14 +133,40 @@ class _Shell(InteractiveShell):
 
     showindentationerror = showsyntaxerror
 
+    def _without_installs(self, script: str) -> str:
+        """The shell script with each install replaced by a command that does nothing."""
+
+        def replace(command: re.Match[str]) -> str:
+            if not _INSTALL.search(command[0]):
+                return command[0]
+            self._skip(f"!{command[0].strip()}")
+            return "cd ."
+
+        return _COMMAND.sub(replace, script)
+
     def system(self, cmd: str) -> None:
-        self._skip(f"!{cmd}")
+        print(self.getoutput(cmd, split=False, depth=1), end="")
 
     def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
-        if not _INSTALL.search(cmd):
-            return super().getoutput(cmd, split, depth + 1)
-        self.system(cmd)
-        return SList() if split else ""
+        """Run a shell command with no input. In it, `python` is the Python that runs the cells."""
+        path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+        with tempfile.TemporaryFile("w+", errors="replace") as output:
+            self.user_ns["_exit_code"] = subprocess.run(
+                self._without_installs(self.var_expand(cmd, depth + 1)),
+                shell=True,
+                executable=shutil.which("bash") if os.name == "posix" else None,
+                env=os.environ | {"PATH": path},
+                input=b"",
+                stdout=output,  # A pipe would wait for a command that runs in the background.
+                stderr=output,
+            ).returncode
+            output.seek(0)
+            return SList(output.read().splitlines()) if split else LSString(output.read())
+
+    def run_cell_magic(self, magic_name: str, line: str, cell: str) -> Any:
+        is_script = magic_name in ("bash", "sh", "cmd", "script")
+        cell = self._without_installs(cell) if is_script else cell
+        return super().run_cell_magic(magic_name, line, cell)
 
     def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
         if magic_name not in _SKIPPED_MAGICS:
@@ -130,28 +178,11 @@ class _Shell(InteractiveShell):
         self._skip(f"%{magic_name} {line}")
         return None
 
-    def init_magics(self) -> None:
-        super().init_magics()
-        for name in ("script", *self.magics_manager.registry["ScriptMagics"].script_magics):
-            self.register_magic_function(self._only_for_output(name), "cell", name)
-
-    def _only_for_output(self, name: str) -> Callable[[str, str], object]:
-        """A magic such as %%bash, which runs only if `--out` keeps what it prints."""
-        magic = self.find_cell_magic(name)
-
-        def run(line: str, cell: str) -> object:
-            if "--out" in line and not _INSTALL.search(cell):
-                return magic(line, cell)
-            self._skip(f"%%{name} {line}")
-            return None
-
-        return run
-
     def enable_matplotlib(self, gui: str | None = None) -> tuple[None, str]:
         return None, "agg"  # nobody is there to see a plot
 
     def init_virtualenv(self) -> None:
-        """The path stays as it is."""
+        """Leave `sys.path` alone, where IPython would add the active virtual environment."""
 
     def ask_exit(self) -> NoReturn:
         raise SystemExit

@@ -1,3 +1,4 @@
+import os
 import pickle
 import sys
 
@@ -38,29 +39,40 @@ def tagged(tag, code):
         ["def local():\n    f = train\n    %time f()\nlocal()"],
         ["%%writefile fit.py\nif __name__ == '__main__': train()", "%run -i fit"],
         ["def f(n=7):\n    words = !echo {n}\n    return words\nx[0] = int(f()[0])"],
+        ["%reset -f", "%clear", "3 + 4", "x = [_]\n%store x\ndel x\n%store -r x"],
+        ["%mkdir a\ndef f(n):\n    !cat; echo {n} > a/n\nf(7)", "x[0] = int(open('a/n').read())"],
+        ["%env PATH=\n!python -c 'exit(7)'\nx[0] = _exit_code"],
         ["import asyncio\nawait asyncio.sleep(0)", ">>> display(train())"],
         [tagged("raises-exception", "train()\n[][0]"), tagged("skip-execution", "x = 0")],
     ],
 )
-def test_a_notebook_runs_as_in_jupyter(cells):
+def test_a_notebook_runs_as_in_jupyter(cells, monkeypatch):
+    monkeypatch.setenv("PATH", os.environ["PATH"])
     main = sys.modules["__main__"]
     assert load_object(notebook(TRAINS, *cells)) == [7] and sys.modules["__main__"] is main
 
 
-def test_installs_and_commands_whose_output_is_unused_are_skipped_and_listed(tmp_path):
-    cells = ["%pip install gone", "pip install lost", "!touch a", "log = !touch b; pip install c"]
-    notebook(*cells, "%%bash\ntouch d", "%load_ext only_theirs")
+def test_only_installs_are_skipped_and_the_rest_of_their_script_runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    notebook(
+        "%pip install gone",
+        "pip install lost",
+        "!pip3 -q install 'a>1; os_name' >log 2>&1 && touch a",
+        "tool = 'python -m pip'\nlog = !touch b; {tool} install c",
+        "%%bash\nset -e\nif true; then pip install \\\n  d; fi\ntouch c",
+        "%load_ext only_theirs",
+    )
     skipped = []
     run_file(tmp_path / "a.ipynb", skipped.append)
-    assert [line.strip() for line in skipped] == [
+    assert [" ".join(line.split()) for line in skipped] == [
         "cell 1: %pip install gone",
         "cell 2: %pip install lost",
-        "cell 3: !touch a",
-        "cell 4: !touch b; pip install c",
-        "cell 5: %%bash",
+        "cell 3: !pip3 -q install 'a>1; os_name' >log 2>&1",
+        "cell 4: !python -m pip install c",
+        "cell 5: !pip install \\ d",
         "cell 6: %load_ext only_theirs",
     ]
-    assert [path.name for path in tmp_path.iterdir()] == ["a.ipynb"]
+    assert {path.name for path in tmp_path.iterdir()} == {"a.ipynb", "a", "b", "c"}
 
 
 @pytest.mark.parametrize(
