@@ -5,9 +5,10 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-from scc_agents.io.terminal import one_line
+from scc_env.render.text import printable
 
-_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")  # also in their full-width forms
+# A formula's signs, also in their full-width forms, or text that `_as_text` could have written
+_NEEDS_MARK = re.compile(r"'*\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|'.*\\")
 
 
 def as_csv(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
@@ -22,5 +23,9 @@ def as_csv(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
 
 
 def _as_text(text: str) -> str:
-    text = one_line(text)
-    return f"'{text}" if _FORMULA.match(text) else text
+    """Mark a formula, or text with control codes, by a leading `'`, and spell out the codes.
+
+    Different texts stay different: removing the mark and the escapes gives back the text.
+    """
+    is_plain = printable(text) == text and not _NEEDS_MARK.match(text)
+    return text if is_plain else "'" + printable(text.replace("\\", "\\\\"))

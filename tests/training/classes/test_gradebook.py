@@ -1,5 +1,6 @@
 import csv
 import io
+from itertools import product
 
 import pytest
 
@@ -22,11 +23,17 @@ def test_figures_are_in_full_and_empty_where_there_is_none():
 
 
 def test_text_stays_text():
-    texts = {text: f"'{text}" for text in ("=1+1", "+1", "-2", "@SUM(A1)", " =A1")}
-    texts |= {"\t=A1": "\\t=A1", "a\n=A1": "a =A1", "\udcff": "\\udcff", "a\u202eb": "a\\u202eb"}
-    texts |= {text: text for text in ('Doe, "J"', "007", "José")}
-    rows = rows_of(Grade(text, "broken", None, None, text) for text in texts)[1:]
-    assert [row[0] for row in rows] == [row[4] for row in rows] == list(texts.values())
+    texts = {text: f"'{text}" for text in ("=1+1", "+1", "-2", "@SUM(A1)", " =A1", "'=A1")}
+    texts |= {"\t=A1": r"'\t=A1", "a\n=A1": r"'a\n=A1", "\udcff": r"'\udcff", "\u202e": r"'\u202e"}
+    texts |= {text: text for text in ('Doe, "J"', "007", "José", "'t Hooft", r"$\tau$")}
+    rows = rows_of(Grade(text, "broken", None, None, "=a\n b") for text in texts)[1:]
+    assert [row[0] for row in rows] == list(texts.values()) and rows[0][4] == "'=a b"
+
+
+def test_two_names_never_become_one():
+    names = ["".join(letters) for size in range(5) for letters in product("'=\\n\n ", repeat=size)]
+    rows = rows_of(Grade(name, "broken", None, None, "") for name in names)[1:]
+    assert len({row[0] for row in rows}) == len(names)
 
 
 def test_excel_is_told_of_utf_8_only_where_it_matters():

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scc_agents.io.spreadsheets import as_csv
+from scc_agents.io.terminal import one_line
 from scc_agents.solving.ordering import TOLERANCE
 from scc_env.checks import InputError, real_number
 
@@ -45,6 +46,7 @@ def checked_scale(points: object, full_marks: object) -> Scale | None:
 
 def grades_csv(grades: Iterable[Grade], scored: bool) -> bytes:
     columns = (*COLUMNS, "score") if scored else COLUMNS
+    grades = (replace(grade, message=one_line(grade.message)) for grade in grades)
     return as_csv(columns, ([getattr(grade, column) for column in columns] for grade in grades))
 
 
