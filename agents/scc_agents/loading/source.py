@@ -130,8 +130,8 @@ def own_line(frames: Iterable[tuple[str, object]], folder: Path, named: str = ""
 
 
 def text_of(file: Path) -> str:
-    """A file's code, or nothing if it cannot be read: running it gives the reason."""
+    """A file's code, or "" if it is no code or cannot be read: running it gives the reason."""
     try:
-        return read_code(file)
+        return read_code(file) if file.suffix.lower() in CODE and file.is_file() else ""
     except (InputError, OSError):
         return ""

@@ -50,11 +50,19 @@ def test_a_folder_is_copied_with_what_its_links_lead_to(copy, hand_in, tmp_path)
     assert name == "ann/a.py" and "old/b.py" in notes[0] and "all.csv" in beside(file.parent)
 
 
+def test_naming_a_classmates_work_does_not_bring_it_along(copy):
+    theirs = {"bo.py": PLAY, "cy/a.py": PLAY, "di.zip": "", "li_1001_55501_q.npy": ""}
+    ours = {"ann_model.zip": "", "data.zip": zipped({"q.csv": ""}), "tables/q.csv": ""}
+    code = f"import bo\nfiles = {[*theirs, *ours]}\n{PLAY}"
+    file = copy(theirs | ours | {"ann.py": code}).file
+    assert beside(file) == {"ann.py", "ann_model.zip", "data.zip", "tables"}
+
+
 def test_files_from_canvas_get_their_own_names_back(copy):
-    files = {"li_7_55501_bot-1.py": PLAY, "li_7_55502_limits-2.py": "", "li_7_55503_q-1.npy": ""}
-    file, name, _ = copy(files, "li_7")
-    assert beside(file) == {"bot.py", "limits.py", "q.npy", "q-1.npy"}
-    assert name == "li_7_55501_bot-1.py"
+    files = {"bot-1.py": PLAY, "limits-2.py": "", "q-1.npy": "", "q-2.npy": ""}
+    file, name, _ = copy({f"li_1001_5550{n}_{f}": files[f] for n, f in enumerate(files)}, "li_1001")
+    assert beside(file) >= {"bot.py", "limits.py", "q.npy", "q-1.npy", "q-2.npy"}
+    assert name == "li_1001_55500_bot-1.py"
 
 
 def test_a_zipped_folder_is_unpacked_and_a_model_is_not(copy, tmp_path):

@@ -67,7 +67,7 @@ class Assignment:
                 f"the report would land among the entries of {source}: write it elsewhere"
             )
         self.name = source.resolve().name
-        self.entries, self.not_graded = find_entries(source, target)
+        self.entries, self.not_graded = find_entries(source, target, self.function)
         self.links = page_links(self.entries)
         self._printed: dict[str, str] = {}
         scores = map(self._score_file, self.entries) if self.scale else ()

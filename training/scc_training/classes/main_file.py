@@ -3,17 +3,19 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from scc_agents.loading.loading import MODEL
 from scc_agents.loading.source import CODE, text_of
 from scc_env.checks import InputError
-from scc_training.classes.entries import contents
+from scc_training.classes.listing import contents, levels
 
-_DEEPEST = 4  # folders within an entry
-_IMPORT = re.compile(r"^\s*(?:from|import|%run(?: -\w+)*)\s+([\w./]+)(.*)", re.MULTILINE)
-_HANDED_OUT = re.compile(r"starter|template|skeleton", re.IGNORECASE)
+_IMPORT = re.compile(
+    r"""(?:^|;|try:)\s*(?:from +([\w.]+)(?= +import )|import |%run(?: -\w+)* )([^#;\n]*)""",
+    re.MULTILINE,
+)
+HANDED_OUT = re.compile(r"starter|template|skeleton", re.IGNORECASE)
 
 
 def function_name(name: str) -> str:
@@ -27,19 +29,19 @@ def main_file(folder: Path, function: str) -> tuple[Path, list[Path]]:
 
     That is the code that has `function`, or else the model, nearest the top.
     """
-    levels = list(_levels(folder))
-    texts = {f: text_of(f) for files in levels for f in files if f.suffix.lower() in CODE}
+    by_depth = list(levels(folder))
+    texts = {f: text_of(f) for files in by_depth for f in files if f.suffix.lower() in CODE}
     defining = [file for file, text in texts.items() if _defines(text, function)]
-    for files in levels:
+    for files in by_depth:
         zips = [file for file in files if file.suffix.lower() == ".zip"]
         final = [f for f in zips if f.name == MODEL or f.name.startswith("ShipCaptainCrew")]
-        code = _with_function({file: texts.get(file, "") for file in files}, defining, function)
+        code = _with_function({file: texts.get(file, "") for file in files}, function)
         found = code or final or zips
         if len(found) > 1:
             raise InputError(f"it holds several policies ({listed(found, folder)}): keep one")
         if found:
             text = texts.get(found[0], "")
-            others = [f for f in (*defining, *final) if f != found[0]]
+            others = [f for f in (*defining, *zips) if f != found[0]]
             return found[0], [f for f in others if not re.search(rf"\b{re.escape(f.stem)}\b", text)]
     if len(texts) == 1:
         return next(iter(texts)), []  # running it will tell what is wrong
@@ -50,16 +52,8 @@ def main_file(folder: Path, function: str) -> tuple[Path, list[Path]]:
 
 
 def defines_at_top(folder: Path, function: str) -> bool:
-    code = (file for file in contents(folder) if file.suffix.lower() in CODE)
-    return any(_defines(t, function) or _sources(t, function) for t in map(text_of, code))
-
-
-def _levels(folder: Path) -> Iterator[list[Path]]:
-    folders = [folder]
-    for _ in range(_DEEPEST + 1):
-        found = [path for each in folders for path in contents(each)]
-        yield [path for path in found if path.is_file()]
-        folders = [path for path in found if path.is_dir()]
+    """Whether a file at the top of the folder defines or imports the function."""
+    return any(provides(text_of(file), function) for file in contents(folder))
 
 
 def listed(paths: Sequence[Path], folder: Path, most: int = 5) -> str:
@@ -67,27 +61,29 @@ def listed(paths: Sequence[Path], folder: Path, most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
-def _with_function(texts: dict[Path, str], defining: list[Path], function: str) -> list[Path]:
+def _with_function(texts: dict[Path, str], function: str) -> list[Path]:
     """Of the files in one level, those that define the function or import it from another level.
 
     A helper of another such file gives way, and so does one that is named as starter code.
     """
     stems = {file.stem for file in texts}
-    found = [f for f in texts if f in defining or _sources(texts[f], function) - stems]
-    imported = {
-        name.removesuffix(".py")
-        for file in found
-        for name, _ in _IMPORT.findall(texts[file])
-        if name != file.stem
-    }
+    found = [file for file, text in texts.items() if provides(text, function, stems)]
+    imported = {name for file in found for name in imports(texts[file]) - {file.stem}}
     found = [file for file in found if file.stem not in imported] or found
-    return [file for file in found if not _HANDED_OUT.search(file.stem)] or found
+    return [file for file in found if not HANDED_OUT.search(file.stem)] or found
 
 
-def _sources(text: str, function: str) -> set[str]:
-    """The modules from which the code imports the function."""
-    takes = re.compile(rf" import [^#]*\b{function}\b(?! as)")
-    return {name for name, rest in _IMPORT.findall(text) if takes.match(rest)}
+def imports(text: str) -> set[str]:
+    """The top-level names of the modules that the code imports, or runs with `%run`."""
+    lists = (source or rest for source, rest in _IMPORT.findall(text))
+    return {name for each in lists for name in re.findall(r"""(?:^|,)[\s./'"]*([\w-]+)""", each)}
+
+
+def provides(text: str, function: str, neighbours: Collection[str] = ()) -> bool:
+    """Whether the code defines the function, or imports it from a module not in `neighbours`."""
+    takes = re.compile(rf"\b{function}\b(?! as)")
+    sources = (source for source, rest in _IMPORT.findall(text) if source and takes.search(rest))
+    return any(source not in neighbours for source in sources) or _defines(text, function)
 
 
 def _defines(text: str, function: str) -> bool:

@@ -13,7 +13,7 @@ from scc_agents.loading.loading import MODEL, RUN_RECORD
 from scc_agents.loading.source import CODE
 from scc_env.checks import InputError
 from scc_env.table import Table
-from scc_training.classes.entries import is_hidden, is_system_file
+from scc_training.classes.listing import is_hidden, is_system_file
 from scc_training.classes.main_file import defines_at_top, main_file
 from scc_training.classes.proxies import enter_code
 from scc_training.processes.remote_code import CodeRunner, RemoteCode

@@ -1,26 +1,19 @@
 """A copy of each entry to run in, so that nothing it does can change what was handed in."""
 
-import os
-import re
 import shutil
-import sys
 import zipfile
 from collections.abc import Iterator
-from importlib.machinery import PathFinder
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from scc_agents.loading.archive import MAX_BYTES
-from scc_agents.loading.source import CODE, text_of
+from scc_agents.loading.source import CODE
 from scc_env.checks import InputError
-from scc_training.classes.entries import (
-    CANVAS_NAME,
-    HandedIn,
-    is_misnamed_code,
-    is_system_file,
-    own_files,
-)
+from scc_training.classes.entries import HandedIn
+from scc_training.classes.listing import own_files
 from scc_training.classes.main_file import listed, main_file
+from scc_training.classes.uploads import GRADABLE, MISNAMED
 
 _TOO_LARGE = "it holds more than 1 GiB"
 
@@ -35,15 +28,17 @@ def make_workspace(entry: HandedIn, function: str, scratch: Path) -> Workspace:
     """Copy an entry into `scratch`, and choose its file. A lone model stays where it is."""
     path, copy = entry.path, scratch / entry.path.name
     others: list[Path] = []
-    if entry.canvas_files:
-        origins = _copy_from_canvas(entry.canvas_files, copy)
+    if entry.files:
+        copy.mkdir()
+        for name, source in entry.files.items():
+            shutil.copyfile(source, copy / name)
         file, others = main_file(copy, function)
-        name = origins[file].name
+        name = entry.files[file.name].name
     elif path.is_dir():
         _copy(path, copy)
         file, others = main_file(copy, function)
         name = listed([file], scratch)
-    elif is_misnamed_code(path):
+    elif MISNAMED.fullmatch(path.name):
         raise InputError(f"its file is named {path.name}: rename it to {path.stem}")
     elif path.suffix.lower() in CODE:
         file, name = shutil.copyfile(path, copy), path.name
@@ -55,27 +50,15 @@ def make_workspace(entry: HandedIn, function: str, scratch: Path) -> Workspace:
         file, others = main_file(unpacked, function)
         name = f"{name}/{listed([file], unpacked)}"
         notes += _notes_on(others, unpacked)
-    elif file.suffix.lower() in CODE:  # a folder finds what the class shares at ../NAME
-        _copy_neighbours(file, path.parent, copy if entry.canvas_files else scratch)
+    for own_name, source in entry.shared.items():  # A student's folder finds them at ../NAME.
+        if not (target := (copy if entry.files else scratch) / own_name).exists():
+            with suppress(InputError, OSError):  # If it is needed, the code will say so.
+                _copy(source, target)
     return Workspace(file, name, notes)
 
 
 def _notes_on(others: list[Path], folder: Path) -> tuple[str, ...]:
     return (f"It also holds {listed(others, folder)}, which was not graded.",) if others else ()
-
-
-def _copy_from_canvas(files: dict[str, Path], folder: Path) -> dict[Path, Path]:
-    """Give the files their own names again. Returns where each copy came from."""
-    folder.mkdir()
-    origins: dict[Path, Path] = {}
-    for name, path in files.items():
-        first = re.sub(r"-\d+(\.\w+)$", r"\1", name)  # its name before it was handed in again
-        is_free = first not in files and folder / first not in origins
-        names = {first if is_free else name}
-        if not name.lower().endswith((*CODE, ".zip")):
-            names.add(name)  # data may have had the number all along
-        origins |= {shutil.copyfile(path, folder / each): path for each in names}
-    return origins
 
 
 def _unpack(file: Path, folder: Path) -> bool:
@@ -85,7 +68,7 @@ def _unpack(file: Path, folder: Path) -> bool:
     try:
         with zipfile.ZipFile(file) as archive:
             members = archive.infolist()
-            if not any(member.filename.lower().endswith((*CODE, ".zip")) for member in members):
+            if not any(member.filename.lower().endswith(GRADABLE) for member in members):
                 return False
             if sum(member.file_size for member in members) > MAX_BYTES:
                 raise ValueError(_TOO_LARGE)
@@ -97,27 +80,8 @@ def _unpack(file: Path, folder: Path) -> bool:
     return True
 
 
-def _copy_neighbours(file: Path, source: Path, target: Path) -> None:
-    """Copy the data and helpers in the class's folder that the code names."""
-    others = {*os.listdir(source)} - {*os.listdir(target)}  # noqa: PTH208 (a class can be large)
-    waiting = [file]
-    while waiting:
-        text = text_of(waiting.pop()).replace('"', "'")
-        words = {*re.findall(r"\w+", text), *re.findall(r"[\w-]+", text), file.stem}
-        named = {name for name in others if name.rsplit(".", 1)[0] in words or f"{name}'" in text}
-        others -= named
-        for path in (source / name for name in named if not CANVAS_NAME.fullmatch(name)):
-            if is_system_file(path) or _hides_a_library(path):
-                continue
-            try:
-                _copy(path, target / path.name)
-            except (InputError, OSError):  # if it is needed, the code will say so
-                continue
-            waiting += [path] if path.suffix.lower() in CODE else []
-
-
 def _copy(source: Path, target: Path) -> None:
-    """Links become what they lead to, since the code could write through them."""
+    """Copy a file or folder. A link becomes its target, since code could write through it."""
     paths = list(_walk(source, (source.parent.resolve(),)))
     if sum(path.stat().st_size for path in paths) > MAX_BYTES:
         raise InputError(_TOO_LARGE)
@@ -136,11 +100,3 @@ def _walk(path: Path, above: tuple[Path, ...]) -> Iterator[Path]:
         yield path
         for each in own_files(path):
             yield from _walk(each, (*above, path.resolve()))
-
-
-def _hides_a_library(path: Path) -> bool:
-    """A classmate's random.py must not stand in for the real one."""
-    if path.suffix != ".py" and not (path / "__init__.py").exists():
-        return False
-    elsewhere = [each for each in sys.path if Path(each).resolve() != path.parent.resolve()]
-    return path.stem in sys.stdlib_module_names or bool(PathFinder.find_spec(path.stem, elsewhere))
