@@ -40,7 +40,7 @@ $(WEB)/node_modules/.package-lock.json: $(WEB)/package-lock.json
 $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "scc-env needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install -q -r constraints.txt $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX))
+	$(if $(TORCH_INDEX),$(BIN)/python -m pip install -q -c constraints.txt torch --index-url $(TORCH_INDEX))
 	$(BIN)/python -m pip install -q -c constraints.txt -e .
 	@touch $@
 

@@ -12,16 +12,23 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 import venv
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 MOST_REGRET = 0.01
+DEPENDENCIES = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
 
 # Each is installed beside scc-env itself, which goes in without its other dependencies.
 ENVIRONMENTS = {
     "light": ["gymnasium==1.1.0", "numpy==1.26.0", "scipy==1.13.0", "pytest", "hypothesis"],
+    # What Intel Macs and Windows for Arm get: every dependency with no marker for the processor.
+    "without_torch": [
+        *(each for each in DEPENDENCIES if "platform_machine" not in each),
+        *("pytest", "hypothesis"),
+    ],
     "notebook": ["gymnasium", "scipy", "pandas", "nbclient", "ipykernel"],
     "minari": ["gymnasium", "scipy", "minari[hdf5]==0.5.4", "pillow"],
     "jax": ["gymnax==1.1.0", "scipy", "pytest-xdist", "hypothesis"],
@@ -44,6 +51,7 @@ FLOOR_TESTS = [
 JAX_TESTS = ["../tests/env/test_gymnax.py", "../tests/test_docs.py", "-k", "gymnax or jax.md"]
 EXAMPLES = {  # the environment, and the arguments to its Python
     "floors": ("light", ["-m", "pytest", "-q", *FLOOR_TESTS]),
+    "without_torch": ("without_torch", ["-m", "pytest", "-q", "../tests/test_without_torch.py"]),
     "value_iteration": ("light", ["value_iteration.py"]),
     "q_learning": ("light", ["q_learning.py"]),
     "tutorial": ("notebook", ["-c", NOTEBOOK]),

@@ -1,11 +1,14 @@
 import os
+import re
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
 import pytest
 from hatchling.builders.wheel import WheelBuilder
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
 
@@ -49,3 +52,41 @@ def test_the_wheel_alone_trains_in_an_empty_folder(tmp_path):
     )
     assert out.startswith(str(site))
     assert (empty / "logs/q/ShipCaptainCrew-v0_1/report.html").exists()
+
+
+def applying(lines, system, machine, python="3.12", darwin=24):
+    """The names of the requirements whose markers hold on such a computer."""
+    where = {"sys_platform": system, "platform_machine": machine, "python_version": python}
+    where["platform_version"] = f"Darwin Kernel Version {darwin}.6.0" * (system == "darwin")
+    needs = [Requirement(line) for line in lines if not line.startswith("#")]
+    return {need.name for need in needs if not need.marker or need.marker.evaluate(where)}
+
+
+@pytest.mark.parametrize(
+    ("computer", "has_torch", "pinned"),
+    [
+        (("linux", "x86_64"), True, True),
+        (("linux", "aarch64", "3.14"), True, True),
+        (("linux", "x86_64", "3.15"), True, False),
+        (("win32", "AMD64"), True, True),
+        (("win32", "AMD64", "3.15"), True, False),
+        (("win32", "ARM64"), False, False),
+        (("darwin", "arm64"), True, True),
+        (("darwin", "arm64", "3.12", 22), True, False),
+        (("darwin", "x86_64"), False, False),
+    ],
+)
+def test_torch_is_asked_for_only_where_it_has_a_wheel(computer, has_torch, pinned):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    lines = project["dependencies"] + project["optional-dependencies"]["dev"]
+    absent = {Requirement(line).name for line in lines} - applying(lines, *computer)
+    bringing_torch = {"torch", "stable-baselines3", "sb3-contrib"}
+    assert absent - {"py-landlock"} == (set() if has_torch else bringing_torch)
+    constraints = (ROOT / "constraints.txt").read_text().splitlines()
+    assert applying(constraints, *computer) == ({"torch"} if pinned else set())
+
+
+def test_the_autograders_python_gets_the_pinned_torch():
+    [version] = re.findall(r"--python (3\.\d+) ", (ROOT / "examples/homework/setup.sh").read_text())
+    constraints = (ROOT / "constraints.txt").read_text().splitlines()
+    assert applying(constraints, "linux", "x86_64", version) == {"torch"}

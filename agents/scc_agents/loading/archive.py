@@ -18,6 +18,7 @@ from gymnasium.spaces import MultiDiscrete
 from numpy.typing import NDArray
 
 from scc_agents.loading.learned import LearnedPolicy, QTable
+from scc_agents.loading.optional import require_torch
 from scc_agents.loading.sb3_metadata import (
     class_name,
     is_normalised,
@@ -138,6 +139,7 @@ def _q_table(path: Path, data: Any, members: dict[str, bytes]) -> QTable:
 
 
 def _network(path: Path, data: Any, members: dict[str, bytes], only_ours: bool) -> LearnedPolicy:
+    require_torch("a network")
     import torch
 
     from scc_agents.loading.network import ACTIVATIONS, network_from

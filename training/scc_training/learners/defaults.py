@@ -9,6 +9,7 @@ import joblib
 import psutil
 
 from scc_agents.loading.archive import MAX_BYTES
+from scc_agents.loading.optional import require_torch
 from scc_env.checks import InputError, whole_number
 from scc_env.sampling.factory import can_sample
 from scc_env.sampling.memory import gigabytes, require_memory
@@ -48,6 +49,8 @@ def planned(
             "it is for checking a learner of your own"
         )
     usual = ALGORITHMS[algo]()
+    if isinstance(usual, NetworkHyperparams):
+        require_torch(algo, "The learner q needs neither", with_sb3=True)
     chosen = checked(algo, {"n_timesteps": _usual_steps(usual, tables), **given})
     if "n_envs" not in given:
         chosen = replace(chosen, n_envs=max(_fitting_envs(chosen, usual), len(tables)))

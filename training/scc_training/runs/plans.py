@@ -10,6 +10,7 @@ from typing import Any
 
 from scc_agents.loading.archive import read_members, read_model
 from scc_agents.loading.loading import MODEL, RUN_RECORD
+from scc_agents.loading.optional import require_torch
 from scc_env.checks import InputError, one_of, whole_number
 from scc_env.settings import HOUSE_RULES
 from scc_env.table import Table
@@ -44,10 +45,11 @@ def plan_for(request: Request) -> Plan:
         raise InputError(f"callback= takes a function of one evaluation, not {request.callback!r}")
     if request.callback and len(plan.runs) > 1:
         raise InputError("callback= follows one seed: call train once for each")
-    if request.tensorboard_log and not importlib.util.find_spec("tensorboard"):
-        flag = request.name("tensorboard_log")
-        raise InputError(f"{flag} needs TensorBoard: pip install tensorboard")
-    if (device := plan.runs[0].device) != "cpu":
+    if request.tensorboard_log:
+        require_torch(flag := request.name("tensorboard_log"))
+        if not importlib.util.find_spec("tensorboard"):
+            raise InputError(f"{flag} needs TensorBoard: pip install tensorboard")
+    if (device := plan.runs[0].device) != "cpu" and plan.runs[0].algo != "q":
         from scc_training.learners.sb3_learner import require_device
 
         require_device(device)
