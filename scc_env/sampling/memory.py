@@ -28,12 +28,14 @@ def bytes_each(table: Table, space: Space[Any], native: bool) -> int:
     return shown + (100 if table.is_exact else 100 + 40 * table.players)
 
 
-def machine_memory() -> int:
+def machine_memory() -> float:
     """The machine's memory in bytes, or the limit of a container or of `ulimit -v` if lower."""
-    if not hasattr(os, "sysconf"):
-        import psutil
+    if not hasattr(os, "sysconf"):  # as on Windows
+        with suppress(ImportError):
+            import psutil
 
-        return psutil.virtual_memory().total
+            return psutil.virtual_memory().total
+        return inf  # The light install has no psutil. Windows itself refuses too large an array.
     import resource  # Windows has none
 
     sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]

@@ -7,7 +7,6 @@ import os
 import re
 import shutil
 import sys
-import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -130,7 +129,10 @@ def writable_folder(folder: Path) -> Path:
     """Make the folder if need be, and prove that it takes a file."""
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        # Not with tempfile, which on Windows retries a refusal for hours (CPython gh-66305).
+        probe = folder / f".{uuid.uuid4().hex}.tmp"
+        probe.touch()
+        probe.unlink()
     return folder
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from scc_agents.io.output import MANIFEST, MARK, ResultsFolder, write_marked_file
+from scc_agents.io.output import MANIFEST, MARK, ResultsFolder, writable_folder, write_marked_file
 from scc_env.checks import InputError
 
 OLD = {"index": "old", "pages/a": "old a", "pages/b": "old b", "logs/b": "old log"}
@@ -87,3 +87,16 @@ def test_a_lone_file_replaces_only_one_with_the_mark(tmp_path):
     with pytest.raises(InputError, match="not a file that scc-env wrote"):
         write_marked_file(tmp_path / "mine", MARK)
     assert "second" in (tmp_path / "new/page").read_text()
+
+
+def test_a_folder_that_refuses_files_is_asked_once(tmp_path, monkeypatch):
+    def denied(*_, **__):
+        tries.append(1)
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    assert not list(writable_folder(tmp_path).iterdir())
+    tries = []
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="a writable folder"):
+        patch.setattr(os, "open", denied)
+        writable_folder(tmp_path)
+    assert len(tries) == 1

@@ -1,6 +1,9 @@
+import os
+import sys
 import tracemalloc
 
 import numpy as np
+import psutil
 import pytest
 
 from scc_agents import batched
@@ -15,6 +18,13 @@ def keep(obs):
 def test_a_number_that_cannot_fit_is_refused_with_the_limit(make_vec, settings):
     with pytest.raises(ValueError, match=r"1,000,000,000,000 envs of .* GiB is available: lower"):
         make_vec(10**12, **settings)
+
+
+def test_windows_gets_its_limit_from_psutil_and_works_without_it(make_vec, monkeypatch):
+    monkeypatch.delattr(os, "sysconf")
+    assert memory.machine_memory() == psutil.virtual_memory().total
+    monkeypatch.setitem(sys.modules, "psutil", None)
+    assert len(make_vec(4).reset(seed=0)[0]) == 4
 
 
 def test_the_limit_itself_is_allowed(make_vec, monkeypatch, tmp_path):
