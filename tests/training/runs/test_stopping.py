@@ -32,7 +32,7 @@ def test_ctrl_c_saves_a_run_that_loads_and_resumes(command, make, monkeypatch, a
     signal_at_second_evaluation(monkeypatch, signal.SIGINT)
     handler = signal.getsignal(signal.SIGINT)
     code, out, _ = command(main, "--algo", algo, *LONG)
-    assert code == 130 and out.endswith("Stopped and saved. To go on: scc-train -i 'my run'\n")
+    assert code == 130 and out.endswith('Stopped and saved. To go on: scc-train -i "my run"\n')
     assert signal.getsignal(signal.SIGINT) is handler
     before, regret = Run.open(Path("my run")), evaluate(load("my run"), make("solo")).regret
     assert (before.status, before.curve[-1].regret) == ("interrupted", regret)

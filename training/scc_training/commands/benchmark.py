@@ -7,14 +7,13 @@ command goes on where it stopped. Exit codes: 0 every run finished, 2 bad input 
 
 import argparse
 import re
-import shlex
 import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 from scc_agents.io.parsing import listed, literal
-from scc_agents.io.terminal import one_line
+from scc_agents.io.terminal import command_line, one_line
 from scc_agents.loading.loading import load_table
 from scc_env.checks import InputError
 from scc_env.table import Table
@@ -64,7 +63,7 @@ def _without_key(words: list[str]) -> str:
         "KEY" if before == "--scramble" else re.sub(r"^(--scramble=).*", r"\1KEY", word)
         for before, word in zip(["", *words], words, strict=False)
     ]
-    return shlex.join(["scc-benchmark", *shown])
+    return command_line(["scc-benchmark", *shown])
 
 
 def _tasks(args: argparse.Namespace) -> list[str | Table]:

@@ -6,14 +6,13 @@ Exit codes: 0 all evaluated, 1 a policy is over --max-regret, 2 bad input or a b
 """
 
 import argparse
-import shlex
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from scc_agents.io.parsing import literal
-from scc_agents.io.terminal import one_line
+from scc_agents.io.terminal import command_line, one_line
 from scc_agents.loading.loading import load_table
 from scc_agents.solving.ordering import exceeds
 from scc_env import NoExactModel, bots
@@ -58,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--episodes", type=literal, metavar="N", help="to simulate (default: up to 10,000)")
     add_class_flags(parser, FUNCTION)
     add_table_flags(parser, opponent_words=1)
-    parser.set_defaults(command=shlex.join(["scc-evaluate", *words]))
+    parser.set_defaults(command=command_line(["scc-evaluate", *words]))
     return parser.run(_evaluate, words)
 
 

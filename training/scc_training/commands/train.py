@@ -1,11 +1,11 @@
 """Train a learner on Ship, Captain, and Crew, save the run, and report how near optimal it is."""
 
 import argparse
-import shlex
 import sys
 from collections.abc import Sequence
 
 from scc_agents.io.parsing import literal
+from scc_agents.io.terminal import command_line
 from scc_training.commands import cli
 from scc_training.commands.table_flags import add_table_flags, table_settings
 from scc_training.learners import hyperparams
@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None, algo: str = "ppo") -> int:
     add("--eval-freq", type=literal, metavar="N", help="steps between evaluations")
     add("--device", help="for torch (default: cpu, the fastest for these networks)")
     add_table_flags(parser)
-    parser.set_defaults(usual_algo=algo, command=shlex.join(["scc-train", *words]))
+    parser.set_defaults(usual_algo=algo, command=command_line(["scc-train", *words]))
     return parser.run(_train, words)
 
 

@@ -1,7 +1,7 @@
 """What `train` was asked for, and how to name it back to whoever asked."""
 
 import os
-import shlex
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from scc_agents.io.terminal import command_line
 from scc_env import bots
 from scc_env.words import name_of
 from scc_training.runs.record import Point
@@ -46,7 +47,7 @@ class Request:
     def resuming(self, folder: Path) -> str:
         """What to type to go on with the run in `folder`."""
         if self.command:
-            return shlex.join(["scc-train", "-i", str(folder)])
+            return command_line(["scc-train", "-i", re.sub("^-", "./-", folder.as_posix())])
         return f"train(resume={str(folder)!r})"
 
     def typed(self) -> str:
