@@ -77,8 +77,8 @@ def run_cells(
             display_page=True,  # so that `len?` opens no pager
         )
         atexit.unregister(shell.atexit_operations)
-        shell.extension_manager.load_extension("storemagic")  # as Jupyter's kernel does
         shell.on_skip, shell.file = on_skip, module.__file__
+        shell.run_line_magic("load_ext", "storemagic")  # as Jupyter's kernel does
         try:
             for cell in cells:
                 shell.run(cell)

@@ -34,8 +34,10 @@ def beside(file):
 
 
 def test_a_lone_file_takes_along_only_what_it_names(copy):
-    files = {"ann.py": "import random, shared", "shared.py": "open('the table.json')"}
-    files |= dict.fromkeys(["the table.json", "ann.csv", "bo.py", "random.py"], "")
+    files = {"ann.py": "import random, shared", "shared.py": "f('the table.json', 'q_1_10000_a')"}
+    files |= dict.fromkeys(
+        ["the table.json", "q_1_10000_a.npy", "ann.csv", "bo.py", "random.py"], ""
+    )
     assert beside(copy(files).file) == files.keys() - {"bo.py", "random.py"}
 
 

@@ -19,6 +19,9 @@ from scc_training.classes.uploads import GRADABLE, MISNAMED, Upload, used_by
 from scc_training.report.files import GRADES
 from scc_training.report.roster import PAGES
 
+# An entry's name, the uploads that it uses (its main one first), and its `HandedIn.files`
+_Found = tuple[str, list[Upload], dict[str, Path]]
+
 
 @dataclass(frozen=True)
 class HandedIn:
@@ -39,20 +42,13 @@ def find_entries(
     if not folder.is_dir():
         hint = ": unpack it first" if folder.suffix.lower() == ".zip" and folder.exists() else ""
         raise InputError(f"{folder} is not a folder{hint}")
-    reasons: dict[Path, str] = {}
-    by_student: dict[str, list[Upload]] = defaultdict(list)
-    for path in sorted(path for path in folder.iterdir() if not is_system_file(path)):
-        if out and path.resolve() == out.resolve():
-            if path.is_dir() and contents(path) and not _holds_results(path):
-                reasons[path] = "the results are written to this folder"
-        elif reason := _why_passed_over(path):
-            reasons[path] = reason
-        else:
-            upload = Upload(path, function)
-            by_student[upload.student].append(upload)
-            reasons[path] = "it is no student's policy, and no graded code imports or names it"
-    loose = by_student.pop("", [])
-    found = [each for uploads in by_student.values() for each in _student_entries(uploads)]
+    reasons, by_student = _sort_by_student(folder, out, function)
+    loose, found = by_student.pop("", []), list[_Found]()
+    for uploads in by_student.values():
+        if own := list(_student_entries(uploads)):
+            found += own
+        else:  # Data such as q_1_100000_steps.npy is no student's.
+            loose += uploads
     shareable = [upload for upload in loose if not upload.has_policy()]
     everyone = [*loose, *(upload for _, users, _ in found for upload in users)]
     helpers = {upload.path for upload in used_by(everyone, shareable).values()}
@@ -65,6 +61,7 @@ def find_entries(
     zips = [each for each in gradable if each.path.suffix.lower() == ".zip"]
     names = {users[0].path: name for name, users, _ in found}
     for name, users, files in found:
+        # Of the other entries, only a model that begins with the student's name may be used.
         models = [u for u in zips if re.match(rf"{re.escape(name)}[-_. ]", u.name)]
         shared = used_by(users, [u for u in (*shareable, *models) if u not in users])
         entries[users[0].path] = HandedIn(users[0].path, files, _paths(shared))
@@ -78,8 +75,26 @@ def find_entries(
     return {names[path]: entries[path] for path in sorted(entries)}, not_graded
 
 
-def _student_entries(uploads: list[Upload]) -> Iterator[tuple[str, list[Upload], dict[str, Path]]]:
-    """For each entry among files with one prefix: its name, the files it uses, and all its files.
+def _sort_by_student(
+    folder: Path, out: Path | None, function: str
+) -> tuple[dict[Path, str], dict[str, list[Upload]]]:
+    """For each item the reason to give if no entry uses it, and the uploads by their prefix."""
+    reasons, by_student = {}, defaultdict(list)
+    for path in sorted(path for path in folder.iterdir() if not is_system_file(path)):
+        if out and path.resolve() == out.resolve():
+            if path.is_dir() and contents(path) and not _holds_results(path):
+                reasons[path] = "the results are written to this folder"
+        elif reason := _why_passed_over(path):
+            reasons[path] = reason
+        else:
+            upload = Upload(path, function)
+            by_student[upload.student].append(upload)
+            reasons[path] = "it is not the work to grade, and no graded code imports or names it"
+    return reasons, by_student
+
+
+def _student_entries(uploads: list[Upload]) -> Iterator[_Found]:
+    """The entries among the files that have one prefix.
 
     Canvas's names prove nothing, since a class may choose hw_1_20260101_moss.py for itself. They
     are believed only if there is at most one policy, and the user's id is longer than a course's.
