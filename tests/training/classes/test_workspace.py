@@ -63,7 +63,7 @@ def test_naming_a_classmates_work_does_not_bring_it_along(copy):
 def test_files_from_canvas_get_their_own_names_back(copy):
     files = {"bot-1.py": PLAY, "limits-2.py": "", "q-1.npy": "", "q-2.npy": ""}
     file, name, _ = copy({f"li_1001_5550{n}_{f}": files[f] for n, f in enumerate(files)}, "li_1001")
-    assert beside(file) >= {"bot.py", "limits.py", "q.npy", "q-1.npy", "q-2.npy"}
+    assert beside(file) == {"bot.py", "limits.py", "q.npy", "q-1.npy", "q-2.npy"}
     assert name == "li_1001_55500_bot-1.py"
 
 

@@ -141,7 +141,7 @@ def _by_name(uploads: list[Upload], used: dict[str, Upload]) -> dict[str, Path]:
     for upload in uploads:
         free = [name for name in upload.names if name not in files]
         if not _is_gradable(upload.path):  # Data may have had its number all along.
-            files |= dict.fromkeys(free, upload.path)
+            files |= dict.fromkeys({*free} - {upload.path.name}, upload.path)
         elif upload not in used.values():
             files |= dict.fromkeys(free[:1], upload.path)
     return files
