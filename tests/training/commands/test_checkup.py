@@ -38,6 +38,23 @@ def chatty(env_id, gamma, seed):
     print("episode 1")
     return undiscounted(env_id, gamma, seed)
 
+def watching(change):
+    def learn(task):
+        env = gymnasium.wrappers.TransformObservation(
+            (bare := task.make(observation="index")),
+            lambda obs: bare.observation_space.n - 1 - obs,
+            bare.observation_space,
+        )
+        q = values("optimal", gymnasium.make("ShipCaptainCrew-v0", observation="index")).q
+        task.watch(change(q[::-1]))
+        while True:
+            env.reset()
+            env.step(0)
+    return learn
+
+solved, unmasked = watching(lambda q: q), watching(lambda q: q + 1)
+preferring = watching(lambda q: 500 * (q - q.mean(axis=1, keepdims=True)))
+
 def endless(env_id, gamma, seed):
     import multiprocessing, time
     worker = multiprocessing.Process(target=time.sleep, args=(600,))
@@ -72,6 +89,20 @@ def test_it_exits_with_1_on_a_fault(run, words, code, verdict):
     assert (outcome.code, outcome.out.partition(":")[0]) == (code, verdict)
 
 
+@pytest.mark.parametrize(
+    ("name", "code", "verdict"),
+    [
+        ("solved", 0, "sound"),
+        ("unmasked", 1, "bootstraps-past-end"),
+        ("preferring", 0, "inconclusive"),
+    ],
+)
+def test_an_algorithm_is_checked_through_its_wrappers(run, monkeypatch, name, code, verdict):
+    monkeypatch.setattr("scc_agents.checking.learned.diagnosis.FEWEST_STEPS", 10)
+    outcome = run(f"mine.py:{name}", "--steps", 10)
+    assert (outcome.code, outcome.out.partition(":")[0]) == (code, verdict)
+
+
 def test_anything_else_that_goes_wrong_exits_with_2(run):
     assert run("mine.py").refused("my_dqn.py:train")
     assert run("missing.py:train").refused("does not exist")
@@ -79,6 +110,8 @@ def test_anything_else_that_goes_wrong_exits_with_2(run):
     assert run("mine.py:nothing").refused("must return", "not None")
     assert run("mine.py:misspelt").refused("must return", "'Q'")
     assert run("mine.py:right", "--gamma", "2").refused("--gamma")
+    assert run("mine.py:right", "--task", "pot").refused("function of a task")
+    assert run("mine.py:solved", "--gamma", 1).refused("leave out --gamma")
     assert run("mine.py:right", "--time-limit", "soon").refused("--time-limit")
 
 

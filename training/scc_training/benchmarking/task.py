@@ -66,6 +66,7 @@ class StepMeter:
         self.failure: Exception | None = None  # of an evaluation
         self.notes: list[str] = []  # the last evaluation's warnings
         self.agent: Agent | str | None = None
+        self.view: View | None = None  # through which the agent was last evaluated
         self._seed, self._scramble, self._on_step = seed, scramble, on_step
         self._due = budget.grid[::-1]
         self._streams = count()
@@ -129,7 +130,7 @@ class StepMeter:
         bare, outermost = self._stepped
         given = self._given_env
         view: Any = _view_through(outermost) if given is None else view_of(given)
-        view = replace(view, masked=not self.played_illegal)
+        self.view = view = replace(view, masked=not self.played_illegal)
         if self._scramble:
             policy = self._scramble.true_policy(self.agent, view, bare.encoding)
             result = evaluate(policy, view.table)
@@ -182,6 +183,11 @@ class Task:
         It is shown what the stepped env gives, through its wrappers, or else what `env` gives.
         """
         self._meter.watch(agent, env)
+
+    @property
+    def watched(self) -> tuple[Any, Any]:
+        """The watched agent, and the view through which it was last evaluated."""
+        return self._meter.agent, self._meter.view
 
 
 class Outcome(NamedTuple):

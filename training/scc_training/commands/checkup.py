@@ -1,4 +1,4 @@
-"""Train your algorithm on the check-up env, and name its fault. It exits with 1 if it has one."""
+"""Train your algorithm, and name its fault from what it learns. It exits with 1 if it has one."""
 
 import argparse
 import inspect
@@ -8,25 +8,28 @@ import os
 import sys
 import threading
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from typing import Any
 
 import gymnasium
 
-from scc_agents.checking.learned.examining import checkup
+from scc_agents.checking.learned.examining import check_watched, checkup
 from scc_agents.checking.learned.sb3 import is_model
 from scc_agents.checking.result import Checkup
 from scc_agents.io.parsing import literal
-from scc_agents.loading.code import from_code
+from scc_agents.loading.code import load_object
 from scc_env.checks import InputError, real_number, whole_number
 from scc_env.variants.checkup import CHECKUP
+from scc_training.benchmarking.task import Budget, Task, run_algorithm
 from scc_training.commands import cli
 
 FAULT = 1
 ARGUMENTS = tuple(inspect.signature(checkup).parameters)
 EXAMPLES = """\
   scc-checkup my_dqn.py:train
+  scc-checkup homework.ipynb:learn --task either
   scc-checkup my_library.testing:train_ppo --seed 3 --strict --time-limit 300 --json"""
 
 
@@ -36,9 +39,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         "learner",
         metavar="FILE.py:NAME",
         help="a function NAME(env_id, gamma, seed) that trains, and returns a Stable-Baselines3 "
-        f"model or a dict of checkup's arguments: {', '.join(ARGUMENTS)}",
+        f"model or a dict of checkup's arguments: {', '.join(ARGUMENTS)}. Or NAME(task), as "
+        "scc-benchmark takes",
     )
-    parser.add_argument("--gamma", type=literal, default=0.8, help="(default: 0.8)")
+    parser.add_argument("--gamma", type=literal, help="for NAME(env_id, ...) (default: 0.8)")
+    parser.add_argument("--task", help="for NAME(task): a standard task (default: pot)")
+    parser.add_argument("--steps", type=literal, help="for NAME(task) (default: 200000)")
     parser.add_argument("--seed", type=literal, default=0, help="(default: 0)")
     parser.add_argument("--strict", action="store_true", help="exit with 1 unless it is sound")
     parser.add_argument(
@@ -51,9 +57,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(args: argparse.Namespace) -> int:
-    gamma, seed = real_number("--gamma", args.gamma, 0, 1), whole_number("--seed", args.seed, 0)
     with _time_limit(args.time_limit), redirect_stdout(sys.stderr if args.json else sys.stdout):
-        result = _check(args.learner, gamma, seed)
+        result = _check(args)
     print(json.dumps(result.to_dict(), indent=2) if args.json else result)
     return FAULT if result.is_fault or (args.strict and result.verdict != "sound") else 0
 
@@ -87,8 +92,23 @@ def _time_limit(seconds: float | None) -> Iterator[None]:
         timer.cancel()
 
 
-def _check(source: str, gamma: float, seed: int) -> Checkup:
-    trained = _train(source, gamma, seed)
+def _check(args: argparse.Namespace) -> Checkup:
+    source, seed = args.learner, whole_number("--seed", args.seed, 0)
+    where, _, name = source.rpartition(":")
+    if not where or not name.isidentifier():
+        raise InputError(f"name a function, as in my_dqn.py:train, not {source!r}")
+    if not callable(function := load_object(source)):
+        raise InputError("is not a function", subject=source)
+    parameters = inspect.signature(function).parameters.values()
+    if sum(each.default is each.empty for each in parameters) == 1:
+        if args.gamma is not None:
+            raise InputError(f"{name}(task) learns with no discount, so leave out --gamma")
+        steps = whole_number("--steps", 200_000 if args.steps is None else args.steps, 1)
+        return _check_algorithm(partial(_call, function, name), args.task or "pot", steps, seed)
+    if args.task is not None or args.steps is not None:
+        raise InputError(f"--task and --steps are for a function of a task, and {name} is none")
+    gamma = real_number("--gamma", 0.8 if args.gamma is None else args.gamma, 0, 1)
+    trained = _call(function, name, CHECKUP.env_id, gamma, seed)
     if is_model(trained):
         trained = {"policy": trained, "env": trained.get_env()}  # with its wrappers
     if not isinstance(trained, Mapping) or not trained.keys() <= set(ARGUMENTS):
@@ -101,16 +121,26 @@ def _check(source: str, gamma: float, seed: int) -> Checkup:
     return checkup(**{"gamma": gamma, **trained, "env": env})
 
 
-def _train(source: str, gamma: float, seed: int) -> Any:
-    where, _, name = source.rpartition(":")
-    if not where or not name.isidentifier():
-        raise InputError(f"name a function, as in my_dqn.py:train, not {source!r}")
-    function = from_code(source)
+def _check_algorithm(learn: Callable[[Task], object], name: str, steps: int, seed: int) -> Checkup:
+    """Run an algorithm at a standard task, and check the agent that it watches."""
+    from scc_training.benchmarking.tasks import task_specs  # A light install cannot import it.
+
+    tasks: list[Task] = []
+
+    def run(task: Task) -> None:
+        tasks.append(task)
+        learn(task)
+
+    used = run_algorithm(run, task_specs(name)[0].table, seed, Budget(steps, 1)).used
+    return check_watched(*tasks[0].watched, gamma=Task.gamma, steps=used)
+
+
+def _call(function: Callable[..., Any], name: str, *arguments: Any) -> Any:
+    """Call the user's function. Its error or exit becomes bad input, and so never a verdict."""
     try:
-        return function(CHECKUP.env_id, gamma, seed)
-    except (Exception, SystemExit) as error:  # which must not pass for a verdict
+        return function(*arguments)
+    except (Exception, SystemExit) as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         raise InputError(
-            f"{name}(env_id, gamma, seed) raised {type(error).__name__}: {error} "
-            f"({place.filename}, line {place.lineno})"
+            f"{name} raised {type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
         ) from error

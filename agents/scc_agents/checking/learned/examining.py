@@ -1,5 +1,6 @@
 """`checkup`: from whatever a learner has learned, to a verdict on its code."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +20,7 @@ from scc_env.arrays import Bools, Floats
 from scc_env.checks import InputError, real_number, whole_number
 from scc_env.game.rules import Move
 from scc_env.policies.adapting import Agent, adapt
+from scc_env.policies.declared import Declared
 from scc_env.policies.kinds import is_bare_module, recognise
 from scc_env.policies.pipeline import blaming
 from scc_env.policies.showing import View, view_for
@@ -120,6 +122,26 @@ def checkup(
         critic = at_choices
         notes.append("Forced throws are left out, since the learner seems not to train on them.")
     return _check_critic(critic, steps, None if before is None else before / scale, notes)
+
+
+def check_watched(agent: Any, view: Any, gamma: float, steps: int) -> Checkup:
+    """Check an agent that nobody has described, such as the one that a homework entry watches.
+
+    A table by index, a torch module or declared values may be a Q function, or mere preferences.
+    They are taken for a Q only if they lie where a right or a known faulty learner's Q does.
+    """
+    if sb3.is_model(agent):
+        return checkup(view, agent)
+    is_values = isinstance(agent, Declared) and agent.output == "values" and agent.takes_batch
+    if is_values or is_bare_module(agent) or np.ndim(agent) == 2:
+        q = agent.function if is_values else agent
+        with suppress(InputError):  # It gives actions, or takes another form of observation.
+            result = checkup(view, q=q, gamma=gamma, steps=steps)
+            if result.verdict != "unexplained":
+                return result
+            doubt = "That is a fault if these are action values, but not if they are preferences."
+            return replace(result, verdict="inconclusive", reason=f"{result.reason} {doubt}")
+    return checkup(view, adapt(agent, view), gamma=gamma, steps=steps)
 
 
 def _read(name: str, given: Any, view: View, width: int) -> tuple[Floats, Floats]:
