@@ -1,5 +1,7 @@
 """The right move in a position, in words."""
 
+from itertools import compress
+
 from scc_agents.io.descriptions import describe_table
 from scc_agents.solving.solver import ranked_moves, solve
 from scc_env.game.rules import FULL_CREW, Move
@@ -9,7 +11,7 @@ from scc_env.table import Table
 
 
 def advice_text(table: Table, obs: AnyObservation) -> str:
-    """Three lines: each move's exact value with the best first, the position, and the table."""
+    """Return three lines: the moves and their values, best first, the position and the table."""
     best, variant = solve(table), table.variant
     states, values = best.policy.states, best.q(obs)
     [state] = best.policy.numbers(table.layout.rows(obs)[None])
@@ -17,10 +19,10 @@ def advice_text(table: Table, obs: AnyObservation) -> str:
     moves = ranked_moves({move: values[move] for move in legal})
     asked = Move.SIT_OUT in moves
 
-    # Close calls get more decimals, so that the figures show why one move comes first.
+    # Close calls get more decimals, so that no worse move has the figure of the best.
     for decimals in range(2, 7):
         figures = [f"{variant.units.scale * values[move]:z.{decimals}f}" for move in moves]
-        if len(set(figures[:2])) == len(moves[:2]) or not best.losses[state, moves[1]]:
+        if figures[0] not in compress(figures, best.losses[state, moves]):
             break
     verb, _, of_what = variant.achievement.partition("{}")
     first, *others = (

@@ -1,5 +1,7 @@
 """The values of a choice's moves, in a player's words."""
 
+from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from scc_agents.solving.ordering import exceeds
@@ -50,13 +52,15 @@ class Advice(NamedTuple):
         return bool(exceeds(self.options[self.ranked()[0]].value, self.options[move].value))
 
     def compare(self, moves: list[Move]) -> str:
-        """Such as "Keeping wins 31 times in 100, rolling 21." Close calls get more decimals."""
+        """Compare the best move, which comes first, with others: "Keeping wins 31 times in 100,
+        rolling 21." The figures get as many decimals as it takes to show each mistake.
+        """
         if self.caveat and self.wins_outright:  # the other figures would be estimates
             return "Keeping wins outright."
         options, (words, times, least) = [self.options[move] for move in moves], self.scale
-        for decimals in range(least, least + (1 if self.caveat else 4)):
+        for decimals in range(least, least + (1 if self.caveat else 9)):
             figures = [f"{times * option.value:z.{decimals}f}" for option in options]
-            if figures[0] != figures[1] or not self.is_mistake(moves[1]):
+            if figures[0] not in compress(figures, map(self.is_mistake, moves)):
                 break
         rest = (f", {o.doing} {figure}" for o, figure in zip(options[1:], figures[1:], strict=True))
         said = words.format(figures[0]).replace(" 1 times", " 1 time")
@@ -68,7 +72,7 @@ class Advice(NamedTuple):
         return f"{verdict} {self.caveat}" if self.is_estimate else verdict
 
 
-def move_values(obs: AnyObservation, values: tuple[float, ...]) -> dict[Move, MoveValue]:
+def move_values(obs: AnyObservation, values: Sequence[float]) -> dict[Move, MoveValue]:
     cargo, high = obs.cargo, getattr(obs, "high", 0)
     words = [("ROLL", "rolling", f"rerolled {cargo}"), ("KEEP", "keeping", f"kept {cargo}")]
     if high:
@@ -79,3 +83,10 @@ def move_values(obs: AnyObservation, values: tuple[float, ...]) -> dict[Move, Mo
             (f"ROLL THE {low}", f"rolling the {low}", f"held the {high} and rerolled the {low}"),
         ]
     return {Move(move): MoveValue(*each, values[move]) for move, each in enumerate(words)}
+
+
+def staying_values(gain: float) -> dict[Move, MoveValue]:
+    return {
+        Move.ROLL: MoveValue("STAY IN", "staying in", "stayed in", gain),
+        Move.SIT_OUT: MoveValue("SIT OUT", "sitting out", "sat out", 0.0),
+    }

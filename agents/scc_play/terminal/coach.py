@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from scc_agents.evaluation.exact import evaluate
 from scc_agents.io.descriptions import throws_left
 from scc_agents.solving.solver import solve
 from scc_env import NoExactModel, bots
 from scc_env.engine.table_setup import make_table
-from scc_env.game.rules import Move, Players
+from scc_env.exact.model import ExactModel
+from scc_env.game.money import Night
+from scc_env.game.rules import Contest, Move, Players, Ties
 from scc_env.game.state import Game
 from scc_env.observations.layout import MAX_PLAYERS, AnyObservation, this_round, turn_fields
 from scc_env.table import Table
@@ -17,15 +18,16 @@ from scc_env.variants.base import Variant
 from scc_env.variants.pot import POT
 from scc_env.variants.solo import SOLO
 from scc_env.words import count
-from scc_play.terminal.advice import CHIPS, POINTS, WINS, Advice, MoveValue, move_values
+from scc_play.terminal.advice import CHIPS, POINTS, WINS, Advice, move_values, staying_values
 from scc_play.terminal.last_round import last_round
 from scc_play.terminal.modes import Setup
 from scc_play.terminal.players import Player
+from scc_play.terminal.riding_pot import RidingPot
 
 TOO_MANY = f"There is no advice for a round of more than {MAX_PLAYERS} players."
 ASSUMES = (
     "It knows each computer's style and everyone's luck. It takes other people to throw until "
-    "they tie the point, and everyone to stay in."
+    "they tie the point, and everyone who can pay to stay in."
 )
 _FOR_POINTS = "This game is too large to solve, so the coach plays for points."
 _ALIKE = (
@@ -37,13 +39,13 @@ _TABLES_KEPT = 8  # that of a race is large
 
 
 class Decision(NamedTuple):
-    """What a person faces: a cargo, or else a pot of so many chips that rides."""
+    """A person's choice: what to do with a cargo, or whether to stay in a pot that rides."""
 
     player: int
     when: str
-    order: Players
+    contest: Contest  # during the round, or as the next round starts if the person stays in
     game: Game | None = None  # at a cargo
-    chips: int = 0
+    chips: int = 0  # in the pot that rides
 
 
 class Coach:
@@ -54,22 +56,32 @@ class Coach:
         self._table: Callable[..., Table] = lru_cache(_TABLES_KEPT)(self._seated)
 
     def on(self, decision: Decision) -> str:
-        if not decision.order:
+        if not decision.contest.order:
             return "STAY IN. Nobody else is in, so the pot is yours."
         return str(self.advise(decision) or TOO_MANY)
 
     def note(self, decision: Decision, move: Move) -> None:
-        if decision.order:
+        if decision.contest.order:
             self.made.append((decision, move))
 
     def advise(self, decision: Decision) -> Advice | None:
-        """None if the round is too large."""
-        if len(decision.order) > MAX_PLAYERS:
+        """Return the value of each move, or None if the round has too many players."""
+        player, contest = decision.player, decision.contest
+        if len(contest.order) > MAX_PLAYERS:
             return None
-        table, caveat = self._solvable(decision)
+        table, caveat = self._solvable(player, contest.order)
+
+        def model_of(order: Players, ties: Ties) -> ExactModel:
+            return self._solvable(player, order, ties=ties)[0].exact_model
+
         if decision.game is None:
-            return Advice(self._staying(table, decision.chips), CHIPS, caveat)
+            assert isinstance(contest, Night)
+            gain = RidingPot(player, model_of, in_chips=True).round_value(contest)
+            return Advice(staying_values(gain), CHIPS, caveat)
         obs = self._observation(decision.game)
+        if isinstance(contest, Night) and contest.stakes.ties == "ride":
+            model, values = RidingPot(player, model_of).move_values(contest)
+            return Advice(move_values(obs, values[model.states.number(obs)].tolist()), WINS, caveat)
         last = last_round(decision.game, self.setup.players) if caveat else None
         if last and (last.is_exact or not table.opponents):
             return Advice(move_values(obs, last.values), WINS, "" if last.is_exact else _ESTIMATED)
@@ -81,7 +93,7 @@ class Coach:
         return Advice(move_values(obs, solve(table).q(obs)), scale, caveat)
 
     def review(self) -> list[str]:
-        """Each person's mistakes. A move is never judged by an estimate."""
+        """List each person's mistakes. A move is never judged by an estimate."""
         lines = []
         for index in sorted({decision.player for decision, _ in self.made}):
             own = [(d, move, self.advise(d)) for d, move in self.made if d.player == index]
@@ -110,19 +122,18 @@ class Coach:
             where = (POT if obs.before + obs.after else SOLO).position(obs)
         return f"  {decision.when}: {did} {where}. {advice.compare([advice.ranked()[0], move])}"
 
-    def _solvable(self, decision: Decision) -> tuple[Table, str]:
-        """The table nearest to the real one that has an exact model, and how it differs."""
-        seat, luck = decision.order.index(decision.player), self.setup.players[decision.player].luck
-        for variant, settings, others, caveat in self._nearest_first(decision):
-            table = self._table(variant, tuple(settings.items()), others, seat, luck)
+    def _solvable(self, player: int, order: Players, **changes: Any) -> tuple[Table, str]:
+        """Return the table nearest to the real one that has an exact model, and how it differs."""
+        seat, luck = order.index(player), self.setup.players[player].luck
+        for variant, settings, others, caveat in self._nearest_first(order, seat):
+            table = self._table(variant, tuple((settings | changes).items()), others, seat, luck)
             if table.is_exact:
                 return table, caveat
         raise NoExactModel("one turn alone always has a model")
 
-    def _nearest_first(self, decision: Decision) -> Iterator[tuple[Variant, Any, Any, str]]:
-        setup, seat = self.setup, decision.order.index(decision.player)
-        order, house = decision.order[seat + 1 :] + decision.order[:seat], setup.house._asdict()
-        others = tuple(setup.players[player] for player in order)
+    def _nearest_first(self, order: Players, seat: int) -> Iterator[tuple[Variant, Any, Any, str]]:
+        setup, house = self.setup, self.setup.house._asdict()
+        others = tuple(setup.players[player] for player in order[seat + 1 :] + order[:seat])
         if others:
             yield setup.mode.variant, setup.table_settings, others, ""
             if setup.mode.is_one_round(setup.settings):  # which is a pot that splits
@@ -137,12 +148,3 @@ class Coach:
         policies = [bots.bar if other.policy is None else other.policy for other in others]
         seating = {"seat": seat, "opponents": policies, "opponent_luck": [o.luck for o in others]}
         return make_table(variant, luck=luck, **dict(settings), **seating if others else {})
-
-    def _staying(self, table: Table, chips: int) -> dict[Move, MoveValue]:
-        """To the end of the pot: a share of what is in it, and of all the antes still to come."""
-        [seat] = evaluate(solve(table).policy, table).seats
-        gain = seat.value * chips + (seat.chips or 0) * self.setup.settings["ante"]
-        return {
-            Move.ROLL: MoveValue("STAY IN", "staying in", "stayed in", gain),
-            Move.SIT_OUT: MoveValue("SIT OUT", "sitting out", "sat out", 0.0),
-        }

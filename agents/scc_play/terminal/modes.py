@@ -69,9 +69,9 @@ MODES = {
             (TIES, START, POTS, ANTE, BANKROLL),
             POT,
             _night,
-            "Everyone antes {ante}, and the best cargo takes the pot. The best so far is the "
-            "point. A tie may ride (all ante again, or sit out), go to a playoff or split the pot: "
-            "tonight's rule is {ties}.",
+            "Everyone pays an ante of {ante} into the pot, and the best cargo takes it. The best "
+            "so far is the point. A tie may ride (all ante again, or sit out), go to a playoff or "
+            "split the pot: tonight's rule is {ties}.",
             least_players=2,
         ),
         Mode(

@@ -84,12 +84,10 @@ class Narrator:
         self.finished = True
 
     def _ask_for_move(self, player: int) -> Moments:
-        name, moves = self.players[player].name, self.dealer.game.moves
-        move = Move.ROLL
+        name, game = self.players[player].name, self.dealer.game
+        moves, move = game.moves, Move.ROLL
         if Move.KEEP in moves:
-            self.decision = Decision(
-                player, self.scoreboard.stage, self.round.order, self.dealer.game
-            )
+            self.decision = Decision(player, self.scoreboard.stage, game.contest, game)
             move = yield self._choosing(name, moves)
             self._chose(move)
         elif self.scripted or not moves:

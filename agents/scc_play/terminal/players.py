@@ -11,7 +11,7 @@ from scc_env.render.text import printable
 
 LONGEST_NAME = 40
 STYLES = ("bar", "steady", "bold", "cautious", "sharp", "random")
-NAMES = ("Bosun", "Cookie", "Gunner", "Pilot", "Purser", "Rigger", "Skipper", "Stoker", "Swab")
+NAMES = "Bosun Cookie Gunner Pilot Purser Rigger Skipper Stoker Swab Lookout Mate"
 LUCKS = (-0.2, -0.1, 0.0, 0.1, 0.2)
 
 
@@ -62,7 +62,7 @@ def computers(
 ) -> Iterator[Player]:
     """One for each luck, taking the styles in turn."""
     policies = {style: seat(style) for style in styles}
-    names = (f"{name} {lap}" if lap > 1 else name for lap in count(1) for name in NAMES)
+    names = (f"{name} {lap}" if lap > 1 else name for lap in count(1) for name in NAMES.split())
     free = (name for name in names if name not in taken)
     for luck, name, style in zip(lucks, free, cycle(styles), strict=False):
         yield Player(name, luck, printable(style), policies[style])

@@ -144,12 +144,12 @@ class ChipsScoreboard(Scoreboard):
         self.night = following.passed[0]
         yield from self._tell_if_paid(following)
 
-    def staying(self) -> Players:
-        """The next round's order if all who are yet to answer stay in. Empty if one is left."""
+    def staying(self) -> Night:
+        """Return the night if all who are yet to answer stay in. It has no order if one is left."""
         night = self.night
         while night.asking is not None:
             night = night.answered(stays=True)
-        return night.ridden().order
+        return night.ridden()
 
     def may_buy_in(self) -> Players:
         """The people whom the last pot broke, if it is paid and another is to come."""

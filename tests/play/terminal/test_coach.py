@@ -26,7 +26,7 @@ def facing(adviser, dice, rolls_left=1, scores=(), **contest):
     """The decision of whoever throws after these scores, and holds these cargo dice."""
     contest = replace(adviser.setup.new_scoreboard().contest, **contest)
     game = new_game(adviser.setup.house, contest, scores)._replace(turn=Turn(rolls_left, 3, dice))
-    return Decision(game.player, "Pot 1", contest.order, game)
+    return Decision(game.player, "Pot 1", contest, game)
 
 
 def values(advice):
@@ -125,10 +125,38 @@ def test_the_game_in_which_it_once_called_a_certain_win_a_mistake(command, monke
 @pytest.mark.parametrize(("luck", "order"), [(0, "STAY IN"), (-1, "SIT OUT")])
 def test_staying_in_is_worth_what_the_night_env_says(make, luck, order):
     adviser = coach((Player("Cy", luck), BO, BO, BO), ante=2)
-    advice = adviser.advise(Decision(0, "", (1, 0, 2, 3), chips=8))
+    night = replace(adviser.setup.new_scoreboard().contest, order=(1, 0, 2, 3), chips=16)
+    advice = adviser.advise(Decision(0, "", night))
     antes = solve(make("night", pots=1, luck=luck)).q([0, 3, 0, 0, 0, 1, 2, 1, 0])[Move.ROLL]
-    assert values(advice) == pytest.approx([2 * antes, 0], abs=0.02)  # which plays for chips
+    assert values(advice) == pytest.approx([2 * antes, 0], abs=1e-3)
     assert str(advice).startswith(order)
+
+
+@pytest.mark.parametrize(
+    ("chips", "roll", "keep"),
+    [((5, 0), 3 / 36, 0), ((0, 5), 6 / 36, 1), ((0, 0), 4.5 / 36, 0.5)],
+    ids=["only the other can pay", "only the thrower can", "neither can"],
+)
+def test_on_the_last_chip_a_tie_is_worth_what_the_money_rules_pay(chips, roll, keep):
+    adviser = coach((BO, BO))
+    decision = facing(adviser, (5, 5), scores=(10,), bankrolls=chips)
+    assert values(adviser.advise(decision)) == pytest.approx([roll, keep])
+    adviser.note(decision, Move.ROLL)
+    assert ("no mistakes" in adviser.review()[0]) == (roll > keep)
+
+
+def test_a_tie_leads_to_a_round_among_those_who_can_pay(make):
+    adviser = coach((BOLD, ANN, BO))
+    advice = adviser.advise(facing(adviser, (5, 5), scores=(0, 10), bankrolls=(1, 0, 1)))
+    last_round = make(players=2, seat=1, opponents="bold", opponent_luck=-0.3, ties="split")
+    assert advice.options[Move.KEEP].value == pytest.approx(solve(last_round).value)
+
+
+def test_staying_in_with_the_last_chip(make):
+    adviser = coach((BO, BO))
+    night = replace(adviser.setup.new_scoreboard().contest, bankrolls=(0, 0), chips=4)
+    share = solve(make(players=2, seat=0, ties="split")).value
+    assert values(adviser.advise(Decision(0, "", night))) == pytest.approx([4 * share - 1, 0])
 
 
 @pytest.mark.parametrize(
@@ -154,6 +182,8 @@ def test_a_close_call_gets_the_decimals_that_it_needs():
         Move.KEEP: MoveValue("KEEP", "keeping", "", 0.3109),
     }
     assert str(Advice(options, WINS)) == "ROLL. Rolling wins 31.12 times in 100, keeping 31.09."
+    options[Move.ROLL_LOW] = MoveValue("ROLL THE 2", "rolling the 2", "", 0.3112)
+    assert str(Advice(options, WINS)).endswith("rolling the 2 31.12, keeping 31.09.")
 
 
 def test_the_review_prices_each_mistake_and_passes_over_those_who_had_no_choice(make):
