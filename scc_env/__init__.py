@@ -4,7 +4,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 import gymnasium
 
-from scc_env import bots, old_pickles  # noqa: F401 (it installs its finder)
+from scc_env import bots, old_pickles, text  # noqa: F401 (it installs its finder)
 from scc_env.checks import PolicyError
 from scc_env.exact.model import NoExactModel
 from scc_env.game.rules import Move
@@ -29,6 +29,7 @@ __all__ = [
     "decode",
     "encode",
     "tabular",
+    "text",
 ]
 
 try:

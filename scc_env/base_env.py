@@ -13,9 +13,10 @@ from scc_env.engine.dealer import Dealer, deal
 from scc_env.engine.dice import Dice, checked_script
 from scc_env.exact.toy_text import Dynamics
 from scc_env.observations.actions import action_mask, read_move
-from scc_env.observations.encodings import Indexed, encoding_named
+from scc_env.observations.encodings import Indexed, Worded, encoding_named
 from scc_env.observations.index import Index
 from scc_env.observations.layout import AnyObservation
+from scc_env.observations.replies import read_reply
 from scc_env.render import FPS, RENDER_MODES, Renderer
 from scc_env.render.scene import make_scene
 from scc_env.settings import AGENT
@@ -39,7 +40,7 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
         self.metadata = dict(self.metadata)  # SyncVectorEnv writes its autoreset mode here
         self.observation_space = self.encoding.space()
         self.action_space = Discrete(table.layout.moves)
-        self._moves = table.layout.moves
+        self._moves, self._in_text = table.layout.moves, isinstance(self.encoding, Worded)
         self._renderer = Renderer(render_mode)
         self.render_mode = self._renderer.mode
         self._dice: Dice | None = None
@@ -76,6 +77,8 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
             )
         if dealer.stage.player is None:
             raise ResetNeeded("the game is over: call reset() to start another")
+        if self._in_text:
+            action, unreadable = read_reply(action, self._moves)
         dealer.act(read_move(action, self._moves))
         dealer.play_on()
         payoff, over = dealer.payoff(AGENT), dealer.stage.player is None
@@ -83,6 +86,8 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
             self._truncated = dealer.dice.fraction() < truncation
         reward, self._paid = payoff - self._paid, payoff
         observation, info = self._observe(dealer)
+        if self._in_text:
+            info["unreadable"] = unreadable
         return observation, reward, over, self._truncated, info
 
     def action_masks(self) -> Ints:

@@ -8,6 +8,8 @@ from scc_env.exact.model import ExactModel
 from scc_env.game.rules import ring
 from scc_env.game.state import Game, new_game
 from scc_env.observations.index import Index
+from scc_env.observations.layout import AnyObservation
+from scc_env.observations.positions import position_text
 from scc_env.settings import TableSettings
 from scc_env.variants.base import Variant
 from scc_env.words import name_of
@@ -74,6 +76,10 @@ class Table(TableSettings):
     @property
     def is_exact(self) -> bool:
         return not self.variant.why_inexact(self)
+
+    def told(self, obs: AnyObservation) -> str:
+        """An observation as text."""
+        return position_text(obs, self.layout, self.variant.told(obs))
 
     @property
     def index(self) -> Index:

@@ -1,13 +1,14 @@
 """The vector environments. `NativeVectorEnv` plays all its games at once, through a sampler."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
 import numpy as np
 from gymnasium import Env
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Discrete, Text
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import batch_space
 from gymnasium.wrappers import TimeLimit
@@ -19,6 +20,7 @@ from scc_env.envs import CheckupEnv, MatchEnv, NightEnv, RaceEnv, ShipCaptainCre
 from scc_env.game.rules import DICE
 from scc_env.observations.actions import spell_moves
 from scc_env.observations.encodings import encoding_named
+from scc_env.observations.replies import read_reply
 from scc_env.sampling.factory import can_sample, sampler_for
 from scc_env.sampling.memory import bytes_each, require_memory
 from scc_env.specs import PlainSpec
@@ -81,7 +83,7 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
 
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
         states, sampler = self.states, self._sampler
-        actions = checked_actions(actions, self.num_envs, self.table.layout.moves)
+        actions, of_replies = _read_actions(self, actions, self._ended)
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise ResetNeeded(_SOME_ARE_OVER)
         self._states, rewards = sampler.step(states, actions, self.np_random)
@@ -100,7 +102,7 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
             self._start(ended)
         info["action_mask"] = sampler.masks(states)
         info["_action_mask"] = self._every.copy()
-        return self._observe(states), rewards, over, truncated, info
+        return self._observe(states), rewards, over, truncated, info | of_replies
 
     def action_masks(self) -> Ints:
         return self._sampler.masks(self.states)
@@ -160,20 +162,21 @@ class SteppedVectorEnv(PlainSpec, SyncVectorEnv):
             return super().reset(seed=seeds, options=options)
         masks = self.action_masks()  # which raises if the others have not started
         if not chosen.any():
-            return np.copy(self._observations), {"action_mask": masks, "_action_mask": chosen}
+            return deepcopy(self._observations), {"action_mask": masks, "_action_mask": chosen}
         return super().reset(seed=seeds, options=options | {"reset_mask": chosen})
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
         # Both checks come before any env moves.
-        actions = checked_actions(actions, self.num_envs, self.table.layout.moves)
+        is_filler = self._autoreset_envs & (self.autoreset_mode is AutoresetMode.NEXT_STEP)
+        actions, of_replies = _read_actions(self, actions, is_filler)
         if self.autoreset_mode is AutoresetMode.DISABLED and self._autoreset_envs.any():
             raise ResetNeeded(_SOME_ARE_OVER)
         observations, rewards, over, truncated, info = super().step(actions)
-        if "final_obs" in info:  # one array of numbers, as the native env gives
-            finals, ended = np.copy(observations), info["_final_obs"]
-            finals[ended] = list(info["final_obs"][ended])
-            info["final_obs"] = finals
-        return observations, rewards, over, truncated, info
+        if "final_obs" in info:  # one batch, as the native env gives
+            each = zip(info["final_obs"], observations, strict=True)
+            finals = [now if final is None else final for final, now in each]
+            info["final_obs"] = tuple(finals) if isinstance(finals[0], str) else np.array(finals)
+        return observations, rewards, over, truncated, info | of_replies
 
     def action_masks(self) -> Ints:
         return np.stack(self.call("action_masks"))
@@ -197,6 +200,20 @@ def _reset_mask(options: Info | None, num_envs: int) -> Bools:
     if chosen.dtype != bool or chosen.shape != (num_envs,):
         raise InputError(f"reset_mask must be {num_envs} bools, not {chosen!r}")
     return chosen
+
+
+def _read_actions(
+    envs: NativeVectorEnv | SteppedVectorEnv, actions: Any, ignored: Bools
+) -> tuple[Ints, Info]:
+    """Check a step's actions. In a text env they may be replies, which the info then tells of."""
+    count, moves = envs.num_envs, envs.table.layout.moves
+    if not isinstance(envs.single_observation_space, Text):
+        return checked_actions(actions, count, moves), {}
+    given = np.array(actions, dtype=object)
+    read = [read_reply(each, moves) for each in given.flat]
+    checked = checked_actions(np.reshape([move for move, _ in read], given.shape), count, moves)
+    unreadable = np.array([failed for _, failed in read]) & ~ignored
+    return checked, {"unreadable": unreadable, "_unreadable": np.ones(count, dtype=bool)}
 
 
 def checked_actions(actions: Any, num_envs: int, moves: int) -> Ints:

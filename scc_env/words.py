@@ -1,5 +1,6 @@
 """Numbers and policies in words, and figures in their units."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -12,6 +13,11 @@ def count(number: int, noun: str) -> str:
 def spelled(number: int, noun: str) -> str:
     word = _NUMBERS[number] if number < len(_NUMBERS) else str(number)
     return f"{word} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Sequence[str], joiner: str) -> str:
+    """Items as a phrase, such as "a, b or c"."""
+    return f" {joiner} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def name_of(policy: object) -> str:

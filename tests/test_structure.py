@@ -23,7 +23,7 @@ LAYERS = [
     "variants",
     "table",
     "policies",
-    "engine mdp old_pickles",
+    "engine mdp old_pickles text",
     "render sampling",
     "base_env multiagent",
     "envs",
@@ -37,6 +37,7 @@ SHARED_NAMES = {
     "factory": "choosing among the classes of its folder",
     "features": "the thermometer features: in NumPy, and in torch",
     "result": "the class that its folder's public function returns",
+    "text": "the game as text: for a terminal, and for a language model",
 }
 TREES = {
     ".".join(path.relative_to((ROOT / package).parent).with_suffix("").parts).removesuffix(

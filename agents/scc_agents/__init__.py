@@ -11,6 +11,8 @@ from scc_agents.evaluation.exact import Evaluation, Mistake, Seat, evaluate
 from scc_agents.evaluation.fixes import Fix
 from scc_agents.evaluation.monte_carlo import Estimate, simulate
 from scc_agents.evaluation.state_values import Values, values
+from scc_agents.language.chat import chat
+from scc_agents.language.dataset import prompt_reward, prompts
 from scc_agents.loading.loading import load
 from scc_agents.solving.nash import Equilibrium, equilibrium, exploitability
 from scc_agents.solving.solver import Solution, solve
@@ -35,6 +37,7 @@ __all__ = [
     "TransitionCheck",
     "Values",
     "batched",
+    "chat",
     "check_loss",
     "check_returns",
     "check_transitions",
@@ -43,6 +46,8 @@ __all__ = [
     "evaluate",
     "exploitability",
     "load",
+    "prompt_reward",
+    "prompts",
     "record",
     "simulate",
     "single",

@@ -10,6 +10,7 @@ import numpy as np
 from scc_env.arrays import Floats, Ints
 from scc_env.checks import InputError
 from scc_env.game.rules import Move
+from scc_env.words import listed
 
 
 class Action(IntEnum):
@@ -26,8 +27,7 @@ Answer = float | Sequence[float]
 
 
 def spell_moves(count: int) -> str:
-    *others, last = (f"{move:d} ({move.name})" for move in _MOVES[:count])
-    return f"{', '.join(others)} or {last}"
+    return listed([f"{move:d} ({move.name})" for move in _MOVES[:count]], "or")
 
 
 def read_move(action: object, count: int) -> Move:

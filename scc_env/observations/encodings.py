@@ -1,18 +1,20 @@
 """The encodings of observations that an env can give. Each is a function of the fields."""
 
+import string
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete, Space, flatten_space
+from gymnasium.spaces import Box, Discrete, Space, Text, flatten_space
 
-from scc_env.arrays import Floats, Ints
+from scc_env.arrays import Bools, Floats, Ints
 from scc_env.checks import InputError, one_of
 from scc_env.observations.features import thermometer
 from scc_env.observations.index import Index
-from scc_env.observations.layout import Layout, Row
+from scc_env.observations.layout import TURN_FIELDS, AnyObservation, Layout, Row
+from scc_env.observations.positions import halves
 
 
 class Encodable(Protocol):
@@ -23,6 +25,8 @@ class Encodable(Protocol):
 
     @property
     def index(self) -> Index: ...
+
+    def told(self, obs: AnyObservation) -> str: ...
 
 
 class Encoding(ABC):
@@ -114,7 +118,60 @@ class OneHot(Encoding):
         return flat
 
 
-ENCODINGS: dict[str, type[Encoding]] = {"fields": Fields, "features": Features, "index": Indexed}
+class Worded(Encoding):
+    """The position in plain words. A batch is a tuple, as in Gymnasium's own vector envs."""
+
+    words = "text"
+
+    def __init__(self, table: Encodable) -> None:
+        super().__init__(table)
+        self._table = table
+
+    def space(self) -> Space[Any]:
+        return Text(1000, charset=f"{string.ascii_letters}{string.digits} \n.,:?()_")
+
+    def __call__(self, fields: Ints) -> tuple[str, ...]:
+        return tuple(map(self.one, (fields + self.layout.lows).tolist()))
+
+    def one(self, row: Row) -> str:
+        return self._table.told(self.layout.named(row))
+
+    def rows(self, observations: Any) -> Ints:
+        """(observations, fields): the rows that a batch of observations encodes."""
+        situations, turns = self._halves
+        rows = []
+        for text in observations:
+            situation, turn = halves(str(text).strip())
+            if situation not in situations or turn not in turns:
+                raise InputError(f"this table never gives the text {text!r:.300}")
+            rows.append(np.where(self._in_turn, turns[turn], situations[situation]))
+        return np.array(rows)
+
+    @cached_property
+    def _in_turn(self) -> Bools:
+        """Whether each field is about the player's own dice."""
+        columns = np.arange(len(self.layout.sizes))
+        return np.asarray((columns < TURN_FIELDS) | (columns == columns[-1]) & self.layout.has_high)
+
+    @cached_property
+    def _halves(self) -> list[dict[str, Ints]]:
+        """For each half of a text, a row that has it. Whole texts would be too many to list."""
+        rows = self._table.index.rows
+        is_question = rows[:, 1] == self.layout.house.throws
+        keys = np.column_stack([rows[:, ~self._in_turn], is_question]), rows[:, self._in_turn]
+        distinct = (rows[np.unique(each, axis=0, return_index=True)[1]] for each in keys)
+        return [
+            {halves(self.one(row.tolist()))[half]: row for row in some}
+            for half, some in enumerate(distinct)
+        ]
+
+
+ENCODINGS: dict[str, type[Encoding]] = {
+    "fields": Fields,
+    "features": Features,
+    "index": Indexed,
+    "text": Worded,
+}
 
 
 def encoding_named(name: object, table: Encodable) -> Encoding:
@@ -125,7 +182,9 @@ def encoding_named(name: object, table: Encodable) -> Encoding:
 def encoding_with(space: object, table: Encodable) -> Encoding | None:
     """The encoding of this table's observations that has this space, if any has."""
     with suppress(InputError):  # the table is too large to number
-        for kind in (Indexed,) if isinstance(space, Discrete) else (Fields, Features, OneHot):
+        for kind in (
+            (Indexed,) if isinstance(space, Discrete) else (Fields, Features, OneHot, Worded)
+        ):
             if same_space((encoding := kind(table)).space(), space):
                 return encoding
     return None

@@ -91,8 +91,13 @@ class Layout:
         return self.house.reroll == "either"
 
     @cached_property
+    def cargo_moves(self) -> tuple[Move, ...]:
+        """The legal moves with a full crew and a throw left."""
+        return Turn(1, FULL_CREW, FACES[:2]).moves(self.house)
+
+    @cached_property
     def moves(self) -> int:
-        return 1 + max((Move.ROLL_LOW if self.has_high else Move.KEEP, *self.question))
+        return 1 + max((*self.cargo_moves, *self.question))
 
     @cached_property
     def columns(self) -> tuple[Field, ...]:

@@ -4,7 +4,9 @@ import random
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from inspect import getclosurevars, isclass, isfunction, ismethod, ismodule
+from functools import partial
+from inspect import isclass, iscode, isfunction, ismethod, ismodule
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from scc_env.words import name_of
 
 SECOND_ASKS = (4_000, 20_000)  # An agent is asked again at least and at most so many times.
 SUSPECT_ASKS = 200_000  # So many, if it has drawn from a generator.
+GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 ASKED_ALONE = 24  # choices of a batch, which are also asked about one at a time
 
 
@@ -53,7 +56,7 @@ def asked_alone(probs: Floats) -> Ints:
 
 def watch_generators(agent: object) -> Callable[[], bool]:
     """A function that tells whether a global generator, or one that the agent holds, has moved."""
-    held = list(_generators_in(agent, depth=3))
+    held = [each for each in reachable(agent, depth=3) if type(each) in GENERATORS]
 
     def states() -> list[object]:
         _, key, *rest = np.random.get_state()  # noqa: NPY002
@@ -70,28 +73,36 @@ def _state(generator: Any) -> object:
     return str(generator.get_state()[2] if is_legacy else generator.bit_generator.state)
 
 
-def _generators_in(thing: Any, depth: int) -> Iterator[Any]:
-    """The random generators among a thing's attributes, or among the variables that it uses."""
-    if type(thing) in (random.Random, np.random.Generator, np.random.RandomState):
-        yield thing
-    elif depth and not ismodule(thing) and not isclass(thing):
+def reachable(thing: Any, depth: int) -> Iterator[Any]:
+    """A thing, and to this depth its attributes or the variables and constants that it uses."""
+    yield thing
+    if depth and not ismodule(thing) and not isclass(thing):
         parts = [*getattr(thing, "__dict__", {}).values()]
         if ismethod(thing):
             parts = [thing.__self__, thing.__func__]
+        elif isinstance(thing, partial):
+            parts = [thing.func, *thing.args, *thing.keywords.values()]
         elif isfunction(thing):
+            parts = [*(thing.__defaults__ or ()), *(thing.__kwdefaults__ or {}).values()]
             with suppress(ValueError):  # It may use a variable that has no value yet.
-                used = getclosurevars(thing)
-                parts = [*used.nonlocals.values(), *used.globals.values()]
-            parts += thing.__defaults__ or ()
+                parts += [cell.cell_contents for cell in thing.__closure__ or ()]
+            for code in _with_inner(thing.__code__):
+                parts += [*code.co_consts, *map(thing.__globals__.get, code.co_names)]
         for part in parts:
-            yield from _generators_in(part, depth - 1)
+            yield from reachable(part, depth - 1)
+
+
+def _with_inner(code: CodeType) -> list[CodeType]:
+    """A function's code, with that of the comprehensions and functions inside it."""
+    return [code, *(each for part in filter(iscode, code.co_consts) for each in _with_inner(part))]
 
 
 def warn_if_constant(policy: Policy, states: States, probs: Floats) -> None:
     """Warn of a model or a table that makes one move everywhere, as learning seldom ends so."""
     chosen = probs[states.legal()[:, Move.KEEP]]
-    is_function = policy.is_function if isinstance(policy, Adapted) else False
-    is_learned = isinstance(policy, Adapted | BatchPolicy) and not is_function
+    is_learned = isinstance(policy, BatchPolicy) or (
+        isinstance(policy, Adapted) and not policy.is_function and not policy.transcript
+    )
     if is_learned and len(moves := np.flatnonzero(chosen.any(axis=0))) == 1:
         warnings.warn(
             f"{name_of(policy)!r} plays {Move(moves[0]).name} at every choice. If it has been "

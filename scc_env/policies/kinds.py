@@ -1,6 +1,7 @@
 """Step 1, recognising an agent. `ADAPTERS` is the only place that tells kinds of agent apart."""
 
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -21,6 +22,13 @@ from scc_env.words import name_of
 
 BATCHES_ONLY = (Form.BATCH_OF_ONE, Form.BATCH)
 ONE_OR_MANY = (Form.ONE, *BATCHES_ONLY)
+
+
+class SelfRecognising(ABC):
+    """An agent of our own from a higher layer, such as a language model, which describes itself."""
+
+    @abstractmethod
+    def recognised(self, view: View) -> Recognised: ...
 
 
 def _declared(agent: Declared, view: View) -> Recognised:
@@ -116,6 +124,7 @@ def _is_tianshou(agent: Any) -> bool:
 # Each row has a test and an adapter. The first row whose test passes reads the agent.
 ADAPTERS: tuple[tuple[Callable[[Any], bool], Callable[[Any, View], Recognised]], ...] = (
     (lambda agent: isinstance(agent, Declared), _declared),
+    (lambda agent: isinstance(agent, SelfRecognising), lambda agent, view: agent.recognised(view)),
     (lambda agent: isinstance(agent, BatchPolicy), _our_model),
     (lambda agent: hasattr(agent, "iloc"), q_tables.from_pandas),
     (_is_like_sb3, _like_sb3),

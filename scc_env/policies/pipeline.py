@@ -21,7 +21,7 @@ from scc_env.policies.answers import read
 from scc_env.policies.asking import modes_kept, without_state
 from scc_env.policies.functions import form_of_function
 from scc_env.policies.protocol import Adapted, Policy, PurePolicy
-from scc_env.policies.recognised import BatchPolicy, Form, Recognised
+from scc_env.policies.recognised import BatchPolicy, Form, Recognised, Transcript
 from scc_env.policies.showing import View
 from scc_env.policies.trials import trial_choices
 from scc_env.words import name_of
@@ -73,6 +73,11 @@ class Pipeline(Adapted):
     @property
     def is_function(self) -> bool:
         return Form.BATCH not in self._agent.forms or self._takes_names
+
+    @property
+    def transcript(self) -> Transcript | None:
+        with blaming(self.name):
+            return self._agent.transcript() if self._agent.transcript else None
 
     @property
     def on_names(self) -> Policy | None:

@@ -11,6 +11,7 @@ from scc_env import bots
 from scc_env.arrays import Floats, Ints
 from scc_env.observations.actions import Answer, as_answer
 from scc_env.observations.layout import AnyObservation, Layout, Row
+from scc_env.policies.recognised import Transcript
 
 Policy = Callable[[AnyObservation], Answer]
 """A function from a named observation to the probability of KEEP.
@@ -44,6 +45,11 @@ class Adapted(ABC):
     @abstractmethod
     def is_function(self) -> bool:
         """Whether it is a function of one observation, which may keep a memory of its own."""
+
+    @property
+    def transcript(self) -> Transcript | None:
+        """Its prompts and replies, if it is a language model."""
+        return None
 
     @abstractmethod
     def probs(self, rows: Ints) -> Floats:

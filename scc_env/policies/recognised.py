@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from scc_env.arrays import Bools, Floats
+from scc_env.observations.layout import Row
 
 Output = Literal["actions", "probs", "logits", "values"]
 
@@ -18,6 +19,14 @@ class Form(Enum):
     ONE = auto()  # one observation, as the env gives it
     BATCH_OF_ONE = auto()  # the same, with an axis in front
     BATCH = auto()  # many observations at once
+
+
+class Transcript(NamedTuple):
+    """What a language model was asked at one table, and what it replied."""
+
+    rules: str
+    exchanges: dict[Row, tuple[str, list[str]]]  # each choice's position, and the replies to it
+    unreadable: float  # the share of all the replies
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,7 @@ class Recognised:
     normalised: bool | None = False  # its observations, by VecNormalize. None if they may be.
     # Raises if the agent has two readings, given the batch of a table's choices.
     check: Callable[[Any], None] | None = None
+    transcript: Callable[[], Transcript] | None = None  # of a language model
 
 
 class BatchPolicy(ABC):

@@ -205,6 +205,6 @@ def unstack(batch: Any) -> list[Any]:
     """The observations in a batch. One that is a number or a string is a plain Python one."""
     if isinstance(batch, dict):
         return [dict(zip(batch, each, strict=True)) for each in unstack(tuple(batch.values()))]
-    if isinstance(batch, tuple):
+    if isinstance(batch, tuple) and not isinstance(batch[0], str):
         return list(zip(*map(unstack, batch), strict=True))
     return batch.tolist() if isinstance(batch, np.ndarray) and batch.ndim == 1 else list(batch)

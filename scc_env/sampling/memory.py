@@ -9,20 +9,21 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Space
+from gymnasium.spaces import Text
 
 from scc_env.checks import InputError
 from scc_env.table import Table
 
 SINGLE_ENV_BYTES = 40_000  # once its dice are drawn in full blocks
+TEXT_BYTES = 8_000  # mostly for a space of its own
 CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def bytes_each(table: Table, space: Space[Any], native: bool) -> int:
     """The most bytes that one more game takes, mainly for its observations and their space."""
     observation = prod(space.shape or ()) * np.dtype(space.dtype).itemsize
-    shown = 7 * max(
-        observation, 8 * len(table.layout.sizes)
-    )  # any encoding is made from the fields
+    fields = 8 * len(table.layout.sizes)  # Any encoding is made from these.
+    shown = TEXT_BYTES if isinstance(space, Text) else 7 * max(observation, fields)
     if not native:
         return shown + SINGLE_ENV_BYTES
     return shown + (100 if table.is_exact else 100 + 40 * table.players)

@@ -142,6 +142,15 @@ class Variant(ABC):
         """The gain from a pot at an ante of 1, given an episode's reward and rounds. Or None."""
         return None
 
+    def goal(self, table: TableSettings) -> str:
+        """For a language model's rules: what is played for, and how it is won."""
+        return "Earn as much reward as you can."
+
+    def told(self, obs: AnyObservation) -> str:
+        """For a text observation: all of the variant's own fields, in whole sentences."""
+        added = self.observation._fields[len(Observation._fields) :]
+        return " ".join(f"The {name} is {getattr(obs, name)}." for name in added)
+
     def position(self, obs: AnyObservation, players: int = 0) -> str:
         """Describe an observation but for its dice, so that no two at the table read alike."""
         text = f"with {spelled(obs.rolls_left, 'throw')} left"

@@ -34,6 +34,12 @@ class CheckupVariant(SoloVariant):
     def contest(self, table: TableSettings, order: Players) -> Contest:
         return Scaled(order)
 
+    def goal(self, table: TableSettings) -> str:
+        return (
+            f"You play one turn alone. Each ROLL pays {-self.roll_cost}, and the turn's end pays "
+            f"its score divided by {BEST_SCORE}. Make your average pay as high as you can."
+        )
+
     def build_model(self, table: TableSettings) -> ExactModel:
         solo = super().build_model(table)
         return replace(solo, rewards=solo.rewards / BEST_SCORE)

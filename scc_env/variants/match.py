@@ -11,8 +11,8 @@ from scc_env.game.rules import BEST_SCORE, Players, Round, Scores, Tally, highes
 from scc_env.observations.layout import AnyObservation, Field
 from scc_env.settings import Setting, TableSettings, number
 from scc_env.variants.conditions import counted, lead_after_keeping
-from scc_env.variants.tally import Tallies, TallyVariant
-from scc_env.words import count, spelled
+from scc_env.variants.tally import GOAL, Tallies, TallyVariant
+from scc_env.words import count, listed, spelled
 
 MAX_ROUNDS = 100
 MAX_EXACT_ROUNDS = 20
@@ -107,11 +107,20 @@ class MatchVariant(TallyVariant):
     def usual_rounds(self, table: TableSettings) -> int:
         return table[ROUNDS]
 
+    def goal(self, table: TableSettings) -> str:
+        return GOAL.format(f"for {count(table[ROUNDS], 'round')}")
+
+    def told(self, obs: AnyObservation) -> str:
+        each = (f"{_margin(lead)} against opponent {n}" for n, lead in enumerate(obs.leads, 1))
+        return (
+            f"The match has {count(obs.rounds_left, 'round')} after this one. "
+            f"Counting all finished turns, you are {listed([*each], 'and')}."
+        )
+
     def standing(self, obs: AnyObservation) -> str:
-        lead, left = min(obs.leads), obs.rounds_left
-        standing = f"{abs(lead)} {'ahead' if lead > 0 else 'behind'}" if lead else "level"
+        left = obs.rounds_left
         when = f"with {spelled(left, 'round')} to follow" if left else "in the last round"
-        return f"{standing} {when}"
+        return f"{_margin(min(obs.leads))} {when}"
 
     def lead(self, obs: AnyObservation) -> int:
         return int(min(obs.leads))
@@ -126,3 +135,7 @@ class MatchVariant(TallyVariant):
 
 
 MATCH = MatchVariant()
+
+
+def _margin(lead: int) -> str:
+    return f"{abs(lead)} {'ahead' if lead > 0 else 'behind'}" if lead else "level"

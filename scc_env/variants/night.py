@@ -167,6 +167,25 @@ class NightVariant(Variant):
     def chips(self, table: TableSettings, value: Any, rounds: Any) -> Any:
         return value / table[POTS]
 
+    def goal(self, table: TableSettings) -> str:
+        starter = {
+            "winner": "A pot's winner, or the earliest of those who share it, starts the next",
+            "rotate": "The start moves on by one player with each pot",
+        }[table[START]]
+        return (
+            f"The night has {count(table[POTS], 'pot')}. Each round costs its players an ante "
+            "of 1 chip, and its best score wins the pot. If that is tied, even at 0, the pot stays "
+            "for another round in the same order. You may then ROLL to ante again, or SIT_OUT "
+            f"until the next pot. Opponents always ante again. Those tied in a pot's {ROUNDS}th "
+            f"round share it. {starter}. Make your average gain of chips as high as you can."
+        )
+
+    def told(self, obs: AnyObservation) -> str:
+        return (
+            f"This pot has had {count(obs.rides, 'tied round')}. "
+            f"The night has {count(obs.pots_left, 'pot')} after this one."
+        )
+
     def position(self, obs: AnyObservation, players: int = 0) -> str:
         if obs.cargo:
             return super().position(obs)

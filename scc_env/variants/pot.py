@@ -84,6 +84,17 @@ class PotVariant(Variant):
         # Who wins a riding pot does not depend on how long it rode. Playoffs are free.
         return (rounds if table[TIES] == "ride" else 1) * (table.players * value - 1)
 
+    def goal(self, table: TableSettings) -> str:
+        tie = {
+            "ride": "everyone plays another round in the same order",
+            "playoff": "only those who tied play another round, in the same order",
+            "split": "those who tied share the pot equally",
+        }[table[TIES]]
+        return (
+            f"The round's best score wins the pot. If it is tied, even at 0, {tie}. "
+            "Make your average share of the pot as high as you can."
+        )
+
     def heading(self, contest: Pot, round_: Round, earlier: Sequence[Round]) -> str:
         text = super().heading(contest, round_, earlier)
         how = "playoff" if contest.ties == "playoff" else "riding"

@@ -10,7 +10,8 @@ from scc_env.game.rules import BEST_SCORE, Players, Round, Scores, Tally, highes
 from scc_env.observations.layout import AnyObservation, Field
 from scc_env.settings import Setting, TableSettings, number
 from scc_env.variants.conditions import lead_after_keeping, sized
-from scc_env.variants.tally import Tallies, TallyVariant
+from scc_env.variants.tally import GOAL, Tallies, TallyVariant
+from scc_env.words import listed
 
 MAX_TARGET = 1000
 MAX_EXACT_TARGET = 100
@@ -93,6 +94,13 @@ class RaceVariant(TallyVariant):
 
     def usual_rounds(self, table: TableSettings) -> int:
         return ceil(table[TARGET] / USUAL_SCORE)
+
+    def goal(self, table: TableSettings) -> str:
+        return GOAL.format(f"until a round ends with a total of {table[TARGET]} or more")
+
+    def told(self, obs: AnyObservation) -> str:
+        each = (f"opponent {number} has {total}" for number, total in enumerate(obs.totals, 1))
+        return f"Counting all finished turns, {listed([f'you have {obs.total}', *each], 'and')}."
 
     def standing(self, obs: AnyObservation) -> str:
         return f"on {obs.total} against {max(obs.totals)}"

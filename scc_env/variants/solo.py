@@ -78,6 +78,9 @@ class SoloVariant(Variant):
     def best_win(self, table: TableSettings) -> float:
         return self.contest(table, (0,)).after_round((BEST_SCORE,)).payoff(0)
 
+    def goal(self, table: TableSettings) -> str:
+        return "You play one turn alone. Make your average score as high as you can."
+
     def position(self, obs: AnyObservation, players: int = 0) -> str:
         return f"with {spelled(obs.rolls_left, 'throw')} left"
 

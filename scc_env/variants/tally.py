@@ -14,6 +14,11 @@ from scc_env.observations.states import States
 from scc_env.settings import LUCK, OPPONENT_LUCK, OPPONENTS, PLAYERS, SEAT, TableSettings
 from scc_env.variants.base import Variant
 
+GOAL = (
+    "Scores add up over rounds in the same order, {}. The highest total wins, and equal totals "
+    "share the win. Win as often as you can."
+)
+
 
 class Tallies(Contests):
     """The batched form of a `Tally`."""

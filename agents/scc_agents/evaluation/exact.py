@@ -18,6 +18,8 @@ from scc_env.game.rules import Move
 from scc_env.observations.layout import AnyObservation
 from scc_env.policies.adapting import Agent, read_as
 from scc_env.policies.guards import warn_if_constant
+from scc_env.policies.protocol import Adapted
+from scc_env.policies.recognised import Transcript
 from scc_env.policies.tabulated import probs_of
 from scc_env.policies.unwrapping import AnyEnv, table_of
 from scc_env.table import Table
@@ -61,6 +63,7 @@ class Evaluation:
     """Values are mean rewards for an episode, and `regret` is `optimal - value`."""
 
     read_as = ""  # how the agent was read, such as "a torch module, greedy, on features"
+    transcript: Transcript | None = None  # a language model's prompts and replies
 
     def __init__(self, table: Table, probs: Floats, gamma: float = 1.0, read_as: str = "") -> None:
         self.table, self.probs, self.gamma, self.read_as = table, probs, gamma, read_as
@@ -73,8 +76,14 @@ class Evaluation:
             )
         self.regret = max(self.optimal - self.value, 0.0)
 
+    @property
+    def unreadable(self) -> float:
+        """The share of a language model's replies that made no clear move, and count as ROLL."""
+        return self.transcript.unreadable if self.transcript else 0.0
+
     def __repr__(self) -> str:
         figures = f"value={self.value:.6f}, optimal={self.optimal:.6f}, regret={self.regret:.6f}"
+        figures += f", unreadable={self.unreadable:.4f}" if self.transcript else ""
         return f"Evaluation({figures})"
 
     def _repr_html_(self) -> str:
@@ -170,6 +179,7 @@ def evaluate(policy: Agent | str, env: AnyEnv, gamma: float = 1.0) -> Evaluation
     table = table_of(env)
     states, player = table.exact_model.states, policy_for(policy, env, gamma)
     result = Evaluation(table, probs_of(player, states, table), gamma, read_as(player))
+    result.transcript = player.transcript if isinstance(player, Adapted) else None
     if result.regret > ROUNDING:
         warn_if_constant(player, states, result.probs)
     return result

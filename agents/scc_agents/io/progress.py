@@ -4,10 +4,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib.util import find_spec
 from itertools import count
-
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+from typing import Any
 
 QUIET_SECONDS = 10  # between lines that hold only a count, so that a short job prints none
 
@@ -24,11 +23,15 @@ def progress(doing: str, total: int) -> Iterator[Callable[[], None]]:
 
 @contextmanager
 def progress_of(totals: Mapping[str, int], transient: bool = False) -> Iterator[Update]:
-    """Follow several tasks, by label. Off a terminal, each one's note is printed every tenth."""
-    console = Console(file=sys.stderr, highlight=False)
-    if not console.is_interactive:
+    """Follow several tasks, by label. Off a terminal, each one's note is printed every tenth.
+
+    The light install has no `rich`, and always gets those lines.
+    """
+    if not find_spec("rich") or not (console := _console()).is_interactive:
         yield _lines(totals)
         return
+    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
     with Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(bar_width=20),
@@ -42,6 +45,12 @@ def progress_of(totals: Mapping[str, int], transient: bool = False) -> Iterator[
         yield lambda label, done, note: bars.update(
             tasks[label], completed=done, text=note or f"{done:,} of {totals[label]:,}"
         )
+
+
+def _console() -> Any:
+    from rich.console import Console
+
+    return Console(file=sys.stderr, highlight=False)
 
 
 def _lines(totals: Mapping[str, int]) -> Update:

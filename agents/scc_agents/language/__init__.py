@@ -1,0 +1,1 @@
+"""Language models as agents: asking them about every choice, and rewarding their replies."""
