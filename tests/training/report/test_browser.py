@@ -15,6 +15,10 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PA
 DESK, PHONE, A4 = (1280, 800), (360, 740), (688, 1017)  # A4 is less its margins
 CUT_OFF = """() => [document.documentElement, ...document.querySelectorAll('.table')]
     .filter(box => box.scrollWidth > box.clientWidth).map(box => box.innerText.slice(0, 60))"""
+SMALLEST_CHART_TEXT = """() => Math.min(...[...document.querySelectorAll('svg text')].map(text => {
+    const {a, b} = text.getScreenCTM();
+    return parseFloat(getComputedStyle(text).fontSize) * Math.hypot(a, b);
+}))"""
 COLOURS = """selector => [...document.querySelectorAll(selector)].map(element => {
     let box = element;
     while (getComputedStyle(box).backgroundColor == 'rgba(0, 0, 0, 0)') box = box.parentElement;
@@ -55,7 +59,7 @@ def luminance(colour):
 
 def test_the_first_screen_has_the_verdict_the_fixes_and_the_mistakes(visit):
     page = visit("one")
-    for selector in ".verdict", "ol li >> nth=-1", "table >> nth=0", "ul li >> nth=4":
+    for selector in ".verdict >> nth=-1", "ol li >> nth=-1", "table >> nth=0", "ul li >> nth=0":
         assert bottom(page.locator(selector)) < DESK[1], selector
 
 
@@ -80,7 +84,7 @@ def test_a_name_among_a_few_leads_to_its_section(visit):
 @pytest.mark.parametrize("case", ["one", "few", "class", "dice", "night", "solo"])
 def test_nothing_is_cut_off_on_a_phone_a_tablet_or_paper(visit, case):
     page = visit(case, PHONE)
-    assert page.evaluate(CUT_OFF) == []
+    assert page.evaluate(CUT_OFF) == [] and page.evaluate(SMALLEST_CHART_TEXT) >= 11
     for width in 710, 840, 965:  # just past each change of layout
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate(CUT_OFF) == [], width

@@ -6,7 +6,9 @@ import re
 import pytest
 
 from scc_agents import evaluate
+from scc_training.report.data import Entry
 from scc_training.report.headline import show
+from scc_training.report.sections.verdict import against_bots
 
 
 def test_the_fixes_stand_by_the_verdict_in_every_form(written, make, capsys):
@@ -25,12 +27,26 @@ def test_the_fixes_stand_by_the_verdict_in_every_form(written, make, capsys):
         assert places == sorted(places)
 
 
-def test_the_summary_shows_only_the_bots_that_place_a_policy(written, capsys):
+def test_a_report_ranks_once_and_says_which_bots_a_policy_beats(written, capsys):
     show(*written("one"))
-    out = capsys.readouterr().out
-    names = re.findall(r"^ (\S+) +\d+\.\d+%", out, re.M)
-    assert names == ["optimal", "sharp", "steady", "nine", "threshold-7", "bar"]
-    assert len(out.splitlines()) < 30
+    out, page = capsys.readouterr().out, written("one").text()
+    names = re.findall(r"^ (\S+) +\d+\.\d+ ", out, re.M)
+    assert names == ["optimal", "sharp", "steady", "nine", "bold", "bar", "cautious", "random"]
+    assert len(out.splitlines()) < 32 and page.count("| Gap closed |") == 1
+    for text in out, page:
+        assert "it beats bold, bar, cautious and random. It loses to sharp and steady." in text
+
+
+@pytest.mark.parametrize(
+    ("figures", "words"),
+    [
+        ({"value": 0.25, "regret": 0.036}, "beats cautious and random. It ties bar. It loses"),
+        ({"value": 0.26, "interval": (0.245, 0.275)}, "It cannot be told from bold and bar. It"),
+    ],
+)
+def test_a_bot_is_beaten_only_beyond_a_tie_or_an_interval(written, figures, words):
+    [said] = against_bots(Entry("mine", "policy", **figures), written("one").report)
+    assert words in said.text
 
 
 @pytest.mark.parametrize("case", ["one", "few", "class", "match"])
@@ -58,15 +74,15 @@ def test_solo_has_no_point_and_nobody_to_come(written):
 def test_with_no_model_it_says_why_and_that_mistakes_are_unknown(written):
     page = written("dice").text()
     assert "too large to solve" in page and "mistakes are unknown" in page
-    assert "marks a mistake" not in page and "Simulate it" not in page
+    assert "</svg> mistake" not in written("dice").text("report.html") and "Simulate it" not in page
 
 
 def test_left_out_positions_are_owned_up_to(written):
-    assert "Of the 20 positions at this table, the charts show 6" in written("twenty").text()
+    assert "The charts show a few positions, from its costliest" in written("twenty").text()
     assert "left out" not in written("one").text()
 
 
 def test_a_night_is_told_in_antes_with_all_its_moves(written):
     page = written("night").text()
     assert "antes a night" in page and not re.search(r"\bpp\b|Value, %", page)
-    assert "`L` throws the lower die, `S` sits out" in page and "vs picky" in page
+    assert "vs picky" in page and "throws the lower die" in written("night").text("report.html")

@@ -1,9 +1,14 @@
+import re
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
 from scc_agents import evaluate, solve
+from scc_env import Move
+from scc_training.report.data import Entry
 from scc_training.report.mistakes import list_mistakes
+from scc_training.report.sections.policy_play import mistake_lines
 
 
 @pytest.mark.parametrize(
@@ -35,5 +40,25 @@ def test_a_habit_all_through_a_night_is_one_line(make):
     habit = (3, 1, 2, 0, 0, 0, 1)
     result = evaluate(lambda o: (o[:7] == habit and not o.rides) or best(o), env)
     [slip], _ = list_mistakes(result)
-    words = "keeps 2 with one throw left and one player to come, in 3 positions (worst: "
-    assert slip.text.startswith(words)
+    assert slip.text == (
+        "keeps 2 with one throw left and one player to come, in 3 states "
+        "(for example, in the last pot)"
+    )
+    slips, _ = list_mistakes(evaluate(lambda o: o[:7] == habit or best(o), env))
+    assert re.fullmatch(r"keeps 2 with .* to come, in all \d+ such states", slips[0].text)
+
+
+@pytest.mark.parametrize(("slip", "texts"), [(1e-5, 1), (0.5, 2)])
+def test_mistakes_too_small_to_print_are_not_listed(make, slip, texts):
+    def play(o):
+        keeps = float(best(o) == Move.KEEP)
+        return abs(keeps - (slip if (o.cargo, o.rolls_left) == (12, 1) else 1e-6))
+
+    env = make("solo")
+    best = solve(env).policy
+    result = evaluate(play, env)
+    slips, _ = list_mistakes(result)
+    assert len(slips) == texts and sum(s.cost for s in slips) == pytest.approx(result.regret)
+    report = SimpleNamespace(game="solo")
+    lines = mistake_lines(Entry("", "policy", mistakes=slips), report)
+    assert [line.startswith("rerolls 12") for line in lines] == [True] * (texts - 1)

@@ -29,13 +29,13 @@ def test_equal_values_share_a_rank_and_a_student_is_not_the_bot_of_that_name(wri
     report = written("class").report
     grid = next(block for block in summary(report) if isinstance(block, Grid))
     assert [row[:3] for row in grid.rows][:4] == [
-        ["1", "pupil-9", "27.842%"],
-        ["1", "steady (student)", "27.842%"],
-        ["1", "<b> #1?", "27.842%"],
-        ["4", "pupil-7", "27.239%"],
+        ["1", "pupil-9", "27.842"],
+        ["1", "steady (student)", "27.842"],
+        ["1", "<b> #1?", "27.842"],
+        ["4", "pupil-7", "27.239"],
     ]
-    assert "| steady | 28.074% |" in written("class").text()
-    assert "(student)](students/steady.html) | 27.842% |" in written("class").text()
+    assert "| steady | 28.074 |" in written("class").text()
+    assert "(student)](students/steady.html) | 27.842 |" in written("class").text()
 
 
 def test_an_entry_can_cross_processes_and_has_a_status_and_a_message(written):
@@ -73,7 +73,7 @@ def test_a_lucky_estimate_takes_no_rank_from_an_exact_value(written):
     lucky = Entry("lucky", "policy", 0.3, interval=(0.2, 0.4), page="students/lucky.html")
     [grid] = ranks(replace(report, policies=[lucky, *report.policies]))
     assert grid.rows[0][:2] == ["1", "pupil-9"]
-    assert grid.rows[-1][:4] == ["-", "lucky", "30.00 ± 10.00%", "estimated"]
+    assert grid.rows[-1][:4] == ["-", "lucky", "30.000 ± 10.000", "estimated"]
 
 
 def test_a_model_from_another_table_is_warned_of_on_its_own_page(make, monkeypatch):

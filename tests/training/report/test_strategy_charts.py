@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,7 +7,9 @@ import pytest
 from scc_agents import evaluate, solve
 from scc_env import Move
 from scc_env.policies.unwrapping import table_of
+from scc_training.report.data import Entry
 from scc_training.report.mistakes import list_mistakes
+from scc_training.report.sections.policy_play import strategy
 from scc_training.report.strategy_charts import exact_charts, plain_charts
 
 TABLES = [
@@ -49,8 +52,22 @@ def test_the_costliest_mistakes_are_marked_under_their_own_words(make, game, set
 
 
 def test_a_night_has_one_pair_of_charts_for_each_seat(make):
-    charts = charted(lambda o: o.cargo >= 9, make("night", players=3, pots=4))
-    assert [chart.seat for chart in charts[:-1]] == [0, 0, 1, 1, 2, 2]
+    result = evaluate(lambda o: o.cargo >= 9, make("night", players=3, pots=4))
+    charts, note = exact_charts(result, list_mistakes(result)[1])
+    assert [chart.seat for chart in charts] == [0, 0, 1, 1, 2, 2]
+    assert "Asked to stay in after a tie, it does" in note
+
+
+def test_only_a_chart_whose_rows_are_all_alike_is_drawn_as_one_row(make):
+    [*_, chart] = charted("bar", make(players=2))
+    rows = len(chart.points)
+    same = replace(
+        chart, **{n: getattr(chart, n)[3:4] * rows for n in ("keep", "optimal", "marks")}
+    )
+    unlike = replace(same, marks=[[2] * 11, *same.marks[1:]])
+    *_, drawn = strategy(Entry("", "policy", strategy=[same, unlike]), 2)
+    assert drawn.charts[0].keep == [chart.keep[3]] and drawn.charts[1] == unlike
+    assert drawn.charts[0].title.endswith("whatever the point")
 
 
 @pytest.mark.parametrize(("game", "settings"), TABLES[1:], ids=str)

@@ -10,7 +10,7 @@ import pytest
 from gymnasium.wrappers import TransformObservation
 from stable_baselines3 import PPO
 
-from scc_agents import batched, evaluate
+from scc_agents import batched, evaluate, load
 from scc_agents.io import progress
 from scc_env import Move, bots
 from scc_env.checks import InputError, PolicyWarning
@@ -106,18 +106,13 @@ def test_with_no_exact_model_a_random_policy_is_promised_only_charts(write):
     assert not re.search("regret|fixes|simulate", entry.reason)
 
 
-def test_the_opening_ranking_has_every_bot_between_the_policies(write, tmp_path):
-    report = write({"best": "optimal", "poor": lambda o: o.cargo >= 11}, players=4)
-    best, poor = report.graded
-    between = {e.name for e in report.policies if poor.value < e.value < best.value - 1e-9}
-    opening = (tmp_path / "report.md").read_text().partition("\n## ")[0]
-    assert len(between) > 4 and between <= set(re.findall(r"^\| (\S+) \|", opening, re.M))
-
-
-def test_a_run_is_titled_by_its_algorithm_and_its_sampled_row_is_explained(write, tmp_path):
+def test_a_run_is_titled_by_its_algorithm_and_its_sampled_row_is_explained(write, make, tmp_path):
     write(RUN, players=4)
     page = (tmp_path / "report.md").read_text()
     assert re.match(r"# PPO \(seed \d+\)\n", page) and "row marked (sampled)" in page
+    assert page.index("## Learning") < page.index("## Costliest") and len(page.split()) < 1400
+    best = evaluate(load(RUN / "best_model.zip", make()), make()).regret
+    assert f"best_model.zip (53,248 steps, regret {100 * best:.3f} pp)" in page
     assert re.search(r"^\| \*\*\S+ \(A\)\*\* \|", page, re.M) and "| vs A | vs bar |" in page
 
 

@@ -1,12 +1,18 @@
 """The parts that a document is made of. All their strings are plain text."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, TypeVar
+
+import numpy as np
 
 from scc_training.report.data import Strategy
 
 MOST_SERIES = 7  # a chart has no more colours
+MOST_BANDS = 5  # on one chart of learning curves
+FLOOR = 1e-4  # where a regret of zero is drawn on a log scale
+T = TypeVar("T")
 _MOVES = {
     "KEEP": "keeps",
     "ROLL": "rolls",
@@ -65,6 +71,15 @@ class Grid:
     links: dict[int, str] = field(default_factory=dict)  # where a row's name leads, by row
     name_column: int = 0
 
+    def parts(self, most: int) -> Iterator["Grid"]:
+        """Split the table so that no part has more than `most` columns of figures."""
+        words = range(self.text_columns)
+        for figures in _split(range(self.text_columns, len(self.header)), most):
+            header, *rows = (
+                [row[i] for i in (*words, *figures)] for row in (self.header, *self.rows)
+            )
+            yield replace(self, header=header, rows=rows)
+
 
 @dataclass(frozen=True)
 class Series:
@@ -82,11 +97,25 @@ class Chart:
     series: list[Series]
     log: bool = False
     guides: dict[str, float] = field(default_factory=dict)  # level lines, by label
+    span: tuple[float, ...] = ()  # more values for the vertical axis to cover
 
-    def parts(self) -> Iterator["Chart"]:
-        """As many charts as it takes to give each series its own colour."""
-        for start in range(0, len(self.series), MOST_SERIES):
-            yield replace(self, series=self.series[start : start + MOST_SERIES])
+    @property
+    def levels(self) -> list[float]:
+        """Every value that the vertical axis must cover, but for the guides."""
+        lines = (line for series in self.series for line in (series.y, *(series.band or ())))
+        return [*self.span, *(y for line in lines for y in line)]
+
+    def parts(self) -> list["Chart"]:
+        """Split a crowded chart into several with one vertical scale, so that bands stay apart."""
+        most = MOST_BANDS if len(self.series) <= MOST_BANDS else MOST_BANDS - 1
+        span = min(self.levels), max(self.levels)
+        return [replace(self, series=[*part], span=span) for part in _split(self.series, most)]
+
+
+def _split(items: Sequence[T], most: int) -> Iterator[Sequence[T]]:
+    """Cut a sequence into the fewest parts of at most `most` items, as evenly as can be."""
+    for part in np.array_split(range(len(items)), math.ceil(len(items) / most)):
+        yield items[part[0] : part[-1] + 1]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from scc_training.report.sections import (
     submission,
     verdict,
 )
-from scc_training.report.sections.cells import ranked
+from scc_training.report.sections.cells import ranked, shown_bots
 
 
 def full(report: Report) -> Document:
@@ -61,6 +61,7 @@ def own_page(entry: Entry, report: Report) -> Document:
 def _one(report: Report) -> Iterator[Block]:
     [entry] = report.graded
     yield verdict.verdict(entry, report)
+    yield from verdict.against_bots(entry, report)
     yield from submission.as_run(entry)
     if entry.error:
         return
@@ -68,11 +69,11 @@ def _one(report: Report) -> Iterator[Block]:
     yield from verdict.caveats(entry)
     yield from verdict.warnings(report)
     yield from learning.outcomes(report)
+    yield from learning.learning(report)
     fixes = list(verdict.fixes(entry, report, 2))
-    placing: list[Block] = [Heading("Where it stands"), ranking.placing(report)]
+    placing: list[Block] = [Heading("Leaderboard"), ranking.leaderboard(report)]
     yield from [Beside(fixes, placing)] if fixes else placing
     yield from policy_play.mistakes(entry, report, 2)
-    yield from learning.learning(report)
     yield from policy_play.strategy(entry, 2)
     yield from policy_play.seats(entry, report, 2)
     yield from other_tables.sizes([entry], report)
@@ -82,7 +83,7 @@ def _one(report: Report) -> Iterator[Block]:
 def _few(report: Report) -> Iterator[Block]:
     working = ranked(report.graded)
     anchors = {entry.name: f"policy-{number}" for number, entry in enumerate(working, 1)}
-    yield ranking.placing(report, {name: f"#{anchor}" for name, anchor in anchors.items()})
+    yield ranking.leaderboard(report, {name: f"#{anchor}" for name, anchor in anchors.items()})
     yield verdict.terms(report)
     yield from (verdict.verdict(entry, report) for entry in report.graded if entry.error)
     yield from verdict.warnings(report)
@@ -91,6 +92,7 @@ def _few(report: Report) -> Iterator[Block]:
     for entry in working:
         yield Heading(entry.name, 2, anchors[entry.name])
         yield from verdict.with_fixes(entry, report)
+        yield from verdict.against_bots(entry, report)
         yield from submission.as_run(entry)
         yield from policy_play.mistakes(entry, report, 3)
         yield from policy_play.strategy(entry, 3)
@@ -109,12 +111,11 @@ def _index(report: Report) -> Iterator[Block]:
     yield from verdict.warnings(report)
     yield from learning.learning(report)
     yield from other_tables.head_to_head(report)
-    yield from ranking.leaderboard(report)
-    yield from method.bots(report)
+    yield from method.bots(shown_bots(report))
+    yield ranking.leaderboard(report)
 
 
 def _background(report: Report) -> Iterator[Block]:
     yield from other_tables.head_to_head(report)
     yield from method.cross_check(report)
-    yield from ranking.leaderboard(report)
-    yield from method.bots(report)
+    yield from method.bots(shown_bots(report))

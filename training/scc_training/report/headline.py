@@ -31,13 +31,16 @@ def summary(report: Report) -> Iterator[Block]:
         yield from ranking.troubles(report, TERMINAL_ROWS)
         yield ranking.tally(report)
     else:
-        yield ranking.placing(report)
+        yield ranking.leaderboard(report)
         for entry in [*ranked(graded), *(entry for entry in graded if entry.error)]:
             yield from verdict.with_fixes(entry, report, explained=False)
         if any(entry.fixes for entry in graded):
             yield verdict.HOW_TO_FIX
-    if len(graded) == 1 and graded[0].mistakes:
-        yield Paragraph("Its costliest mistakes:")
-        yield Bullets(policy_play.mistake_lines(graded[0], report)[:TERMINAL_MISTAKES])
+    if len(graded) == 1:
+        if lines := policy_play.mistake_lines(graded[0], report):
+            yield Paragraph("Its costliest mistakes:")
+            yield Bullets(lines[:TERMINAL_MISTAKES])
+        yield from verdict.against_bots(graded[0], report)
     yield from learning.outcomes(report)
+    yield from learning.saved_models(report)
     yield from verdict.warnings(report)

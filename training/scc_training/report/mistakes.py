@@ -11,46 +11,51 @@ from scc_env.table import Table
 from scc_training.report.data import Slip
 
 LISTED = 10
+SMALLEST_SHOWN = 0.00005  # in the units shown: a smaller cost rounds to 0.0000
 
 
 def list_mistakes(result: Evaluation) -> tuple[list[Slip], list[Mistake]]:
-    """The list, whose costs add up to the regret, and the costliest mistake of each item."""
+    """Return the list, whose costs add up to the regret, and each item's costliest state."""
     table, wrong = result.table, np.flatnonzero(result.costs > 0)
     if not len(wrong):
         return [], []
     wrong = wrong[best_first(result.costs[wrong])]
+    alike, best = _without_counters(table), solve(table, result.gamma)
+    made = first_best(result.probs[wrong] * best.losses[wrong])
+    keys = _as_keys([alike[wrong], made, best.policy.array[wrong].argmax(axis=1)])
     _, firsts, groups, counts = np.unique(
-        _group_keys(result, wrong), return_index=True, return_inverse=True, return_counts=True
+        keys, return_index=True, return_inverse=True, return_counts=True
     )
     costs, visits = (np.bincount(groups, x[wrong]) for x in (result.costs, result.visits))
     order = np.lexsort((firsts, places(costs)))
-    listed, rest = order[:LISTED].tolist(), order[LISTED:]
-    examples = result.mistakes_at(wrong[firsts[listed]])
+    shown = min(LISTED, int(np.sum(table.variant.units.scale * costs >= SMALLEST_SHOWN)))
+    listed, rest = order[:shown].tolist(), order[shown:]
+    examples = result.mistakes_at(wrong[firsts[listed]]) if listed else []
     slips = []
     for group, example in zip(listed, examples, strict=True):
         count, obs = int(counts[group]), example.observation._asdict()
         if count == 1:
             text = describe_mistake(example, table)
         else:
-            text = describe_repeated_mistake(example, count, table)
+            everywhere = count == np.sum(alike == alike[wrong[firsts[group]]])
+            text = _describe_repeated_mistake(example, count, everywhere, table)
         slips.append(Slip(text, float(costs[group]), obs, float(visits[group]), count))
     if count := int(counts[rest].sum()):
-        text = f"makes {count:,} smaller {'mistake' if count == 1 else 'mistakes'}"
+        text = f"makes {count:,} {'smaller' if listed else 'tiny'} mistake{'s' * (count > 1)}"
         slips.append(Slip(text, float(costs[rest].sum()), count=count))
     return slips, examples
 
 
-def _group_keys(result: Evaluation, wrong: Ints) -> Ints:
-    """Equal where the wrong move and the best are, and every field but the counters."""
-    table, best = result.table, solve(result.table, result.gamma)
-    rows = table.exact_model.states.rows()[wrong]
+def _without_counters(table: Table) -> Ints:
+    """Return a key for each state, equal for states that differ only in the variant's counters."""
+    rows = table.exact_model.states.rows()
     fields = dict(zip(Observation._fields, rows.T[:FIELDS], strict=True))
     if table.variant.lead(table.layout.named(rows[0].tolist())) is not None:
         del fields["point"], fields["leaders"]  # the totals tell what the point would
-    if table.layout.has_high:
-        fields["high"] = rows[:, -1]
-    made = first_best(result.probs[wrong] * best.losses[wrong])
-    columns = [*fields.values(), made, best.policy.array[wrong].argmax(axis=1)]
+    return _as_keys([*fields.values(), *([rows[:, -1]] if table.layout.has_high else [])])
+
+
+def _as_keys(columns: list[Ints]) -> Ints:
     return np.asarray(np.ravel_multi_index(columns, [int(each.max()) + 1 for each in columns]))
 
 
@@ -69,15 +74,19 @@ def describe_mistake(mistake: Mistake, table: Table) -> str:
     return _mistake_at(mistake, f"{where} ({often})" if (often := _often(mistake)) else where)
 
 
-def describe_repeated_mistake(costliest: Mistake, count: int, table: Table) -> str:
-    """One that is made in `count` states, which differ only in the variant's own counters."""
+def _describe_repeated_mistake(
+    costliest: Mistake, count: int, everywhere: bool, table: Table
+) -> str:
+    """Describe a mistake made in `count` states, with an example unless no counter matters."""
     obs, variant = costliest.observation, table.variant
     counters = variant.standing(obs)
     if variant.lead(obs) is not None:  # where scores add up, the point is one more counter
         obs = obs._replace(point=0, leaders=0, before=0)
     where = variant.position(obs).removesuffix(f", {counters}")
+    if everywhere and not _often(costliest):
+        return _mistake_at(costliest, f"{where}, in all {count:,} such states")
     example = ", ".join(filter(None, [counters, _often(costliest)]))
-    return _mistake_at(costliest, f"{where}, in {count:,} positions (worst: {example})")
+    return _mistake_at(costliest, f"{where}, in {count:,} states (for example, {example})")
 
 
 def _often(mistake: Mistake) -> str:

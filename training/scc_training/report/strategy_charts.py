@@ -7,6 +7,7 @@ import numpy as np
 
 from scc_agents import Evaluation, Mistake, solve
 from scc_agents.io.descriptions import throws_left
+from scc_agents.solving.ordering import first_best
 from scc_env.arrays import Floats, Ints
 from scc_env.game.rules import FULL_CREW, SCORES, Move
 from scc_env.observations.layout import FIELDS, TURN_FIELDS, AnyObservation, Row, flat
@@ -34,7 +35,7 @@ class Grids(NamedTuple):
 
 
 def exact_charts(result: Evaluation, listed: Sequence[Mistake]) -> tuple[list[Strategy], str]:
-    """Charts, and a sentence on what they leave out.
+    """Return the charts, and a note on what they leave out.
 
     A *position* is a situation but for the point. If there are many, those of the listed
     mistakes come first, and then those of the first round. Of positions that differ only in a
@@ -83,18 +84,24 @@ def exact_charts(result: Evaluation, listed: Sequence[Mistake]) -> tuple[list[St
             cells.marks[row] = np.maximum(cells.marks[row], shared)
         order = np.flatnonzero(alone)[here[alone, POINT].argsort()]
         charts += _turn_charts(here[order], cells.at(order), table)
+    notes = []
+    if total > MOST_POSITIONS:
+        parts = {"its costliest mistakes": faulty, "the first round": faulty < len(chosen)}
+        which = " and from ".join(part for part, shown in parts.items() if shown)
+        notes.append(f"The charts show a few positions, from {which}. The rest are left out.")
     if len(states.questions):
-        asked = [_situation(m, table) for m in listed if not m.observation.cargo]
-        cells = grids(np.arange(states.in_turns, len(states)))
-        charts.append(_question_chart(states.questions, asked, cells, table))
-    if total <= MOST_POSITIONS:
-        return charts, ""
-    parts = {"its costliest mistakes": faulty, "the first round": faulty < len(chosen)}
-    which = " and from ".join(part for part, shown in parts.items() if shown)
-    return charts, (
-        f"Of the {total:,} positions at this table, the charts show {len(chosen)}, from {which}. "
-        "The rest are left out."
-    )
+        cells, costs = (
+            grids(np.arange(states.in_turns, len(states))),
+            result.costs[states.in_turns :],
+        )
+        assert cells.marks is not None
+        to_see = np.maximum(cells.marks, cells.probs[:, Move.SIT_OUT] > NOTICEABLE)
+        if to_see.any():
+            worst = first_best(to_see + costs)
+            charts.append(_question_chart(states.questions, worst, cells, table))
+        else:
+            notes.append("Asked to stay in after a tie, it does, and that is never a mistake here.")
+    return charts, " ".join(notes)
 
 
 def plain_charts(policy: Policy, table: Table) -> tuple[list[Strategy], str]:
@@ -183,9 +190,9 @@ def _title(situations: Ints, rolls_left: int, table: Table) -> str:
     return f"{text}, {standing}" if standing else text
 
 
-def _question_chart(questions: Ints, costly: list[Row], cells: Grids, table: Table) -> Strategy:
-    """By seat and the first added field. The other fields are those of the worst mistake."""
-    held = (costly[0] if costly else max(questions.tolist(), key=lambda q: q[ADDED:]))[ADDED + 1 :]
+def _question_chart(questions: Ints, worst: int, cells: Grids, table: Table) -> Strategy:
+    """Chart sitting out by seat and the first added field, with the rest as in question `worst`."""
+    held = questions[worst, ADDED + 1 :]
     here = np.flatnonzero((questions[:, ADDED + 1 :] == held).all(axis=1))
     here = here[np.lexsort((questions[here, BEFORE], questions[here, ADDED]))]
     grid = here.reshape(len(np.unique(questions[here, ADDED])), -1)

@@ -2,7 +2,7 @@ import pytest
 
 from scc_env.words import SHARES
 from scc_training.report.blocks import Chart, Series
-from scc_training.report.page.plot import BOTTOM, LEFT, RIGHT, TOP, plot
+from scc_training.report.page.plot import BOTTOM, LABEL_HEIGHT, LEFT, RIGHT, TOP, plot, spread
 
 
 def drawn(x, y, **settings):
@@ -12,10 +12,16 @@ def drawn(x, y, **settings):
 def test_guides_neither_clash_nor_stretch_a_log_scale():
     guides = {"bar": 0.6, "sharp": 0.6, "steady": 1e-15, "bold": 0.1}
     chart = drawn([0, 1], [1, 0], log=True, guides=guides)
-    assert list(chart.guides) == ["bar", "bold"]
+    (bar, bar_label), (sharp, sharp_label) = chart.guides["bar"], chart.guides["sharp"]
+    assert bar == sharp == sharp_label == bar_label + LABEL_HEIGHT and "steady" not in chart.guides
     assert list(chart.y_ticks) == ["0.0001", "0.001", "0.01", "0.1", "1"]
     assert all(x < chart.right < drawn([0, 1], [1, 0]).right for x, _ in chart.lines[0].points)
-    assert chart.guides["bold"] == chart.y_ticks["0.1"]
+    assert chart.guides["bold"] == (chart.y_ticks["0.1"],) * 2
+
+
+def test_crowded_labels_stay_in_order_and_inside_the_picture():
+    labels = spread({"a": 11, "b": 10, "c": 12, "d": 90}, gap=10, top=5)
+    assert labels == {"b": (10, 5), "a": (11, 15), "c": (12, 25), "d": (90, 90)}
 
 
 @pytest.mark.parametrize("log", [False, True])
@@ -34,9 +40,12 @@ def test_a_flat_or_tiny_line_still_has_axes(x, y, log):
     assert all(LEFT < x < RIGHT and TOP < y < BOTTOM for x, y in chart.lines[0].points)
 
 
-def test_no_chart_has_more_lines_than_colours():
-    series = [Series(str(number), [0], [0]) for number in range(16)]
-    assert [len(part.series) for part in Chart("", "", "", series).parts()] == [7, 7, 2]
+@pytest.mark.parametrize(("lines", "sizes"), [(5, [5]), (6, [3, 3]), (10, [4, 3, 3])])
+def test_a_crowded_chart_is_split_evenly_on_one_scale(lines, sizes):
+    series = [Series(str(number), [0], [number]) for number in range(lines)]
+    parts = Chart("", "", "", series).parts()
+    assert [len(part.series) for part in parts] == sizes
+    assert all(plot(part).y_ticks == plot(parts[0]).y_ticks for part in parts)
 
 
 def test_a_small_cost_is_not_shown_as_none():

@@ -13,6 +13,7 @@ from scc_training.report.page import plot
 
 PHONE_COLUMNS = 40  # characters of a table that fit across a phone of 360 px
 LONG_TEXT = 14  # a longer cell of words may be broken anywhere
+_unbroken = re.compile(" (?=[±(])").split  # a figure may break only before its margin or interval
 
 
 def as_html(document: Document) -> str:
@@ -36,6 +37,7 @@ def template() -> jinja2.Template:
         "line": one_line,
         "boundary": _boundary,
         "fills": _fills,
+        "unbroken": _unbroken,
         "too_wide": _too_wide,
         "path": lambda points: " ".join(f"{x:g},{y:g}" for x, y in points),
     }
@@ -79,7 +81,7 @@ def _too_wide(grid: Grid) -> bool:
         texts = [row[column] for row in grid.rows]
         if column < grid.text_columns:
             cells = min(max(map(len, texts), default=0), LONG_TEXT)
-        else:  # a figure may break before its margin or its unit
-            cells = max((len(x) for t in texts for x in re.split(" (?=[±a-z])", t)), default=0)
+        else:
+            cells = max((len(part) for text in texts for part in _unbroken(text)), default=0)
         width += 1 + max([cells, *map(len, title.split())])
     return width > PHONE_COLUMNS

@@ -9,12 +9,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from scc_training.report.blocks import Chart
+from scc_training.report.blocks import FLOOR, Chart
 
-LEFT, RIGHT, TOP, BOTTOM = 62, 408, 10, 230  # the edges of the plot, in a picture of 420 × 272
-FLOOR = 1e-4  # where a regret of zero is drawn on a log scale
-MOST_MARKERS = 14  # a line of more points has none
-LABEL_WIDTH, LABEL_HEIGHT = 42, 13
+LEFT, RIGHT, TOP, BOTTOM = 72, 408, 10, 230  # the edges of the plot, in a picture of 420 × 272
+MOST_MARKERS = 8  # on one line
+LABEL_WIDTH, LABEL_HEIGHT = 56, 14
 
 
 class ChartAxis(NamedTuple):
@@ -25,7 +24,7 @@ class ChartAxis(NamedTuple):
 class Line(NamedTuple):
     points: list[tuple[float, float]]
     band: list[tuple[float, float]]
-    marked: bool
+    markers: list[tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Plot:
     lines: list[Line]
     x_ticks: dict[str, float]
     y_ticks: dict[str, float]
-    guides: dict[str, float]
+    guides: dict[str, tuple[float, float]]  # the height of each line, and of its label
     right: float  # the edge, which leaves room for the guides' labels
 
 
@@ -44,10 +43,9 @@ def plot(chart: Chart) -> Plot:
 
     guides = {label: level for label, level in chart.guides.items() if level > FLOOR}
     xs = [x for series in chart.series for x in series.x]
-    ys = [y for series in chart.series for line in (series.y, *(series.band or ())) for y in line]
     right = RIGHT - LABEL_WIDTH if guides else RIGHT
     across = _linear(xs, LEFT, right, whole=True)
-    up = (_logarithmic if chart.log else _linear)([*ys, *guides.values()], BOTTOM, TOP)
+    up = (_logarithmic if chart.log else _linear)([*chart.levels, *guides.values()], BOTTOM, TOP)
 
     def points(x: Sequence[float], y: Sequence[float]) -> list[tuple[float, float]]:
         return [(across.place(a), up.place(b)) for a, b in zip(x, y, strict=True)]
@@ -55,14 +53,25 @@ def plot(chart: Chart) -> Plot:
     lines = []
     for series in chart.series:
         low, high = (points(series.x, edge) for edge in series.band) if series.band else ([], [])
-        marked = len(series.x) <= MOST_MARKERS
-        lines.append(Line(points(series.x, series.y), low + high[::-1], marked))
-    legible: dict[str, float] = {}
-    for label, level in guides.items():
-        if all(abs(up.place(level) - other) >= LABEL_HEIGHT for other in legible.values()):
-            legible[label] = up.place(level)
+        line = points(series.x, series.y)
+        markers = line[:: -math.ceil(len(line) / MOST_MARKERS)]
+        is_lone = len(chart.series) == 1 and len(line) > MOST_MARKERS
+        lines.append(Line(line, low + high[::-1], markers[:1] if is_lone else markers))
+    heights = spread({label: up.place(level) for label, level in guides.items()}, LABEL_HEIGHT, TOP)
     x_ticks = {EngFormatter(sep="")(x): across.place(x) for x in across.ticks}  # 500k, 3M
-    return Plot(lines, x_ticks, {f"{y:zg}": up.place(y) for y in up.ticks}, legible, right)
+    return Plot(lines, x_ticks, {f"{y:zg}": up.place(y) for y in up.ticks}, heights, right)
+
+
+def spread(lines: dict[str, float], gap: float, top: float) -> dict[str, tuple[float, float]]:
+    """Return each line's place and its label's, counted downwards, with labels `gap` apart.
+
+    A label stays level with its line unless the one below crowds it upwards, as far as `top`.
+    """
+    places, below = {}, math.inf
+    for rank, label in reversed([*enumerate(sorted(lines, key=lines.__getitem__))]):
+        below = max(min(lines[label], below - gap), top + rank * gap)
+        places[label] = lines[label], below
+    return places
 
 
 def _scale(low: float, high: float, start: float, end: float) -> Callable[[float], float]:

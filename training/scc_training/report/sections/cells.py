@@ -5,7 +5,7 @@ from math import ceil, floor
 
 from scc_agents.solving.ordering import sorted_best_first
 from scc_env.words import Units
-from scc_training.report.data import Entry, Figure
+from scc_training.report.data import Entry, Figure, Report
 
 NO_FIGURE = "-"
 
@@ -20,6 +20,17 @@ def cell(figure: Figure | float | None, scale: float = 100, sign: str = "", digi
     reach = max((abs(end - figure.value) for end in figure.interval or ()), default=0)
     margin = f" ± {max(scale * reach, 10**-digits):.{digits}f}" if reach else ""
     return f"{scale * figure.value:{sign}z.{digits}f}{margin}"
+
+
+def gap_cell(gap: float, units: Units) -> str:
+    """Show a regret without its unit, which stands at the head of the column."""
+    return units.gap(gap).removesuffix(f" {units.of_gap}")
+
+
+def listed(names: Iterable[str]) -> str:
+    """Join names as "a, b and c"."""
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def unit(units: Units) -> str:
@@ -59,3 +70,14 @@ def ranked(entries: Iterable[Entry]) -> list[Entry]:
 def exact_first(entries: Iterable[Entry]) -> list[Entry]:
     """Ranked, with the estimates last."""
     return sorted(ranked(entries), key=lambda entry: entry.regret is None)
+
+
+def shown_bots(report: Report) -> list[Entry]:
+    """Return the bots that a page shows, best first: the named ones, and any that beats them all.
+
+    That leaves most threshold bots to report.json, and `picky` too where it plays as `sharp` does.
+    """
+    hidden = ("threshold",) if report.table.get("reroll") == "either" else ("threshold", "picky")
+    found = (e for e in report.policies if e.description and e.name != "optimal")
+    best, *others = ranked(sorted(found, key=lambda bot: bot.name.startswith(hidden)))
+    return [best, *(bot for bot in others if not bot.name.startswith(hidden))]

@@ -1,10 +1,11 @@
 """Why the figures can be trusted: the Monte Carlo cross-check, and how the report was made."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from statistics import NormalDist
 from typing import NamedTuple
 
 from scc_agents.evaluation.monte_carlo import Z_95
+from scc_env.bots import Bot
 from scc_env.variants import VARIANTS
 from scc_training.report.blocks import Block, Bullets, Grid, Heading, Paragraph
 from scc_training.report.data import Entry, Report
@@ -72,12 +73,9 @@ def cross_check(report: Report) -> Iterator[Block]:
     yield Grid([*header, f"Over bar, {units.of_gap} (95%)"], rows)
 
 
-def bots(report: Report) -> Iterator[Block]:
-    yield Heading("The bots", 3)
-    described = [e for e in report.policies if e.description and not e.name.startswith("threshold")]
-    yield Bullets(
-        [*(f"{e.name}: {e.description}" for e in described), "threshold-N: Keeps N or more."]
-    )
+def bots(described: Iterable[Entry | Bot]) -> Iterator[Block]:
+    yield Heading("The bots")
+    yield Bullets([f"{bot.name}: {bot.description}" for bot in described])
 
 
 def provenance(report: Report) -> Iterator[Block]:
@@ -85,7 +83,6 @@ def provenance(report: Report) -> Iterator[Block]:
     yield Heading("How this was made")
     yield Bullets(
         [
-            f"Rules: {report.env}, {report.rules}",
             *([f"Command: {report.command}"] if report.command else []),
             f"Seed: {report.seed}",
             f"Versions: {versions}",

@@ -1,15 +1,14 @@
 """The policies at other tables: among more or fewer players, and against each other."""
 
 from collections.abc import Callable, Iterator
-from math import ceil
 from string import ascii_uppercase
 
 from scc_env.variants import VARIANTS
 from scc_training.report.blocks import Block, Chart, Charts, Grid, Heading, Paragraph, Series
 from scc_training.report.data import Entry, Report, Size
-from scc_training.report.sections.cells import NO_FIGURE, cell, unit
+from scc_training.report.sections.cells import NO_FIGURE, cell, gap_cell, unit
 
-MOST_COLUMNS = 7  # of opponents in one table, so that it fits on A4
+MOST_COLUMNS = 8  # of figures in one table, so that it fits on A4
 LONGEST_TITLE = 12  # a longer name is given a letter, to stand for it above its column
 
 
@@ -63,20 +62,17 @@ def head_to_head(report: Report) -> Iterator[Block]:
     letters = dict(zip(long_names, ascii_uppercase, strict=False))
     labels = [f"{name} ({letters[name]})" if name in letters else name for name in names]
     titles = [f"vs {letters.get(name, name)}" for name in names]
-    columns = [
-        (title, [cell(row[i], units.scale) for row in matrix.values])
-        for i, title in enumerate(titles)
+    rows = [
+        [label, *(cell(figure, units.scale) for figure in row)]
+        for label, row in zip(labels, matrix.values, strict=True)
     ]
+    if gains:
+        titles.append(f"Exploitability, {units.of_gap}")
+        for name, row in zip(names, rows, strict=True):
+            row.append(gap_cell(gains[name], units) if name in gains else NO_FIGURE)
     graded = {entry.name for entry in report.graded}
     stressed = [i for i, name in enumerate(names) if name in graded and not graded >= {*names}]
-    width = ceil(len(columns) / ceil(len(columns) / MOST_COLUMNS))  # as even as can be
-    parts = [columns[start : start + width] for start in range(0, len(columns), width)]
-    if gains:
-        shown = [units.gap(gains[name]) if name in gains else NO_FIGURE for name in names]
-        parts[-1].append(("Exploitability", shown))
-    for part in parts:
-        rows = [[label, *(cells[i] for _, cells in part)] for i, label in enumerate(labels)]
-        yield Grid([f"Value, {unit(units)}", *dict(part)], rows, stressed)
+    yield from Grid([f"Value, {unit(units)}", *titles], rows, stressed).parts(MOST_COLUMNS)
 
 
 def _how_they_meet(report: Report, exploitability: bool) -> str:

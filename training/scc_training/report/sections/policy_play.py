@@ -1,46 +1,64 @@
 """One policy's play: its mistakes, its strategy charts and how it fares in each seat."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 from scc_agents import Seat
 from scc_env.variants import VARIANTS
 from scc_training.report.blocks import Block, Bullets, Grid, Heading, Paragraph, Strategies
-from scc_training.report.data import Entry, Report, SimulatedSeat
+from scc_training.report.data import Entry, Report, SimulatedSeat, Strategy
+from scc_training.report.mistakes import SMALLEST_SHOWN
 from scc_training.report.sections.cells import NO_FIGURE, cell, unit, without_empty_columns
 
 
 def mistake_lines(entry: Entry, report: Report) -> list[str]:
+    """Word each mistake whose cost is large enough to print."""
     units = VARIANTS[report.game].units
-    return [f"{slip.text}: costs {units.gap(slip.cost)}" for slip in entry.mistakes]
+    shown = (slip for slip in entry.mistakes if units.scale * slip.cost >= SMALLEST_SHOWN)
+    return [f"{slip.text}: costs {units.gap(slip.cost)}" for slip in shown]
 
 
 def mistakes(entry: Entry, report: Report, level: int) -> Iterator[Block]:
     if entry.regret is None:
         return
     yield Heading("Costliest mistakes", level)
-    if not entry.mistakes:
-        yield Paragraph("It makes no mistake.")
+    if not (lines := mistake_lines(entry, report)):
+        yield Paragraph(f"It makes no mistake{' large enough to print' if entry.mistakes else ''}.")
         return
     note = "A mistake costs its loss times how often it is met. The costs add up to the regret."
     if any(slip.observation and slip.count > 1 for slip in entry.mistakes):
-        note += " Positions that differ only in a counter are listed as one."
+        note += " States that differ only in a counter are listed as one."
     yield Paragraph(note, "note")
-    yield Bullets(mistake_lines(entry, report))
+    yield Bullets(lines)
 
 
 def strategy(entry: Entry, level: int) -> Iterator[Block]:
-    if not entry.strategy:
+    if not (charts := list(map(_without_repeats, entry.strategy))):
         return
     yield Heading("Strategy", level)
-    has_point = any(chart.axes[0] == "point" and chart.points != [0] for chart in entry.strategy)
+    has_point = any(chart.axes[0] == "point" and chart.points != [0] for chart in charts)
     note = "What it does with each cargo"
     note += ", by the point: the score to beat, held by one player." if has_point else "."
-    if entry.strategy[0].optimal:
+    if charts[0].optimal:
         note += " Where two moves are worth the same, neither is a mistake."
     else:
         note += " This table has no exact model, so mistakes are unknown and none is marked."
-    yield Paragraph(" ".join(filter(None, [note, entry.charted])), "note")
-    yield Strategies(entry.strategy)
+    yield Paragraph(f"{note} {entry.charted}".rstrip(), "note")
+    yield Strategies(charts)
+
+
+def _without_repeats(chart: Strategy) -> Strategy:
+    """Reduce a chart whose rows are all alike to one row."""
+    grids: list[Any] = [chart.keep, chart.optimal, chart.marks, *chart.other_moves.values()]
+    if len(chart.points) == 1 or any(row != grid[0] for grid in grids for row in grid or ()):
+        return chart
+    keep, optimal, marks, *others = (grid and grid[:1] for grid in grids)
+    title = f"{chart.title}, whatever the {chart.axes[0]}"
+    moves = dict(zip(chart.other_moves, others, strict=True))
+    return replace(
+        chart, title=title, points=[0], keep=keep, optimal=optimal, marks=marks, other_moves=moves
+    )
 
 
 def seats(entry: Entry, report: Report, level: int) -> Iterator[Block]:

@@ -12,38 +12,23 @@ from scc_training.report.sections.cells import (
     cell,
     closed,
     exact_first,
+    gap_cell,
     ranked,
+    shown_bots,
     unit,
     without_empty_columns,
 )
 
 
-def placing(report: Report, links: Mapping[str, str] | None = None) -> Grid:
-    """The policies, every bot between them, the nearest two, the best, bar and the optimum."""
-    entries = ranked(report.policies)
-    placed = list(zip(entries, places([e.value or 0 for e in entries]).tolist(), strict=True))
-    bots = {entry.name: place for entry, place in placed if entry.kind == "bot"}
-    ours = [place for entry, place in placed if entry.kind in ("policy", "sampled")]
-    first, last = min(ours, default=len(entries)), max(ours, default=len(entries))
-    above = max((n for n in bots if bots[n] < first), key=bots.__getitem__, default="bar")
-    below = min((n for n in bots if bots[n] > last), key=bots.__getitem__, default="bar")
-    shown = {"bar", above, below, min(bots, key=bots.__getitem__, default="bar")}
-    shown |= {name for name in bots if first < bots[name] < last}
-    return _grid([e for e in entries if e.kind != "bot" or e.name in shown], report, links or {})
-
-
-def leaderboard(report: Report) -> Iterator[Block]:
-    """Every bot, and the policies too unless they have pages of their own."""
-    yield Heading("Leaderboard", anchor="leaderboard")
-    entries = [entry for entry in ranked(report.policies) if not entry.page]
-    yield _grid([e for e in entries if e.kind != "sampled" or not report.is_index], report, {})
-
-
-def _grid(entries: list[Entry], report: Report, links: Mapping[str, str]) -> Grid:
-    header, rows = _figures(entries, report)
+def leaderboard(report: Report, links: Mapping[str, str] | None = None) -> Grid:
+    """Rank the policies among the bots and the optimum. An index ranks its policies apart."""
+    bots = {bot.name for bot in shown_bots(report)}
+    entries = [e for e in ranked(report.policies) if e.kind != "bot" or e.name in bots]
+    if report.is_index:
+        entries = [entry for entry in entries if entry.kind in ("bot", "optimal")]
     stressed = [i for i, entry in enumerate(entries) if entry.kind == "policy"]
-    leads = {i: links[entry.name] for i, entry in enumerate(entries) if entry.name in links}
-    return Grid(header, rows, stressed, links=leads)
+    leads = {i: links[e.name] for i, e in enumerate(entries) if links and e.name in links}
+    return Grid(*_figures(entries, report), stressed, links=leads)
 
 
 def _figures(entries: list[Entry], report: Report) -> tuple[list[str], list[list[str]]]:
@@ -57,14 +42,12 @@ def _figures(entries: list[Entry], report: Report) -> tuple[list[str], list[list
         return ["Policy", *header], rows
     rows = []
     for entry in entries:
-        value = entry.value or 0
-        if entry.regret is None:
-            estimate = cell(Figure(value, entry.interval), units.scale) + units.of_value
-            rows.append([entry.name, estimate, "estimated", NO_FIGURE])
-        else:
-            share = NO_FIGURE if entry.gap_closed is None else closed(entry.gap_closed)
-            rows.append([entry.name, units.value(value), units.gap(entry.regret), share])
-    return without_empty_columns(["Policy", "Value", "Regret", "Gap closed"], rows)
+        value = cell(Figure(entry.value or 0, entry.interval), units.scale, digits=3)
+        regret = "estimated" if entry.regret is None else gap_cell(entry.regret, units)
+        share = NO_FIGURE if entry.gap_closed is None else closed(entry.gap_closed)
+        rows.append([entry.name, value, regret, share])
+    header = ["Policy", f"Value, {unit(units)}", f"Regret, {units.of_gap}", "Gap closed"]
+    return without_empty_columns(header, rows)
 
 
 def tally(report: Report) -> Paragraph:

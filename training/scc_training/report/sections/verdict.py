@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from scc_agents.solving.ordering import exceeds
 from scc_env.variants import VARIANTS
 from scc_training.report.blocks import Block, Heading, Paragraph, Steps
 from scc_training.report.data import Entry, Figure, Report
-from scc_training.report.sections.cells import closed, interval
+from scc_training.report.sections.cells import closed, interval, listed, shown_bots
 from scc_training.report.sections.method import disagreements
 
-MOST_INTRODUCED = 3  # opponents; the foot of the page describes every bot
+MOST_INTRODUCED = 3  # opponents
 HOW_TO_FIX = Paragraph(
     "A fix adds to a policy, and replaces none of it. Put each line at the top of play(o), above "
     "the one before. The file needs: from scc_env import Move",
@@ -74,6 +75,23 @@ def _gap(share: float | None) -> str:
     if share < -1e-9:
         return f", which widens the gap from bar to optimal by {-share:.1%}"
     return f", which closes {closed(share)} of the gap from bar to optimal"
+
+
+def against_bots(entry: Entry, report: Report) -> Iterator[Block]:
+    """Say which bots it beats. An estimate beats another if their 95% intervals do not overlap."""
+    if entry.value is None:
+        return
+    exact = entry.regret is not None
+    level = "ties" if exact else "cannot be told from"
+    outcomes: dict[str, list[str]] = {"beats": [], level: [], "loses to": []}
+    low, high = entry.interval or (entry.value, entry.value)
+    for bot in (bot for bot in shown_bots(report) if bot.name != entry.name):
+        least, most = bot.interval or (bot.value or 0, bot.value or 0)
+        outcome = "beats" if exceeds(low, most) else "loses to" if exceeds(least, high) else level
+        outcomes[outcome].append(bot.name)
+    clauses = [f"{verb} {listed(names)}" for verb, names in outcomes.items() if names]
+    where = "At this table" if exact else "By their 95% intervals at this table,"
+    yield Paragraph(f"{where} it {'. It '.join(clauses)}.", "verdict")
 
 
 def caveats(entry: Entry) -> Iterator[Block]:
