@@ -64,7 +64,7 @@ def test_more_seeds_and_algorithms_add_to_a_folder(in_process):
     done = small({"b": playing("sharp")}, seeds=[7])
     assert in_process == [("a", "pot", 0), ("a", "pot", 1), ("b", "pot", 7)]
     assert sorted(run.key for run in done.runs) == in_process
-    assert done.probability_of_beating("b", "a") == 1
+    assert done.probability_of_beating("b", "a", "pot").probability == 1
     assert [done.steps_to_pass(name, "pot", "steady") for name in "ab"] == [None, 1]
 
 

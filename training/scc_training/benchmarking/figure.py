@@ -1,58 +1,74 @@
-"""A benchmark's learning curves as one figure, for a paper."""
+"""A benchmark's learning curves as one figure for a paper, in colour or in grey."""
 
 import math
 
+import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullFormatter
+from matplotlib.ticker import EngFormatter
 
 from scc_agents.io.images import COLOURS, image_bytes, plain
-from scc_agents.solving.ordering import sorted_best_first
-from scc_training.report.blocks import Chart
+from scc_training.report.blocks import FLOOR, Chart
+from scc_training.report.page.plot import log_ticks, spread
 
 COLUMNS = 3
-LINE_STYLES = ("-", "--", ":", "-.")  # for when the colours run out
-FLOOR = 1e-4  # where a regret of zero is drawn on the log scale
+PANEL_INCHES = 2.3, 1.9  # so that three columns fill a page at their true size
+# No two curves of a panel share a dash pattern or a marker.
+DASHES = ("-", "--", ":", "-.", (0, (6, 1.5, 1, 1.5, 1, 1.5)))
+MARKERS = "os^DvXP*<>"
+LABEL_HEIGHT = 0.085  # as a share of a panel's height
+STYLE = {"font.size": 8, "axes.titlesize": 9, "lines.linewidth": 1.1, "savefig.bbox": "tight"}
 
 
-def figure_files(panels: list[Chart], algorithms: list[str]) -> dict[str, bytes]:
-    columns = min(len(panels), COLUMNS)
-    rows = math.ceil(len(panels) / columns)
-    whole = Figure((0.8 + 3.4 * columns, 0.5 + 2.8 * rows), layout="constrained")
-    lines = {}
-    for place, chart in enumerate(panels, 1):
-        axes = whole.add_subplot(rows, columns, place, yscale="log", title=plain(chart.title))
-        for series in chart.series:
-            turn, colour = divmod(algorithms.index(series.label), len(COLOURS))
-            [lines[series.label]] = axes.plot(
-                series.x,
-                [max(y, FLOOR) for y in series.y],
-                color=COLOURS[colour],
-                linestyle=LINE_STYLES[turn % len(LINE_STYLES)],
-                marker="o" if len(series.x) == 1 else "",
-            )
-            if series.band:
-                low, high = ([max(y, FLOOR) for y in end] for end in series.band)
-                axes.fill_between(series.x, low, high, color=COLOURS[colour], alpha=0.15, lw=0)
-        for level in chart.guides.values():
-            axes.axhline(max(level, FLOOR), color="0.5", linewidth=0.7, linestyle=":", zorder=0)
-        _label_levels(axes, chart.guides)
-        axes.set(xlabel=chart.x_label, ylabel=chart.y_label, xlim=(0, None))
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.yaxis.set_major_formatter("{x:g}")
-        axes.yaxis.set_minor_formatter(NullFormatter())
-        axes.spines[["top", "right"]].set_visible(False)
-    labels = [plain(name) for name in lines]
+@matplotlib.rc_context(STYLE)
+def figure_files(charts: list[Chart], algorithms: list[str]) -> dict[str, bytes]:
+    """Draw a panel for each task, or a row of panels if there are many algorithms."""
+    parts = [chart.parts() for chart in charts]
+    across = max(map(len, parts))
+    columns = across if across > 1 else min(len(charts), COLUMNS)
+    rows, (width, height) = math.ceil(len(charts) * across / columns), PANEL_INCHES
+    keys = across if across > 1 else min(2 * columns - 1, len(algorithms))  # the legend's columns
+    size = max(width * columns, 3.3), height * rows + 0.1 + 0.17 * math.ceil(len(algorithms) / keys)
+    whole, lines = Figure(size, layout="constrained"), {}
+    for row, panels in enumerate(parts):
+        for place, chart in enumerate(panels, row * across + 1):
+            axes = whole.add_subplot(rows, columns, place, yscale="log", title=plain(chart.title))
+            for series in chart.series:
+                rank = algorithms.index(series.label)
+                colour, stride = COLOURS[rank % len(COLOURS)], math.ceil(len(series.x) / 5)
+                [lines[rank]] = axes.plot(
+                    series.x,
+                    np.maximum(series.y, FLOOR),
+                    color=colour,
+                    linestyle=DASHES[rank % len(DASHES)],
+                    marker=MARKERS[rank % len(MARKERS)],
+                    markersize=3.5,
+                    markevery=slice(-1 - rank % stride, None, -stride),
+                )
+                if series.band:
+                    low, high = np.maximum(series.band, FLOOR)
+                    axes.fill_between(series.x, low, high, color=colour, alpha=0.15, lw=0)
+            _add_axes(axes, chart)
+    handles, labels = zip(*((lines[i], plain(a)) for i, a in enumerate(algorithms)), strict=True)
     whole.legend(
-        lines.values(), labels, loc="outside upper center", ncols=2 * columns, frameon=False
+        handles, labels, loc="outside upper center", ncols=keys, frameon=False, handlelength=3.5
     )
     return {f"curves.{kind}": image_bytes(whole, kind) for kind in ("pdf", "png")}
 
 
-def _label_levels(axes: Axes, levels: dict[str, float]) -> None:
-    """To the right of the panel, each moved down if it would touch the one above."""
-    low, high = axes.get_ylim()
-    above = math.inf
-    for bot, level in sorted_best_first(levels.items(), lambda each: each[1]):
-        above = min(math.log(max(level, FLOOR) / low) / math.log(high / low), above - 0.06)
-        axes.text(1.01, above, bot, transform=axes.transAxes, size=8, color="0.35", va="center")
+def _add_axes(axes: Axes, chart: Chart) -> None:
+    """Set the scales, and draw each bot's line, joined to its label on the right."""
+    levels = np.maximum([*chart.levels, *chart.guides.values()], FLOOR)
+    low, high = levels.min() / 1.3, levels.max() * 1.3
+    axes.set(xlabel=chart.x_label, ylabel=chart.y_label, xlim=(0, None), ylim=(low, high))
+    depths = {bot: math.log(high / max(y, FLOOR), high / low) for bot, y in chart.guides.items()}
+    for bot, (line, label) in spread(depths, LABEL_HEIGHT, -LABEL_HEIGHT).items():
+        x, y = (0, 1, 1.04), 1 - np.array([line, line, label])
+        axes.plot(x, y, color="0.5", lw=0.5, transform=axes.transAxes, clip_on=False, zorder=0)
+        axes.text(1.05, y[-1], bot, transform=axes.transAxes, size=7, color="0.25", va="center")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    ticks = log_ticks(low, high)
+    axes.set_yticks(ticks, [f"{y:g}" for y in ticks])
+    axes.minorticks_off()
+    axes.spines[["top", "right"]].set_visible(False)

@@ -3,11 +3,14 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, fields
+from itertools import combinations
 from typing import Any
 
 import scc_env
 from scc_agents.io.spreadsheets import as_csv
 from scc_agents.io.terminal import one_line
+from scc_agents.solving.ordering import exceeds
+from scc_env import bots
 from scc_env.variants import VARIANTS
 from scc_env.words import count
 from scc_training.benchmarking.results import Benchmark, ResultRow, SummaryRow
@@ -22,13 +25,19 @@ from scc_training.report.blocks import (
     Grid,
     Heading,
     Paragraph,
+    Remark,
+    Remarks,
     Series,
 )
 from scc_training.report.markdown import as_markdown
 from scc_training.report.page.html import as_html
+from scc_training.report.sections import method
+from scc_training.report.sections.cells import NO_FIGURE, listed, span
 
 TABLES = ("results.csv", "summary.csv")
 FILES = (*TABLES, "report.html", "report.md", "summary.tex", "curves.pdf", "curves.png")
+FOR_A_PAPER = {"curves.pdf": "the curves as a figure", "summary.tex": "the scores as LaTeX"}
+SCORE_COLUMNS = 4  # in one table, so that it fits on A4
 ENOUGH_SEEDS = 5  # the range of fewer holds their median less than 90% of the time
 EARLY = 0.9  # a run that uses less of its budget is remarked on
 _LATEX = (
@@ -54,7 +63,7 @@ def files_of(benchmark: Benchmark, command: str) -> dict[str, bytes | str]:
     if benchmark.finished:
         from scc_training.benchmarking.figure import figure_files  # it imports matplotlib
 
-        files |= figure_files(charts(benchmark), benchmark.algorithms)
+        files |= figure_files(charts(benchmark), benchmark.ranking)
         files["summary.tex"] = _as_latex(_scores(benchmark))
     return files
 
@@ -73,15 +82,47 @@ def overview(benchmark: Benchmark) -> Iterator[Block]:
     if benchmark.finished:
         run = next(iter(benchmark.tasks.values()))
         scrambled = ", scrambled" if run.scramble else ""
+        yield Paragraph(conclusion(benchmark), "verdict")
         yield Paragraph(
-            f"Final regret over random play's, after {run.steps:,} steps{scrambled}: 0 is optimal "
-            "and 1 is random. Each figure is the interquartile mean, with its 95% interval."
+            f"A score is the regret after {run.steps:,} steps{scrambled}, divided by random "
+            "play's: 0 is optimal and 1 is random. Each is the interquartile mean over seeds, with "
+            "its 95% interval, and the best algorithm comes first.",
+            "note",
         )
-        yield _scores(benchmark)
+        yield from _scores(benchmark).parts(SCORE_COLUMNS)
     yield from (Paragraph(text, "warning") for text in _cautions(benchmark))
     if benchmark.failures:
         yield Heading("Failed runs")
         yield Bullets(failure_lines(benchmark.failures))
+
+
+def conclusion(benchmark: Benchmark) -> str:
+    """Say which algorithm is best, and how sure that is.
+
+    The one that ranks first is called best only if, against every other, the interval of its
+    probability of winning lies above one half.
+    """
+    if not (scores := benchmark.overall):
+        return "No algorithm has finished a run at every task, so none is ranked."
+    first, *others = scores
+    among = "Of those that finished every task, " if len(scores) < len(benchmark.ranking) else ""
+    if not others:
+        return f"{among}{first} is the only algorithm, and scores {scores[first]:.3f}."
+    odds = {o: c for o in others if (c := benchmark.probability_of_beating(first, o, ALL))}
+    rival = min(odds, key=lambda other: odds[other].low)
+    if min(each.runs for each in odds.values()) < ENOUGH_SEEDS:
+        claim = "ranks first, but there are too few seeds to be sure"
+    elif doubts := [other for other in odds if odds[other].low <= 0.5]:
+        claim = f"ranks first, but these seeds do not show that it beats {listed(doubts)}"
+    else:
+        claim = "is best, with 95% confidence"
+    if tied := [other for other in others if not exceeds(scores[other], scores[first])]:
+        claim = f"shares first place with {listed(tied)}"
+    probability, low, high, _ = odds[rival]
+    return (
+        f"{among}{first} {claim}: its run beats a run of {rival}, its closest rival, with "
+        f"probability {probability:.2f} (95% interval {span(low, high)})."
+    )
 
 
 def failure_lines(failures: Sequence[BenchmarkRun]) -> list[str]:
@@ -123,11 +164,14 @@ def remarks(runs: Sequence[BenchmarkRun]) -> Iterator[str]:
         yield f"in {count(len(noted), 'run')}, {noted[0].notes[0]}"
 
 
+def _columns(benchmark: Benchmark) -> list[str]:
+    return [ALL, *benchmark.tasks] if len(benchmark.tasks) > 1 else [*benchmark.tasks]
+
+
 def _scores(benchmark: Benchmark) -> Grid:
-    tasks = [*benchmark.tasks, ALL] if len(benchmark.tasks) > 1 else [*benchmark.tasks]
+    tasks, names = _columns(benchmark), benchmark.ranking
     cells = {(row.algorithm, row.task): _score(row) for row in benchmark.summary}
-    names = benchmark.algorithms
-    rows = [[task, *(cells.get((name, task), "") for name in names)] for task in tasks]
+    rows = [[task, *(cells.get((name, task), NO_FIGURE) for name in names)] for task in tasks]
     if len(names) <= len(tasks):  # the longer side goes down the page
         return Grid(["Task", *names], rows)
     header, *turned = map(list, zip(["Algorithm", *names], *rows, strict=True))
@@ -142,41 +186,45 @@ def _score(row: SummaryRow) -> str:
 def _details(benchmark: Benchmark, command: str) -> Iterator[Block]:
     if not benchmark.finished:
         return
+    yield Remarks([Remark(name, name, what) for name, what in FOR_A_PAPER.items()])
     yield Heading("Learning curves")
     yield Paragraph(
         "Exact regret: the interquartile mean over seeds, with its 95% interval as a band. "
-        "The level lines are the bots.",
+        "The dashed lines are the bots, down to the first that no curve reaches. "
+        "A pp is a percentage point.",
         "note",
     )
     yield Charts([part for chart in charts(benchmark) for part in chart.parts()])
     yield Heading("Steps to pass each bot")
     yield Paragraph("The first checkpoint from which the curve stays below the bot's line.", "note")
     yield _passing(benchmark)
-    if len(names := benchmark.algorithms) > 1:
+    if pairs := list(combinations(benchmark.ranking, 2)):
         yield Heading("Probability of beating another")
         yield Paragraph(
-            "That a run of the row's algorithm ends with less regret than a run of the column's, "
-            "at a task that both have. A tie counts half.",
+            "That a run of the first ends with less regret than a run of the second, with Wilson's "
+            "95% interval. A tie counts half.",
             "note",
         )
-        rows = [[a, *(_beats(benchmark, a, b) for b in names)] for a in names]
-        yield Grid(["Algorithm", *names], rows)
+        columns = _columns(benchmark)
+        rows = [[f"{a} over {b}", *(_beats(benchmark, a, b, t) for t in columns)] for a, b in pairs]
+        yield from Grid(["Algorithms", *columns], rows).parts(SCORE_COLUMNS)
+    yield from method.bots(map(bots.get, BOTS))
     yield Heading("Tasks and method")
     tasks = benchmark.tasks.values()
     yield Bullets([f"{run.task}: {task_text(run.variant, run.settings)}" for run in tasks])
     yield Paragraph(
-        "Intervals are from a bootstrap that resamples each task's seeds, widened for few seeds. "
+        "A score's interval is from a bootstrap of each task's seeds, widened for few seeds. "
         f"Made by scc-env {scc_env.__version__}{command and ': '}{command}",
         "note",
     )
 
 
 def charts(benchmark: Benchmark) -> list[Chart]:
-    """One for each task."""
+    """Return a chart for each task, with the bots down to the first that no curve reaches."""
     found = []
     for task, run in benchmark.tasks.items():
         units, series = VARIANTS[run.variant].units, []
-        for algorithm in benchmark.algorithms:
+        for algorithm in benchmark.ranking:
             if curve := benchmark.curves.get((algorithm, task)):
                 y, *ends = (
                     (units.scale * x).tolist() for x in (curve.regrets, *(curve.band or ()))
@@ -185,6 +233,9 @@ def charts(benchmark: Benchmark) -> list[Chart]:
                     Series(algorithm, curve.steps, y, (ends[0], ends[1]) if ends else None)
                 )
         levels = {bot: units.scale * regret for bot, regret in run.bots.items()}
+        least = min(y for line in series for y in line.y)
+        goal = max((level for level in levels.values() if level < least), default=0)
+        levels = {bot: level for bot, level in levels.items() if not exceeds(goal, level)}
         found.append(Chart(task, "steps", f"regret, {units.of_gap}", series, True, levels))
     return found
 
@@ -192,7 +243,7 @@ def charts(benchmark: Benchmark) -> list[Chart]:
 def _passing(benchmark: Benchmark) -> Grid:
     rows = []
     for task, run in benchmark.tasks.items():
-        for name in benchmark.algorithms:
+        for name in benchmark.ranking:
             if curve := benchmark.curves.get((name, task)):
                 seeds = str(len(benchmark.finished[name, task]))
                 regret = VARIANTS[run.variant].units.gap(curve.regrets[-1])
@@ -202,9 +253,10 @@ def _passing(benchmark: Benchmark) -> Grid:
     return Grid(["Task", "Algorithm", "Seeds", "Final regret", *BOTS], rows, text_columns=2)
 
 
-def _beats(benchmark: Benchmark, algorithm: str, other: str) -> str:
-    probability = benchmark.probability_of_beating(algorithm, other)
-    return "" if probability is None or algorithm == other else f"{probability:.2f}"
+def _beats(benchmark: Benchmark, algorithm: str, other: str, task: str) -> str:
+    if not (odds := benchmark.probability_of_beating(algorithm, other, task)):
+        return NO_FIGURE
+    return f"{odds.probability:.2f} ({span(odds.low, odds.high).replace(' to ', '–')})"
 
 
 def task_text(variant: str, settings: str) -> str:

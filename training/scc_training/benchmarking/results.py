@@ -9,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from scc_agents.io.display import Rows
+from scc_agents.solving.ordering import sorted_best_first
 from scc_env.arrays import Floats
 from scc_training.benchmarking import statistics
+from scc_training.benchmarking.statistics import Comparison
 from scc_training.benchmarking.store import BenchmarkRun
 from scc_training.benchmarking.tasks import ALL
 
@@ -55,7 +57,7 @@ class Benchmark:
     folder: Path
 
     def __repr__(self) -> str:
-        scores = [f"{row.algorithm}={row.iqm:.3f}" for row in self.summary if row.task == ALL]
+        scores = [f"{algorithm}={score:.3f}" for algorithm, score in self.overall.items()]
         failed = [f"{len(self.failures)} failed"] if self.failures else []
         return f"Benchmark({', '.join([*scores, *failed])})"
 
@@ -100,6 +102,17 @@ class Benchmark:
         return list(dict.fromkeys(algorithm for algorithm, _ in self.finished))
 
     @property
+    def overall(self) -> dict[str, float]:
+        """The score over all tasks of each algorithm that has one, best first."""
+        rows = (row for row in self.summary if row.task == ALL)
+        return {row.algorithm: row.iqm for row in sorted_best_first(rows, lambda row: -row.iqm)}
+
+    @property
+    def ranking(self) -> list[str]:
+        """The algorithms, best first. Those that lack a task come last."""
+        return list(dict.fromkeys([*self.overall, *self.algorithms]))
+
+    @property
     def tasks(self) -> dict[str, BenchmarkRun]:
         """For each, a finished run, which tells its settings and the bots' regrets."""
         return {task: runs[0] for (_, task), runs in self.finished.items()}
@@ -122,12 +135,13 @@ class Benchmark:
         steps, regrets, _ = self.curves[algorithm, task]
         return statistics.steps_to_pass(steps, regrets, self.tasks[task].bots[bot])
 
-    def probability_of_beating(self, algorithm: str, other: str) -> float | None:
-        """That one of its runs ends with less regret, at a task that both have. None if none."""
+    def probability_of_beating(self, algorithm: str, other: str, task: str) -> Comparison | None:
+        """That its run ends with less regret, at a task or at `all`. None if either has no run."""
         ours, theirs = self.scores(algorithm), self.scores(other)
-        shared = [task for task in ours if task in theirs]
-        strata = [ours[task] for task in shared], [theirs[task] for task in shared]
-        return statistics.probability_of_beating(*strata) if shared else None
+        tasks = list(self.tasks) if task == ALL else [task]
+        if not all(each in ours and each in theirs for each in tasks):
+            return None
+        return statistics.probability_of_beating(*([x[t] for t in tasks] for x in (ours, theirs)))
 
 
 def _regrets(runs: Sequence[BenchmarkRun]) -> Floats:

@@ -4,11 +4,13 @@ These are the statistics that the library rliable recommends. A *stratum* is one
 seeds along the last axis. Lower scores are better.
 """
 
+import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from scc_agents.evaluation.monte_carlo import Z_95
 from scc_agents.solving.ordering import exceeds
 from scc_env.arrays import Floats
 
@@ -47,17 +49,29 @@ def interval(strata: Sequence[Floats]) -> tuple[Any, Any] | None:
     return low, high
 
 
-def probability_of_beating(ours: Sequence[Floats], theirs: Sequence[Floats]) -> float:
-    """The probability that our run beats their run at a random task. A tie counts half."""
+class Comparison(NamedTuple):
+    """A probability of beating another algorithm, with its 95% interval."""
+
+    probability: float
+    low: float
+    high: float
+    runs: int  # the number of independent comparisons that the interval counts
+
+
+def probability_of_beating(ours: Sequence[Floats], theirs: Sequence[Floats]) -> Comparison:
+    """Estimate the probability p that our run beats their run at a random task. A tie counts half.
+
+    The estimate is the Mann-Whitney statistic, averaged over tasks. Whatever the distributions of
+    the scores, its variance is at most p (1 - p) / n, where n is the number of tasks times the
+    fewest seeds. The interval is Wilson's for that variance. A bootstrap would give it no width
+    whenever each of our runs beats each of theirs.
+    """
     pairs = zip(ours, theirs, strict=True)
-    return float(
-        np.mean(
-            [
-                0.5 - 0.5 * (1.0 * exceeds(a[:, None], b) - exceeds(b, a[:, None])).mean()
-                for a, b in pairs
-            ]
-        )
-    )
+    leads = [np.mean(1.0 * exceeds(b, a[:, None]) - exceeds(a[:, None], b)) for a, b in pairs]
+    p, runs = float(1 + np.mean(leads)) / 2, len(ours) * min(map(len, [*ours, *theirs]))
+    k = Z_95**2 / runs
+    centre, reach = (p + k / 2) / (1 + k), math.sqrt(k * p * (1 - p) + k**2 / 4) / (1 + k)
+    return Comparison(p, max(centre - reach, 0), min(centre + reach, 1), runs)
 
 
 def steps_to_pass(steps: Sequence[int], regrets: Floats, level: float) -> int | None:

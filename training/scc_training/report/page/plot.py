@@ -94,15 +94,18 @@ def _linear(values: Sequence[float], start: float, end: float, whole: bool = Fal
 
 
 def _logarithmic(values: Sequence[float], start: float, end: float) -> ChartAxis:
-    from matplotlib.ticker import LogLocator
-
     def power(value: float) -> float:
         return math.log10(max(value, FLOOR))
 
     low, high = _padded([power(value) for value in values], 0.15)
-    leading = (1,) if high - low > 2.5 else (1, 2, 5) if high - low > 1 else (1, 1.5, 2, 3, 5, 7)
-    locator = LogLocator(subs=leading, numticks=12)
-    least, most = max(10**low, 0.999 * FLOOR), 10**high
-    ticks = [tick for tick in locator.tick_values(10**low, most) if least <= tick <= most]
     place = _scale(low, high, start, end)
-    return ChartAxis(lambda value: place(power(value)), ticks)
+    return ChartAxis(lambda value: place(power(value)), log_ticks(10**low, 10**high))
+
+
+def log_ticks(low: float, high: float) -> list[float]:
+    """Return round values for a log scale, with more to a decade if there are few decades."""
+    from matplotlib.ticker import LogLocator
+
+    leading = (1,) if high > 300 * low else (1, 2, 5) if high > 10 * low else (1, 1.5, 2, 3, 5, 7)
+    ticks = LogLocator(subs=leading, numticks=12).tick_values(low, high)
+    return [tick for tick in ticks if max(low, 0.999 * FLOOR) <= tick <= high]
