@@ -1,16 +1,22 @@
 """The base of the Gymnasium envs: a thin adapter over the dealer."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import gymnasium
+import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Discrete
+from scipy.sparse import csr_array
 
 from scc_env.arrays import Floats, Ints
 from scc_env.engine.dealer import Dealer, deal
 from scc_env.engine.dice import Dice, checked_script
+from scc_env.engine.resuming import resume
+from scc_env.exact.given_states import draw_states, state_probs
+from scc_env.exact.model import ExactModel, NoExactModel
 from scc_env.exact.toy_text import Dynamics
 from scc_env.observations.actions import action_mask, read_move
 from scc_env.observations.encodings import Indexed, Worded, encoding_named
@@ -53,18 +59,40 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
             raise ResetNeeded("the game has not started: call reset() first")
         return self._dealer
 
+    @property
+    def np_random(self) -> np.random.Generator:
+        """The generator of the dice. A new one takes effect at once, in mid-game too."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, value: np.random.Generator) -> None:
+        self._np_random, self._np_random_seed = value, -1
+        if self._dealer is not None:  # Its dice were drawn ahead, from the old generator.
+            self._dice = self._dealer.dice = Dice(value, self._dealer.dice.script)
+
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
-        """Start a game. `options={"dice": [...]}` scripts its faces, in throwing order."""
-        script = checked_script(options["dice"]) if options and "dice" in options else None
+        """Start a game.
+
+        `options={"state": observation}` starts it from there, with fresh dice.
+        `options={"dice": [...]}` scripts the faces to come, in throwing order.
+        """
+        script = start = None
+        if options:
+            warn_of_unknown(options, "state", "dice")
+            script = checked_script(options["dice"]) if "dice" in options else None
+            start = self._state_probs(options["state"]) if "state" in options else None
         super().reset(seed=seed)
         dice = self._dice
         if dice is None or dice.generator is not self._np_random:
             dice = self._dice = Dice(self.np_random)
+        dice.script.clear()
+        dealer = None
+        if start is not None:
+            dealer = resume(self.table, int(draw_states(start, self.np_random)[0]), dice)
         if script is not None:
             dice.script = script
-        elif dice.script:
-            dice.script.clear()
-        self._dealer, self._paid, self._truncated = deal(self.table, dice), 0.0, False
+        self._paid, self._truncated = dealer.payoff(AGENT) if dealer else 0.0, False
+        self._dealer = dealer or deal(self.table, dice)
         return self._observe(self._dealer)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
@@ -116,6 +144,9 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
     def close(self) -> None:
         self._renderer.close()
 
+    def _state_probs(self, given: Any) -> csr_array:
+        return state_probs(model_of_states(self.table), self.encoding, given)
+
     def _numbered(self, name: str) -> Index:
         if not isinstance(self.encoding, Indexed):
             raise AttributeError(f"{name} needs an env that was made with observation='index'")
@@ -139,3 +170,18 @@ class TableEnv(PlainSpec, gymnasium.Env[Any, Any]):
             "action_mask": action_mask(moves, self._moves).copy(),
             "dice": throw.faces,
         }
+
+
+def warn_of_unknown(options: Info, *known: str) -> None:
+    """Warn of each option of `reset` that is not among the known ones."""
+    for name in options:
+        if name not in known:
+            message = f"reset ignores the option {name!r}: its options are {', '.join(known)}"
+            warnings.warn(message, stacklevel=3)
+
+
+def model_of_states(table: Table) -> ExactModel:
+    """The exact model, which setting a state needs. Raises `NoExactModel` if there is none."""
+    if reason := table.variant.why_inexact(table):
+        raise NoExactModel(f"setting a state needs an exact model, but {reason}")
+    return table.exact_model

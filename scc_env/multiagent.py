@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 from gymnasium.error import DependencyNotInstalled
-from gymnasium.spaces import Discrete, MultiDiscrete
+from gymnasium.spaces import Discrete, Space
 from gymnasium.utils import seeding
 
-from scc_env.arrays import Ints
-from scc_env.checks import luck_score
+from scc_env.checks import InputError, WrongTable, luck_score
 from scc_env.engine.dealer import Dealer, Seated
 from scc_env.engine.dice import Dice, checked_script
-from scc_env.engine.table_setup import make_table
+from scc_env.engine.table_setup import plain_pot
 from scc_env.engine.transition_cache import stage_of, throw_of
-from scc_env.game.rules import House, Turn
+from scc_env.game.rules import Turn
 from scc_env.observations.actions import action_mask, read_move
+from scc_env.observations.encodings import Worded, encoding_named
+from scc_env.observations.replies import read_reply
 from scc_env.render import FPS, RENDER_MODES, Renderer
 from scc_env.render.scene import make_scene
 from scc_env.settings import TIES, one_each
@@ -49,25 +50,26 @@ class MultiAgentEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         ties: str = "ride",
         luck: float | Sequence[float] = 0.0,
         render_mode: str | None = None,
+        *,
+        observation: str = "fields",
         **house: Any,
     ) -> None:
         super().__init__()
-        self._table = table = make_table(
-            POT, players=players, ties=ties, **House(**house)._asdict()
-        )
+        self._table = table = plain_pot("the PettingZoo env", players, ties, house)
+        self._encoding = encoding_named(observation, table)
         self.metadata = dict(self.metadata)
         self.ties = table[TIES]
         self.luck = [
             luck_score("luck", x) for x in one_each("luck", luck, table.players, "players")
         ]
         self.possible_agents = agents = [f"player_{seat}" for seat in range(table.players)]
-        self.observation_spaces = {agent: table.layout.space() for agent in agents}
+        self.observation_spaces = {agent: self._encoding.space() for agent in agents}
         self.action_spaces = {agent: Discrete(table.layout.moves) for agent in agents}
         self._renderer = Renderer(render_mode)
         self.render_mode = self._renderer.mode
         self._dice: Dice | None = None
 
-    def observation_space(self, agent: str) -> MultiDiscrete:
+    def observation_space(self, agent: str) -> Space[Any]:
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Any:
@@ -75,7 +77,9 @@ class MultiAgentEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start a pot. `options={"dice": [...]}` scripts its faces, in throwing order."""
-        script = checked_script((options or {}).get("dice", ()))
+        if "state" in (options := options or {}):
+            raise InputError("the PettingZoo env cannot start from a state: use a Gymnasium env")
+        script = checked_script(options.get("dice", ()))
         if seed is not None or self._dice is None:
             self._dice = Dice(seeding.np_random(seed)[0])
         self._dice.script = script
@@ -84,6 +88,7 @@ class MultiAgentEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
+        self._of_replies: dict[str, dict[str, bool]] = {}  # the info of each player's latest reply
         stages = [stage_of(self._table.game(0, (0,) * seat)) for seat in range(len(self.agents))]
         self._dealer = Dealer(stages[0], [Seated(None, luck) for luck in self.luck], self._dice)
         # Until they have thrown, players see their own place and no dice.
@@ -91,8 +96,13 @@ class MultiAgentEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         self._dealer.finished = {seat: (stage, no_dice) for seat, stage in enumerate(stages)}
         self._play_on()
 
-    def observe(self, agent: str) -> Ints:
-        return np.array(self._dealer.view(self.possible_agents.index(agent))[0], dtype=np.int64)
+    def observe(self, agent: str) -> Any:
+        row = self._dealer.view(self.possible_agents.index(agent))[0]
+        try:
+            observation = self._encoding.one(row)
+        except WrongTable:  # The index has no number for some of what a waiting player sees.
+            observation = 0
+        return np.int64(observation) if isinstance(observation, int) else observation
 
     def step(self, action: Any) -> None:
         if self.truncations[self.agent_selection]:  # a pot cannot go on without one of its players
@@ -100,6 +110,9 @@ class MultiAgentEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             self._was_dead_step(action)
             return
+        if isinstance(self._encoding, Worded):
+            action, unreadable = read_reply(action, self._table.layout.moves)
+            self._of_replies[self.agent_selection] = {"unreadable": unreadable}
         self._dealer.act(read_move(action, self._table.layout.moves))
         self._play_on()
 
@@ -125,6 +138,7 @@ class MultiAgentEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
             agent: {
                 "action_mask": action_mask(moves, self._table.layout.moves).copy(),
                 "dice": dice.faces,
+                **self._of_replies.get(agent, {}),
             }
             for seat, agent in enumerate(self.agents)
             for _, moves, dice in [dealer.view(seat)]
@@ -141,7 +155,10 @@ def env(
     ties: str = "ride",
     luck: float | Sequence[float] = 0.0,
     render_mode: str | None = None,
+    *,
+    observation: str = "fields",
     **house: Any,
 ) -> Any:
     """The AEC environment, wrapped to catch calls that come out of order."""
-    return OrderEnforcingWrapper(MultiAgentEnv(players, ties, luck, render_mode, **house))
+    bare = MultiAgentEnv(players, ties, luck, render_mode, observation=observation, **house)
+    return OrderEnforcingWrapper(bare)

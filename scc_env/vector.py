@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,13 @@ from gymnasium.spaces import Discrete, Text
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import batch_space
 from gymnasium.wrappers import TimeLimit
+from scipy.sparse import csr_array
 
 from scc_env.arrays import Bools, Floats, Ints
-from scc_env.base_env import Info, TableEnv
+from scc_env.base_env import Info, TableEnv, model_of_states, warn_of_unknown
 from scc_env.checks import InputError, one_of, whole_number
 from scc_env.envs import CheckupEnv, MatchEnv, NightEnv, RaceEnv, ShipCaptainCrewEnv, SoloEnv
+from scc_env.exact.given_states import as_batch, draw_states, state_probs
 from scc_env.game.rules import DICE
 from scc_env.observations.actions import spell_moves
 from scc_env.observations.encodings import encoding_named
@@ -68,22 +71,28 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
         return self._states
 
     def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Any, Info]:
-        """Start every game, or those in `options["reset_mask"]`. A list of seeds acts as one."""
-        if options and "dice" in options:
+        """Start every game, or those in `options["reset_mask"]`.
+
+        `options["state"]` has the observation to start from: one for each env, or one for all.
+        A list of seeds acts as one seed, so they must differ.
+        """
+        if "dice" in (options := options or {}):
             raise InputError(
                 "the native vector env's dice cannot be scripted: "
                 "use gymnasium.make, or make_vec with vectorization_mode='sync'"
             )
+        warn_of_unknown(options, "state", "reset_mask")
         chosen = _reset_mask(options, self.num_envs)
         states = self._sampler.blank(self.num_envs) if chosen.all() else self.states
-        super().reset(seed=_one_seed(seed, self.num_envs))
+        start = self._state_probs(options["state"], chosen) if "state" in options else None
+        super().reset(seed=self._one_seed(_distinct_seeds(seed, chosen)))
         self._states = states
-        self._start(chosen)
+        self._start(chosen, start)
         return self._observe(states), {"action_mask": self.action_masks(), "_action_mask": chosen}
 
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
         states, sampler = self.states, self._sampler
-        actions, of_replies = _read_actions(self, actions, self._ended)
+        actions, of_replies = read_actions(self, actions, self._ended)
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise ResetNeeded(_SOME_ARE_OVER)
         self._states, rewards = sampler.step(states, actions, self.np_random)
@@ -122,8 +131,20 @@ class NativeVectorEnv(PlainSpec, AnyVectorEnv):
         self._start(self._ended)
         return truncated if limit is None else truncated | (self._lengths >= limit)
 
-    def _start(self, games: Bools) -> None:
-        self._sampler.restart(self.states, games, self.np_random)
+    def _one_seed(self, seed: Seeds) -> int | None:
+        if not isinstance(seed, Sequence):
+            return seed
+        given = [each for each in seed if each is not None]
+        return derive_seeds(given, 1)[0] if given else None
+
+    def _state_probs(self, given: Any, games: Bools) -> csr_array:
+        return state_probs(model_of_states(self.table), self.encoding, given, games)
+
+    def _start(self, games: Bools, start: csr_array | None = None) -> None:
+        if start is None:
+            self._sampler.restart(self.states, games, self.np_random)
+        else:
+            self._sampler.put(self.states, games, draw_states(start, self.np_random))
         self._ended = self._ended & ~games
         if self.max_episode_steps is not None:
             self._lengths *= ~games
@@ -145,8 +166,9 @@ class SteppedVectorEnv(PlainSpec, SyncVectorEnv):
         max_episode_steps: int | None = None,
     ) -> None:
         make = partial(_single, table, render_mode, observation, max_episode_steps)
-        super().__init__([make] * num_envs, autoreset_mode=autoreset_mode)
+        super().__init__([partial(make, n) for n in range(num_envs)], autoreset_mode=autoreset_mode)
         self.table, self.max_episode_steps = table, max_episode_steps
+        self.encoding = encoding_named(observation, table)
 
     def move_to(self, table: Table) -> None:
         """Play at another table from each env's next episode."""
@@ -158,6 +180,9 @@ class SteppedVectorEnv(PlainSpec, SyncVectorEnv):
         seeds: Any = derive_seeds(given, self.num_envs) if isinstance(given, int) else given
         chosen, options = _reset_mask(options, self.num_envs), dict(options or {})
         options.pop("reset_mask", None)
+        if "state" in options:  # It is checked before any env moves.
+            state_probs(model_of_states(self.table), self.encoding, options["state"], chosen)
+            options["state"] = as_batch(options["state"], self.encoding)
         if chosen.all():
             return super().reset(seed=seeds, options=options)
         masks = self.action_masks()  # which raises if the others have not started
@@ -168,7 +193,7 @@ class SteppedVectorEnv(PlainSpec, SyncVectorEnv):
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
         # Both checks come before any env moves.
         is_filler = self._autoreset_envs & (self.autoreset_mode is AutoresetMode.NEXT_STEP)
-        actions, of_replies = _read_actions(self, actions, is_filler)
+        actions, of_replies = read_actions(self, actions, is_filler)
         if self.autoreset_mode is AutoresetMode.DISABLED and self._autoreset_envs.any():
             raise ResetNeeded(_SOME_ARE_OVER)
         observations, rewards, over, truncated, info = super().step(actions)
@@ -188,10 +213,20 @@ class SteppedVectorEnv(PlainSpec, SyncVectorEnv):
         return super()._add_info(vector_infos, env_info, env_num)
 
 
+class MemberEnv(TableEnv):
+    """An env of a `SteppedVectorEnv`, which takes its own state from a batch."""
+
+    number = 0
+
+    def _state_probs(self, given: Any) -> csr_array:
+        return super()._state_probs(given[self.number % len(given)])
+
+
 def _single(
-    table: Table, render_mode: str | None, observation: str, limit: int | None
+    table: Table, render_mode: str | None, observation: str, limit: int | None, number: int
 ) -> Env[Any, Any]:
-    env = TableEnv(table, render_mode, observation)
+    env = MemberEnv(table, render_mode, observation)
+    env.number = number
     return env if limit is None else TimeLimit(env, limit)
 
 
@@ -202,7 +237,7 @@ def _reset_mask(options: Info | None, num_envs: int) -> Bools:
     return chosen
 
 
-def _read_actions(
+def read_actions(
     envs: NativeVectorEnv | SteppedVectorEnv, actions: Any, ignored: Bools
 ) -> tuple[Ints, Info]:
     """Check a step's actions. In a text env they may be replies, which the info then tells of."""
@@ -243,12 +278,17 @@ def _checked_seeds(seed: Seeds, num_envs: int) -> int | list[int | None] | None:
     return [None if each is None else whole_number("seed", each, 0) for each in seed]
 
 
-def _one_seed(seed: Seeds, num_envs: int) -> int | None:
-    seeds = _checked_seeds(seed, num_envs)
-    if not isinstance(seeds, list):
-        return seeds
-    given = [each for each in seeds if each is not None]
-    return derive_seeds(given, 1)[0] if given else None
+def _distinct_seeds(seed: Seeds, games: Bools) -> Seeds:
+    """Check the seeds. Equal ones promise equal games, which one generator cannot give."""
+    if isinstance(seeds := _checked_seeds(seed, len(games)), list):
+        given = [each for each in compress(seeds, games) if each is not None]
+        if len(set(given)) < len(given):
+            raise InputError(
+                "the native vector env has one generator, so equal seeds cannot give equal games",
+                advice="for one start with fresh dice, pass options={'state': observation}. "
+                "For equal dice too, use make_vec with vectorization_mode='sync'",
+            )
+    return seeds
 
 
 def vector_env(

@@ -7,6 +7,7 @@ from scc_agents.checking.updates.loss import check_loss
 from scc_agents.checking.updates.recording import record
 from scc_agents.checking.updates.result import LossCheck, ReturnsCheck
 from scc_agents.checking.updates.returns import check_returns
+from scc_agents.evaluation.distribution import Distribution, distribution
 from scc_agents.evaluation.exact import Evaluation, Mistake, Seat, evaluate
 from scc_agents.evaluation.fixes import Fix
 from scc_agents.evaluation.monte_carlo import Estimate, simulate
@@ -22,6 +23,7 @@ from scc_env.policies.declared import batched, single
 
 __all__ = [
     "Checkup",
+    "Distribution",
     "Equilibrium",
     "Estimate",
     "Evaluation",
@@ -42,6 +44,7 @@ __all__ = [
     "check_returns",
     "check_transitions",
     "checkup",
+    "distribution",
     "equilibrium",
     "evaluate",
     "exploitability",

@@ -1,6 +1,6 @@
 """Making tables: checking their settings, and trying out the policies that sit at them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from scc_env import bots
 from scc_env.bots import Bot
 from scc_env.checks import ImpurePolicy, InputError, luck_score, whole_number
+from scc_env.game.rules import House
 from scc_env.observations.encodings import encoding_named
 from scc_env.observations.layout import MAX_PLAYERS
 from scc_env.policies.adapting import adapt
@@ -19,6 +20,7 @@ from scc_env.policies.trials import sampled_states
 from scc_env.settings import is_list, one_each
 from scc_env.table import Table
 from scc_env.variants.base import Variant
+from scc_env.variants.pot import POT
 from scc_env.words import name_of
 
 
@@ -44,6 +46,14 @@ def make_table(variant: Variant, **given: Any) -> Table:
     values["opponent_luck"] = tuple(luck_score("opponent_luck", luck) for luck in lucks)
     values["opponents"] = tuple(map(_policy, one_each("opponents", opponents, players - 1)))
     return _with_opponents(Table.of(variant, values))
+
+
+def plain_pot(caller: str, players: int, ties: str, house: Mapping[str, Any]) -> Table:
+    """A pot with fair dice. `house` is what `caller` was given for the house rules."""
+    for name in house.keys() - House._fields:
+        rules = " and ".join(House._fields)
+        raise InputError(f"{caller} has no argument {name!r}: the house rules are {rules}")
+    return make_table(POT, players=players, ties=ties, **house)
 
 
 def table_like(table: Table, **changes: Any) -> Table:

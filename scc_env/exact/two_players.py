@@ -16,7 +16,7 @@ from scc_env.exact.rounds import opponent_scores
 from scc_env.exact.turn import throws_of
 from scc_env.game.rules import SCORES, House, Round, Scores, Tally
 from scc_env.game.state import new_game
-from scc_env.observations.layout import Layout
+from scc_env.observations.layout import Layout, Row
 from scc_env.observations.states import States
 from scc_env.settings import TableSettings
 
@@ -27,6 +27,7 @@ REWARDS = (0.0, 0.5, 1.0)
 class Tree(NamedTuple):
     """Every way that the contest can go. Opening 0 is its first."""
 
+    contests: list[Tally]  # by opening: one of the contests that look alike
     situations: tuple[Ints, Ints]  # seat 0's by opening; seat 1's by opening and first score
     successors: Ints  # (openings, SCORES, SCORES): the next opening, or past them, one of ENDINGS
 
@@ -55,11 +56,19 @@ def _tree(first: Tally) -> Tree:
     leading = [new_game(House(), contest).situation for contest in openings]
     following = [new_game(House(), c, (score,)).situation for c in openings for score in SCORES]
     numbers = np.reshape(successors, (-1, len(SCORES), len(SCORES)))
-    return Tree((np.array(leading), np.array(following)), numbers % (len(openings) + len(ENDINGS)))
+    situations = np.array(leading), np.array(following)
+    return Tree(openings, situations, numbers % (len(openings) + len(ENDINGS)))
 
 
 def two_player_states(first: Tally, layout: Layout, seats: Sequence[int]) -> States:
     return States(layout, np.vstack([_tree(first).situations[seat] for seat in seats]))
+
+
+def two_player_contest(first: Tally, situation: Row) -> Tally:
+    """A contest in whose round at hand a player can meet this situation."""
+    tree, (_, _, seat, *_) = _tree(first), situation
+    met = (tree.situations[seat] == situation).all(axis=1).reshape(len(tree.contests), -1)
+    return tree.contests[met.any(axis=1).argmax()]
 
 
 def two_player_model(first: Tally, table: TableSettings) -> ExactModel:

@@ -42,6 +42,11 @@ class Encoding(ABC):
     def __call__(self, fields: Ints) -> Any:
         """A batch of observations, from (observations, fields) as `Layout.encode` gives them."""
 
+    @cached_property
+    def shape(self) -> tuple[int, ...] | None:
+        """The shape of one observation, or None if it is no array."""
+        return self.space().shape
+
     def one(self, row: Row) -> Any:
         """The observation for one row."""
         return self(self.layout.encode(row)[None])[0]
@@ -64,6 +69,10 @@ class Fields(Encoding):
 
     def one(self, row: Row) -> Ints:
         return _array(row) - self.layout.lows if self._shifted else _array(row).copy()
+
+    def rows(self, observations: Any) -> Ints:
+        """(observations, fields): the rows that a batch of observations encodes."""
+        return self.layout.rows(observations)
 
     @cached_property
     def _shifted(self) -> bool:
@@ -101,6 +110,13 @@ class Indexed(Encoding):
         if row not in self._known:
             self._known[row] = int(super().one(row))
         return self._known[row]
+
+    def rows(self, observations: Any) -> Ints:
+        """(observations, fields): the rows that a batch of observations encodes."""
+        numbers, count = np.asarray(observations), len(self.index)
+        if len(wrong := numbers[(numbers < 0) | (numbers >= count) | (numbers % 1 != 0)]):
+            raise InputError(f"an index of this table is from 0 to {count - 1}, not {wrong[0]}")
+        return self.index.rows[numbers.astype(np.intp)]
 
 
 class OneHot(Encoding):

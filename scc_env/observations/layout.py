@@ -142,15 +142,15 @@ class Layout:
         """One row or several, from named observations or from the arrays that an env gives."""
         is_named = hasattr(observations, "_fields")
         if isinstance(observations, list) and observations and hasattr(observations[0], "_fields"):
-            return np.array([self.rows(each) for each in observations])
-        given = np.asarray(flat(observations) if is_named else observations)
-        if (
-            given.shape[-1:] != self.lows.shape
-            or given.dtype.kind not in "biuf"
-            or (given % 1).any()
-        ):
+            is_named, is_flat = True, self.array_is_named
+            given = np.array(list(map(tuple if is_flat else flat, observations)))
+        else:
+            given = np.asarray(flat(observations) if is_named else observations)
+        if given.shape[-1:] != self.lows.shape or given.dtype.kind not in "biuf":
             raise InputError(
                 f"an observation of this table is {len(self.sizes)} whole numbers, and has shape "
                 f"{self.lows.shape}, not {given.shape} of {given.dtype}"
             )
+        if given.dtype.kind == "f" and len(wrong := given[given % 1 != 0]):
+            raise InputError(f"an observation's fields are whole numbers, not {wrong[0]}")
         return given.astype(np.int64) + (0 if is_named else self.lows)

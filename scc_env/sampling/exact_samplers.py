@@ -12,7 +12,7 @@ from scc_env.observations.layout import TURN_FIELDS
 from scc_env.observations.states import rows_of, turns
 from scc_env.sampling.alias import AliasTable
 from scc_env.sampling.sampler import Sampler
-from scc_env.sampling.turns import TurnSteps
+from scc_env.sampling.turns import TurnNumbers, TurnSteps
 
 # Up to this many (a pot among 13), the model multiplied out is the faster.
 MOST_DIRECT_STATES = 25_000
@@ -55,6 +55,12 @@ class StagedSampler(Sampler[Ints]):
     def restart(self, states: Ints, games: Bools, generator: Generator) -> None:
         some = games.nonzero()[0]
         self._open(states, some, np.full(len(some), self._model.nodes), generator)
+
+    def put(self, states: Ints, games: Bools, numbers: Ints) -> None:
+        situation, turn = np.divmod(numbers, len(self._model.states.turns))
+        question = numbers - self._model.states.in_turns
+        states[0][games] = np.where(question < 0, situation, self._first_question + question)
+        states[1][games] = np.where(question < 0, TurnNumbers.FIRST + turn, TurnNumbers.ASKED)
 
     def step(self, states: Ints, actions: Ints, generator: Generator) -> tuple[Ints, Floats]:
         model, following, rewards = self._model, states.copy(), np.zeros(len(actions))
@@ -143,6 +149,9 @@ class DirectSampler(Sampler[Ints]):
         states[some] = self._steps.draw(
             np.full(len(some), self._moves * self._first_final), generator
         )
+
+    def put(self, states: Ints, games: Bools, numbers: Ints) -> None:
+        states[games] = self._nodes + numbers
 
     def step(self, states: Ints, actions: Ints, generator: Generator) -> tuple[Ints, Floats]:
         rows = states * self._moves

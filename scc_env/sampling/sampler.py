@@ -21,6 +21,10 @@ class Sampler(ABC, Generic[S]):
     def restart(self, states: S, games: Bools, generator: Generator) -> None:
         """Start these games anew."""
 
+    def put(self, states: S, games: Bools, numbers: Ints) -> None:
+        """Set these games to the exact model's states of these numbers, if it draws from one."""
+        raise NotImplementedError
+
     @abstractmethod
     def step(self, states: S, actions: Ints, generator: Generator) -> tuple[S, Floats]:
         """The next states and the rewards. A game that was over starts again."""

@@ -14,7 +14,7 @@ from scc_env.exact.reachable import reachable_index
 from scc_env.game.batched_contest import Contests
 from scc_env.game.rules import Contest, House, Move, Players, Round
 from scc_env.observations.index import Index
-from scc_env.observations.layout import AnyObservation, Field, Layout, Observation
+from scc_env.observations.layout import SPOT_FIELDS, AnyObservation, Field, Layout, Observation, Row
 from scc_env.observations.states import States
 from scc_env.settings import HOUSE_RULES, Setting, TableSettings
 from scc_env.variants.conditions import Quantity
@@ -70,6 +70,14 @@ class Variant(ABC):
     @abstractmethod
     def contest(self, table: TableSettings, order: Players) -> Contest:
         """What is played for, as the first round starts in this order."""
+
+    def contest_at(self, table: TableSettings, situation: Row, is_question: bool) -> Contest:
+        """A contest in whose round at hand the agent can meet this situation of the exact model.
+
+        A variant that adds fields must set them here.
+        """
+        _, _, before, after = situation[:SPOT_FIELDS]
+        return self.contest(table, tuple(p % table.players for p in range(-before, after + 1)))
 
     def fields(self, values: Mapping[str, Any]) -> tuple[Field, ...]:
         """The fields that `observation` adds to `Observation`, as the contest shows them."""

@@ -22,8 +22,8 @@ from scc_env.exact.night_models import (
 from scc_env.exact.rounds import situations_at
 from scc_env.game.batched_money import BatchedNights
 from scc_env.game.money import Night, Stakes
-from scc_env.game.rules import Players, Round
-from scc_env.observations.layout import MAX_PLAYERS, AnyObservation, Field
+from scc_env.game.rules import Players, Round, ring
+from scc_env.observations.layout import MAX_PLAYERS, AnyObservation, Field, Row
 from scc_env.observations.states import QUESTION_MOVES, States
 from scc_env.settings import (
     AGENT,
@@ -119,6 +119,15 @@ class NightVariant(Variant):
 
     def contest(self, table: TableSettings, order: Players) -> NightForAntes:
         return _new_night(order, table[POTS], table[START])
+
+    def contest_at(self, table: TableSettings, situation: Row, is_question: bool) -> NightForAntes:
+        _, _, before, _, rides, pots_left = situation
+        night = _new_night(ring(table.players, -before), pots_left + 1, table[START])
+        while night.rides < rides:
+            night = night.after_round((0,) * table.players)  # If all bust, the pot rides.
+            if night.rides < rides or not is_question:
+                night = night.after_answer(stays=True)
+        return night
 
     def fields(self, values: Mapping[str, Any]) -> tuple[Field, ...]:
         return Field(ROUNDS), Field(values["pots"])

@@ -2,14 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from scc_env.arrays import Bools, Ints
 from scc_env.exact.model import ExactModel
-from scc_env.exact.two_players import two_player_model, two_player_states
+from scc_env.exact.two_players import two_player_contest, two_player_model, two_player_states
 from scc_env.game.batched_contest import Contests, highest
 from scc_env.game.rules import Players, Round, Tally, ring
+from scc_env.observations.layout import Row
 from scc_env.observations.states import States
 from scc_env.settings import LUCK, OPPONENT_LUCK, OPPONENTS, PLAYERS, SEAT, TableSettings
 from scc_env.variants.base import Variant
@@ -57,6 +59,10 @@ class TallyVariant(Variant):
 
     @abstractmethod
     def contest(self, table: TableSettings, order: Players) -> Tally: ...
+
+    def contest_at(self, table: TableSettings, situation: Row, is_question: bool) -> Tally:
+        order = super().contest_at(table, situation, is_question).order
+        return replace(two_player_contest(self._first(table), situation), order=order)
 
     def _first(self, table: TableSettings) -> Tally:
         return self.contest(table, ring(2, 0))

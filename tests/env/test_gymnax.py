@@ -93,7 +93,9 @@ def test_play_follows_the_exact_model(name):
     assert truncated[~terminated].mean() == pytest.approx(1 - gamma, abs=0.01)
     assert not (terminated & truncated).any() and done.any(axis=0).all()
     returns = (got["reward"] * (done.cumsum(axis=0) - done == 0)).sum(axis=0)
-    exact = evaluate(batched(lambda obs: np.log(weights[obs]), "logits"), env, gamma).value
+    exact = evaluate(
+        batched(lambda obs: np.log(weights[obs]), "logits", masked=False), env, gamma
+    ).value
     assert abs(returns.mean() - exact) < 4 * returns.std() / np.sqrt(ENVS)
 
     seen, first = np.unique(got["next"], return_index=True)

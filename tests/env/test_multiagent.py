@@ -12,6 +12,7 @@ from scc_env.engine.transition_cache import stage_of
 from scc_env.game.money import Night, Stakes
 from scc_env.game.rules import House
 from scc_env.game.state import new_game
+from scc_env.observations.encodings import ENCODINGS
 from scc_env.observations.layout import Layout
 from scc_env.settings import TIE_RULES
 
@@ -79,10 +80,38 @@ def test_the_same_dice_make_the_same_rounds_everywhere(make, ties):
     assert tied > 3
 
 
+@pytest.mark.parametrize("observation", ENCODINGS)
+def test_players_see_what_the_single_env_shows(make, observation):
+    single = make(players=3, observation=observation).unwrapped
+    plain, encoded = multiagent.env(3), multiagent.env(3, observation=observation)
+    for seed in range(20):
+        plain.reset(seed=seed), encoded.reset(seed=seed)
+        for agent in plain.agent_iter():
+            fields, _, over, *_ = plain.last()
+            assert np.array_equal(encoded.last()[0], single.encoding.one(tuple(fields.tolist())))
+            assert encoded.observation_space(agent) == single.observation_space
+            assert all(encoded.observe(each) in single.observation_space for each in plain.agents)
+            plain.step(None if over else 1), encoded.step(None if over else 1)
+
+
+def test_a_player_may_reply_in_words():
+    game = multiagent.env(2, observation="text")
+    game.reset(options={"dice": [6, 5, 4, 3, 3, 6, 5, 4, 1, 1, 6, 6]})
+    game.step("I keep it."), game.step("Hmm."), game.step("[KEEP]")
+    assert game.rewards == {"player_0": 0, "player_1": 1}
+    game.reset(seed=0)
+    game.step("Hmm.")
+    assert game.infos["player_0"]["unreadable"]
+
+
 def test_bad_input():
     with pytest.raises(ValueError, match="not 21"):
         multiagent.env(players=21)
+    with pytest.raises(ValueError, match="PettingZoo env has no argument 'seat'"):
+        multiagent.env(seat=1)
     env = multiagent.env()
+    with pytest.raises(ValueError, match="cannot start from a state"):
+        env.reset(options={"state": Observation(3, 2, 9, 0, 0, 0, 3)})
     env.reset(seed=0)
     with pytest.raises(ValueError, match="not 2"):
         env.step(2)

@@ -10,24 +10,29 @@ from scc_agents.loading.loading import policy_for
 from scc_agents.solving.chain import Chain, action_values
 from scc_env.arrays import Bools, Floats
 from scc_env.checks import real_number
+from scc_env.game.rules import Move
 from scc_env.policies.adapting import Agent
 from scc_env.policies.tabulated import probs_of
 from scc_env.policies.unwrapping import AnyEnv, view_of
+
+_LACKING: Any = None
 
 
 @dataclass(frozen=True, eq=False)
 class Values:
     """A row for each observation on which the agent can act, in the order of their index.
 
-    With `observation="index"` the final observations have rows too, of 0, so that row i is for i.
+    With `observation="index"` the final observations have rows too, so that row i is for i. Their
+    values are 0, and their policy is ROLL. A field is None if an older release pickled these.
     """
 
     observations: Any  # one batch, as the env gives them
     v: Floats  # (observations,)
     q: Floats  # (observations, actions). An illegal action has the value of ROLL.
     visits: Floats  # (observations,): how often the policy acts there in one of the env's episodes
-    # (observations,): whether more than one action is legal. It is None if 1.1.0 pickled these.
-    is_choice: Bools = None  # type: ignore[assignment]
+    is_choice: Bools = _LACKING  # (observations,): whether more than one action is legal
+    probs: Floats = _LACKING  # (observations, actions): the policy's probabilities
+    start: Floats = _LACKING  # (observations,): the probability that an episode begins there
 
     @property
     def advantages(self) -> Floats:
@@ -60,4 +65,6 @@ def values(policy: Agent | str, env: AnyEnv, gamma: float = 1.0) -> Values:
         q=np.where(live[:, None], q[states], 0),
         visits=np.where(live, visits[states], 0),
         is_choice=live & (model.states.legal()[states].sum(axis=1) > 1),
+        probs=np.where(live[:, None], probs[states], np.eye(table.layout.moves)[Move.ROLL]),
+        start=np.where(live, (model.start @ model.first_states())[states], 0),
     )

@@ -22,7 +22,8 @@ class Chain:
         scores, width = self.odds.scores, model.endings.shape[0]
         turns = scattered(scores, np.arange(scores.size).reshape(scores.shape), width)
         answers = scattered(probs[model.states.in_turns :], model.answer_rows, width)
-        outcomes = stacked([model.openings @ turns, answers]) @ model.endings  # (nodes, outcomes)
+        outcomes = stacked([model.openings @ turns, answers]) @ model.endings
+        self.outcomes = outcomes  # (nodes, outcomes): the probability of each
         onward = sparse.eye_array(model.nodes) - gamma * outcomes @ model.onward
         # In the order in which they lead to each other, the nodes make a matrix that is nearly
         # triangular, and factorising it adds no entries.

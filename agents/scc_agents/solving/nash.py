@@ -1,6 +1,8 @@
 """The policy that is its own best response, and how far any other is from being one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,12 @@ from scc_agents.solving.chain import Chain
 from scc_agents.solving.ordering import sorted_best_first
 from scc_agents.solving.solver import solve
 from scc_env import bots
-from scc_env.engine.table_setup import full_of, make_table
-from scc_env.game.rules import House
+from scc_env.engine.table_setup import full_of, plain_pot, table_like
+from scc_env.observations.layout import MAX_PLAYERS
 from scc_env.policies.adapting import Agent, adapt
 from scc_env.policies.tabulated import Tabulated
+from scc_env.settings import one_each
 from scc_env.table import Table
-from scc_env.variants.pot import POT
 
 TOLERANCE = 1e-9
 
@@ -46,21 +48,39 @@ class Equilibrium:
         return html_table(rows, str(self).partition(",")[0])
 
 
+class _Default(int):
+    """A default that can be told from the same number when a caller gives it."""
+
+
+_FOUR = _Default(4)
+
+
 def exploitability(
-    policy: Agent | str, players: int = 4, ties: str = "ride", **house: Any
+    policy: Agent | str | Sequence[Agent | str],
+    players: int = _FOUR,
+    ties: str = "ride",
+    **house: Any,
 ) -> float:
-    """What the best response to a table full of `policy` wins, beyond its fair share of the pot.
+    """What a best response wins beyond the policy's own share of the pot, as a mean over seats.
 
-    `house` takes the house rules, `throws` and `reroll`.
+    `policy` plays in every seat, or is a list with one policy for each, whose length is then the
+    default of `players`. `house` takes the house rules, `throws` and `reroll`.
     """
-    table = _pot(players, ties, house)
-    return best_response_gain(
-        full_of(table, policy if isinstance(policy, str) else adapt(policy, table))
+    # A longer list can only be a table of action values.
+    is_one = not isinstance(policy, list | tuple) or len(policy) > MAX_PLAYERS
+    players = len(policy) if players is _FOUR and not is_one else players
+    table = plain_pot("exploitability", players, ties, house)
+    given = [policy] if is_one else one_each("policy", policy, table.players, "seats")
+    ready = {id(each): each if isinstance(each, str) else adapt(each, table) for each in given}
+    if len(ready) == 1:
+        return best_response_gain(full_of(table, *ready.values()))
+    seated = [ready[id(each)] for each in given]
+    seats = (
+        table_like(table, seat=seat, opponents=seated[seat + 1 :] + seated[:seat])
+        for seat in range(table.players)
     )
-
-
-def _pot(players: int, ties: str, house: dict[str, Any]) -> Table:
-    return make_table(POT, players=players, ties=ties, **House(**house)._asdict())
+    # The policies' own shares add up to the whole pot.
+    return max(fmean(solve(each).value for each in seats) - 1 / table.players, 0.0)
 
 
 def best_response_gain(table: Table) -> float:
@@ -73,7 +93,7 @@ def equilibrium(players: int = 4, ties: str = "ride", **house: Any) -> Equilibri
 
     It iterates best responses until one comes back: at once for an equilibrium, or in a cycle.
     """
-    table = _pot(players, ties, house)
+    table = plain_pot("equilibrium", players, ties, house)
     response = solve(full_of(table, bots.sharp)).policy
     found: dict[bytes, Equilibrium] = {}
     while (key := np.packbits(response.array > 0).tobytes()) not in found:

@@ -37,3 +37,13 @@ def test_advantages_differ_from_zero_only_at_real_choices(env):
     assert exact.is_choice.tolist() == [obs.cargo > 0 and obs.rolls_left > 0 for obs in shown]
     assert exact.advantages @ [0.75, 0.25] == pytest.approx(0)
     assert exact.advantages[exact.is_choice].any() and not exact.advantages[~exact.is_choice].any()
+
+
+@pytest.mark.parametrize("settings", [{"observation": "index"}, {"game": "night", "pots": 2}])
+def test_the_policy_and_the_start_give_the_values(make, settings):
+    env = make(**settings, players=2)
+    exact = values("random", env)
+    assert exact.probs.sum(axis=1) == pytest.approx(np.ones(len(exact.v)))
+    assert (exact.probs * exact.q).sum(axis=1) == pytest.approx(exact.v)
+    assert exact.start.sum() == pytest.approx(1)
+    assert exact.start @ exact.v == pytest.approx(evaluate("random", env).value)

@@ -26,6 +26,24 @@ def test_exploitability_is_the_best_replys_gain():
     assert exploitability("bar") == pytest.approx(0.285988980 - 0.25, abs=1e-8)
 
 
+def test_exploitability_of_a_policy_for_each_seat(make):
+    seated, gains = ["bold", bots.bar, lambda o: o.cargo >= 7], []
+    for seat, policy in enumerate(seated):
+        env = make(seat=seat, opponents=seated[seat + 1 :] + seated[:seat], ties="split", throws=2)
+        gains.append(evaluate(policy, env).regret)
+    assert exploitability(seated, ties="split", throws=2) == pytest.approx(sum(gains) / 3)
+    assert exploitability(["bar"] * 4) == exploitability("bar")
+    with pytest.raises(ValueError, match="lists 3, but the table has 4 seats"):
+        exploitability(seated, players=4)
+
+
+def test_a_wrong_argument_is_named():
+    with pytest.raises(ValueError, match="exploitability has no argument 'luck'"):
+        exploitability("bar", luck=0.5)
+    with pytest.raises(ValueError, match="equilibrium has no argument 'throw'"):
+        equilibrium(throw=2)
+
+
 def test_nash_by_name(make):
     policy = load("NASH", make(players=3))
     assert evaluate(policy, make(players=3, opponents=policy)).regret < 1e-9

@@ -113,3 +113,27 @@ def test_each_key_has_its_own_labels_and_info_gives_none_away(pot):
     for key in KEY, None, "another":
         regret(learn, pot, key)
     assert len(set(map(tuple, seen))) == 3
+
+
+@pytest.mark.parametrize("observation", ["fields", "features", "index"])
+def test_a_state_is_given_as_it_was_shown_and_its_steps_count(pot, observation):
+    """The true positions are those of the first reset, and only the steps are spent."""
+
+    def learn(task):
+        task.watch("bar")
+        env, envs = task.make(observation), task.make_vec(50, observation)
+        shown, _ = envs.reset()
+        true = envs.states.copy()
+        envs.step(np.zeros(50, dtype=int))
+        assert np.array_equal(envs.reset(options={"state": shown})[0], shown)
+        assert np.array_equal(envs.states, true)
+        envs.step(np.zeros(50, dtype=int))
+        assert np.array_equal(env.reset(options={"state": shown[7]})[0], shown[7])
+        env.step(0)
+
+    assert run_algorithm(learn, pot, 0, Budget(1000, 1), scramble_for(KEY, pot)).used == 101
+
+
+def test_text_cannot_be_scrambled(pot):
+    with pytest.raises(ValueError, match="text cannot be scrambled"):
+        regret(handing_in(lambda env: "bar", "text"), pot, KEY)

@@ -19,7 +19,7 @@ import numpy as np
 from scc_agents import evaluate
 from scc_agents.loading.loading import policy_for
 from scc_env.arrays import Floats, Ints
-from scc_env.checks import PolicyWarning
+from scc_env.checks import InputError, PolicyWarning
 from scc_env.observations.encodings import Encoding, Features, Fields, Indexed
 from scc_env.observations.index import Index
 from scc_env.policies.adapting import Agent
@@ -50,6 +50,8 @@ class Scramble:
             return observations.take(self.columns, axis=-1)
         if isinstance(encoding, Fields):
             return self.values[np.arange(len(self.values)), observations]
+        if not isinstance(encoding, Indexed):
+            raise InputError(f"{encoding.words} cannot be scrambled: choose another observation")
         if type(observations) is int:
             return self.order.item(observations)
         return self.order[observations]

@@ -4,16 +4,19 @@ from typing import Any, NoReturn, Protocol
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
+from scipy.sparse import csr_array
 
 from scc_env.arrays import Bools, Floats
 from scc_env.base_env import Info, TableEnv
 from scc_env.checks import InputError
 from scc_env.engine.dealer import Dealer
+from scc_env.exact.given_states import state_probs
 from scc_env.observations.actions import action_mask, read_move
 from scc_env.observations.encodings import Features
+from scc_env.observations.replies import read_reply
 from scc_env.settings import AGENT
 from scc_env.table import Table
-from scc_env.vector import NativeVectorEnv, Seeds, checked_actions
+from scc_env.vector import NativeVectorEnv, Seeds, read_actions
 from scc_training.benchmarking.scramble import Scramble, ScrambledFeatures
 
 
@@ -50,8 +53,13 @@ class TaskEnv(TableEnv):
         self._meter.spend(1, self, action)
         if self._may_err and not self._meter.played_illegal:
             mask = self.action_masks()
-            self._meter.played_illegal = not mask[read_move(action, self._moves)] and mask.sum() > 1
+            move = read_move(read_reply(action, self._moves)[0], self._moves)
+            self._meter.played_illegal = not mask[move] and mask.sum() > 1
         return super().step(action)
+
+    def _state_probs(self, given: Any) -> csr_array:
+        relabel = self._scramble.relabel if self._scramble else None
+        return state_probs(self.table.exact_model, self._plain, given, relabel=relabel)
 
     def _observe(self, dealer: Dealer) -> tuple[Any, Info]:
         """With no dice in the info: they would give a scramble away."""
@@ -81,20 +89,22 @@ class TaskVectorEnv(NativeVectorEnv):
         self.action_space.seed(meter.seed_for(None))
         self.single_action_space.seed(meter.seed_for(None))
 
-    def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Any, Info]:
-        if seed is not None or self._np_random is None:
-            seed = self._meter.seed_for(seed)
-        return super().reset(seed=seed, options=options)
-
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
         # In NEXT_STEP mode, a game that has ended only resets.
         self._meter.spend(self.num_envs - int(np.count_nonzero(self._ended)), self, actions)
         if self._may_err and not self._meter.played_illegal:
             masks = self.action_masks()
-            moves = checked_actions(actions, *masks.shape)
+            moves = read_actions(self, actions, self._ended)[0]
             is_illegal = masks[np.arange(self.num_envs), moves] == 0
             self._meter.played_illegal = (is_illegal & (masks.sum(axis=1) > 1) & ~self._ended).any()
         return super().step(actions)
+
+    def _one_seed(self, seed: Seeds) -> int | None:
+        return self._meter.seed_for(seed) if seed is not None or self._np_random is None else None
+
+    def _state_probs(self, given: Any, games: Bools) -> csr_array:
+        relabel = self._scramble.relabel if self._scramble else None
+        return state_probs(self.table.exact_model, self.encoding, given, games, relabel)
 
     def _observe(self, states: Any) -> Any:
         plain = super()._observe(states)
