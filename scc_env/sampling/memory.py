@@ -20,7 +20,7 @@ CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.l
 
 
 def bytes_each(table: Table, space: Space[Any], native: bool) -> int:
-    """The most bytes that one more game takes, mainly for its observations and their space."""
+    """An upper bound on the bytes that each game adds, mainly for its observations."""
     observation = prod(space.shape or ()) * np.dtype(space.dtype).itemsize
     fields = 8 * len(table.layout.sizes)  # Any encoding is made from these.
     shown = TEXT_BYTES if isinstance(space, Text) else 7 * max(observation, fields)

@@ -1,4 +1,4 @@
-"""`train`, which is all that `scc-train` does."""
+"""The function `train`, which the command `scc-train` calls."""
 
 import os
 import signal
@@ -11,10 +11,10 @@ from typing import Any
 from scc_agents.io.parsing import int_if_whole
 from scc_agents.io.progress import progress_of
 from scc_agents.io.terminal import one_line
-from scc_agents.loading.loading import SOLVED, load_table
-from scc_env import bots
+from scc_agents.loading.loading import load_table
 from scc_env.checks import InputError
 from scc_env.table import Table
+from scc_training.report.entrants import is_built_in
 from scc_training.report.headline import show
 from scc_training.report.writing import write_report
 from scc_training.runs.folders import claim
@@ -63,11 +63,11 @@ def train(
     :param env: an env id, or its short name such as `"match"`; by default the pot
     :param env_kwargs: the env's arguments. An opponent is a policy, or any text that `load`
         takes. `players` may be a range, such as `"2-10"`.
-    :param n_timesteps: rounded up to whole rollouts; with `resume`, so many more
+    :param n_timesteps: rounded up to whole rollouts; with `resume`, the number of further steps
     :param hyperparams: changes to the learner's tuned settings, such as `{"ent_coef": 0.01}`
     :param self_play: train against the learner's own snapshots
     :param seed: 0 by default
-    :param seeds: train so many seeds from `seed` up, side by side
+    :param seeds: train this many seeds from `seed` up, side by side
     :param resume: a run folder to go on from, in a new folder and with its own settings
     :param out: the run folder; by default a new one under `log_folder`, which is `logs`
     :param tensorboard_log: a folder to log each evaluation and each update's diagnostics to
@@ -75,7 +75,7 @@ def train(
     :param report: whether to write the report. `train(resume=folder)` writes one that is missing.
     :param verbose: whether to show progress and the report's summary
     :param command: a command line to record in place of this call. Messages then name flags.
-    :param eval_freq: evaluate after the first update at or past each multiple of so many steps
+    :param eval_freq: evaluate after the first update at or past each multiple of this many steps
     :param callback: is given each evaluation once training has begun, with its `steps`, `value`
         and `regret`. If it returns `False` or raises, the run stops, saved and ready to resume.
     """
@@ -107,6 +107,7 @@ def train(
 
 
 def _carry_out(request: Request, plan: Plan, report: bool, verbose: bool) -> TrainedRun:
+    """Train and write the report. If either is cut short, say how to resume."""
     table = _report_table(plan)
     with listening() as stop:
         folder, jobs = (plan.done, []) if plan.done else claim(request, plan)
@@ -138,6 +139,7 @@ def _train(
     callback: Callable[[Point], object] | None,
     verbose: bool,
 ) -> None:
+    """Run the jobs with a progress display, and pass each evaluation to `callback`."""
     run, units = jobs[0].run, jobs[0].tables[0].variant.units
     start, stopped = run.timesteps, False
     if verbose:
@@ -156,8 +158,7 @@ def _train(
 
 
 def _report(request: Request, plan: Plan, table: Table, folder: Path, verbose: bool) -> None:
-    like_a_bot = str(folder).strip().lower() in (*bots.NAMES, *SOLVED)
-    source = f"{os.curdir}{os.sep}{folder}" if like_a_bot else str(folder)
+    source = f"{os.curdir}{os.sep}{folder}" if is_built_in(str(folder)) else str(folder)
     report = write_report(source, table, folder, seed=plan.runs[0].seed, command=request.typed())
     if verbose:
         show(report, folder)

@@ -1,6 +1,6 @@
 """Reading a saved model without running any of it.
 
-We read only the readable accounts in a zip's `data`, and take the weights through
+Only the JSON in a zip's `data` is read, and never its pickles. The weights go through
 `torch.load(weights_only=True)`.
 """
 
@@ -31,7 +31,7 @@ from scc_env.checks import InputError
 FORMAT = 1  # of run folders, Q tables and reports
 Q_TABLE = "q_table.npz"
 MAX_BYTES = 2**30
-SAFE_TORCH = "2.10"  # the first whose `weights_only` has no known way round it
+SAFE_TORCH = "2.10"  # the first release whose `weights_only` has no known way to run code
 
 _PICKLE = (
     "it is a pickle, and opening one runs code. If it is yours, open it in a file such as "
@@ -49,6 +49,7 @@ _THERMOMETER = "scc_agents.features.ThermometerExtractor"
 
 
 def require_format(document: Any, source: object) -> None:
+    """Raise an `InputError` unless a JSON document is of a format that this version reads."""
     found = document.get("format") if isinstance(document, dict) else None
     if isinstance(found, int) and found > FORMAT:
         raise InputError(
@@ -60,6 +61,7 @@ def require_format(document: Any, source: object) -> None:
 
 
 def read_members(path: Path) -> dict[str, bytes]:
+    """Unpack a model's zip into memory, as the contents of its files by name."""
     try:
         with zipfile.ZipFile(path) as archive:
             # The weights are zips too, so a file that was cut short can pass for one of them.
@@ -77,7 +79,10 @@ def read_members(path: Path) -> dict[str, bytes]:
 
 
 def _unnested(archive: zipfile.ZipFile) -> dict[str, str]:
-    """Members by their first names. Zipped anew, they lie in a folder, among macOS's own files."""
+    """Map each member's original name to its name in the zip.
+
+    A model that was unpacked and zipped again has them in a folder, beside macOS's hidden files.
+    """
     names = [
         name
         for name in archive.namelist()
@@ -89,7 +94,7 @@ def _unnested(archive: zipfile.ZipFile) -> dict[str, str]:
 
 
 def read_model(path: Path, only_ours: bool = True) -> LearnedPolicy:
-    """Without `only_ours`, its observations may be those of any wrapper."""
+    """Read a network or a Q table. With `only_ours`, refuse one that was trained in wrappers."""
     try:
         members = read_members(path)
         if "data.pkl" in {Path(name).name for name in members}:  # as torch.save writes
@@ -107,7 +112,7 @@ def read_model(path: Path, only_ours: bool = True) -> LearnedPolicy:
 
 
 def read_array(path: Path) -> NDArray[Any]:
-    """A table of actions or of Q values, as `numpy.save` writes it."""
+    """Read a table of actions or of Q values, as `numpy.save` writes it."""
     try:
         with path.open("rb") as file:
             holds_objects = b"'|O'" in file.readline(10_000)  # The header names its dtype.
@@ -130,7 +135,7 @@ def _q_table(path: Path, data: Any, members: dict[str, bytes]) -> QTable:
     arrays = np.load(io.BytesIO(members[Q_TABLE]), allow_pickle=False)
     keys, values = arrays["keys"], arrays["values"]
     table = QTable(str(path), MultiDiscrete(data["nvec"]), keys, values)
-    # Each of these would otherwise be evaluated, and wrongly.
+    # A table with either of these faults would be evaluated without an error, but wrongly.
     if keys.ndim != 1 or keys.dtype.kind not in "iu" or (keys[1:] <= keys[:-1]).any():
         raise InputError(f"the keys in its {Q_TABLE} are not whole numbers in rising order")
     if values.shape != (len(keys), table.layout.moves) or not np.isfinite(values).all():
@@ -175,5 +180,5 @@ def _network(path: Path, data: Any, members: dict[str, bytes], only_ours: bool) 
         weights = torch.load(io.BytesIO(members["policy.pth"]), "cpu", weights_only=True)
     except (pickle.UnpicklingError, RuntimeError, EOFError) as error:
         raise InputError("policy.pth is damaged, or holds more than weights") from error
-    network = network_from(weights, str(path), space, activation, extractor == _THERMOMETER, moves)
+    network = network_from(weights, str(path), space, moves, activation, extractor == _THERMOMETER)
     return replace(network, masked=module == _MASKABLE, normalised=is_normalised(path, data, space))

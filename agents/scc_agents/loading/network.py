@@ -29,7 +29,7 @@ Layer = tuple[torch.Tensor, torch.Tensor]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Network(LearnedPolicy):
-    """It plays greedily, as `predict(deterministic=True)` does. See `sampled` for the other way."""
+    """A saved MLP that plays greedily, as `predict(deterministic=True)` does. See `sampled`."""
 
     layers: tuple[Layer, ...]
     activation: str
@@ -50,7 +50,7 @@ class Network(LearnedPolicy):
 
     @property
     def sampled(self) -> "Network | None":
-        """The same network drawing its actions, as in training. A Q-network cannot."""
+        """The same network sampling its actions, as in training. None for a Q-network."""
         return replace(self, greedy=False) if self.is_actor else None
 
     def answer(self, observations: Any, action_masks: Bools) -> Floats:
@@ -82,25 +82,25 @@ class Network(LearnedPolicy):
             return observations.float().flatten(start_dim=1)
         sizes = self.observation_space.nvec
         if self.thermometer:
-            weights, offsets = map(torch.from_numpy, thermometer(layout_of(tuple(map(int, sizes)))))
+            weights, offsets = map(torch.from_numpy, _thermometer(self.observation_space))
             return torch.addmm(offsets, observations.float(), weights).clamp(0, 1)
         columns = observations + torch.from_numpy(np.cumsum(sizes) - sizes)
         return torch.zeros(len(observations), int(sizes.sum())).scatter_(1, columns, 1.0)
+
+
+def _thermometer(space: MultiDiscrete) -> tuple[Floats, Floats]:
+    return thermometer(layout_of(tuple(space.nvec.tolist())))
 
 
 def network_from(
     weights: Mapping[str, torch.Tensor],
     name: str,
     space: Any,
+    moves: int,
     activation: str | None,
     uses_thermometer: bool,
-    moves: int | None = None,
 ) -> Network:
-    """Copy the layers that choose actions out of an SB3 policy's state dict.
-
-    `moves` is needed unless the space is that of a table's fields.
-    """
-    moves = moves or layout_of(tuple(space.nvec.tolist())).moves
+    """Copy the layers that choose actions out of an SB3 policy's state dict."""
     is_actor = "action_net.weight" in weights
     stack = _ACTOR if is_actor else _CRITIC
     names = [match[1] for key in weights if (match := re.fullmatch(rf"({stack})\.weight", key))]
@@ -111,11 +111,7 @@ def network_from(
     if names and names[0].startswith("quantile") and not len(layers[-1][1]) % moves:
         weight, bias = layers[-1]  # an action's value is the mean of its quantiles
         layers[-1] = weight.view(-1, moves, weight.shape[1]).mean(0), bias.view(-1, moves).mean(0)
-    inputs = (
-        len(thermometer(layout_of(tuple(space.nvec.tolist())))[1])
-        if uses_thermometer
-        else flatdim(space)
-    )
+    inputs = len(_thermometer(space)[1]) if uses_thermometer else flatdim(space)
     takes = [weight.shape[1] for weight, _ in layers]
     gives = [weight.shape[0] for weight, _ in layers]
     if [inputs, *gives] != [*takes, moves]:

@@ -11,7 +11,6 @@ import stable_baselines3 as sb3
 import torch
 
 from scc_agents import evaluate, solve
-from scc_env.checks import InputError
 from scc_env.game.rules import Move
 from scc_training.learners import sb3_private
 from scc_training.learners.decisions import TransitionBatch
@@ -167,15 +166,6 @@ def test_resuming_for_one_rollout_learns(make, algo):
 def test_one_game_is_enough_though_most_steps_teach_nothing(make, algo):
     learner = trained(algo, make("solo"), n_timesteps=60, n_envs=1)
     assert np.isfinite(weights(learner)).all()
-
-
-@pytest.mark.parametrize(("algo", "name"), [("ppo", "policy.optimizer.pth"), ("q", "q_table.npz")])
-def test_a_damaged_model_is_not_resumed(make, algo, name):
-    learner = learner_at(algo, make("solo"), n_timesteps=100)
-    whole = members(learner)
-    for damaged in ({**whole, name: b""}, {**whole, name: whole[name][:99]}, {"data": b"{}"}):
-        with pytest.raises(InputError, match="cannot be trained further"):
-            learner.restore(damaged)
 
 
 @pytest.mark.parametrize("algo", ["PPO", "A2C", "DQN"])

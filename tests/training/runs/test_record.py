@@ -1,5 +1,6 @@
 """run.json: old ones open, and damaged ones say what is wrong."""
 
+import io
 import json
 import shutil
 import zipfile
@@ -7,6 +8,7 @@ from functools import reduce
 from operator import getitem
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from scc_agents.loading.archive import read_members
@@ -71,10 +73,27 @@ def test_resuming_a_damaged_record_says_what_is_wrong(command, keys, value, reas
     assert command(main, "-i", ".").refused("run.json is damaged", reason, "model.zip")
 
 
-def test_a_model_that_can_be_evaluated_but_not_resumed_is_named(command):
+@pytest.mark.parametrize("length", [0, 99, None])
+def test_a_model_that_can_be_evaluated_but_not_resumed_is_named(command, length):
     shutil.copytree(FORMAT_1 / "ppo", "run")
-    members = read_members(Path("run/model.zip")) | {"policy.optimizer.pth": b""}
+    members = read_members(Path("run/model.zip"))
+    optimiser = members.pop("policy.optimizer.pth")
+    if length is not None:
+        members["policy.optimizer.pth"] = optimiser[:length]
+    write_model(members)
+    assert command(main, "-i", "run", "-n", 1024).refused("cannot resume run: ")
+
+
+def test_a_q_table_without_its_visit_counts_is_not_resumed(command):
+    shutil.copytree(FORMAT_1 / "q", "run")
+    members = read_members(Path("run/model.zip"))
+    arrays, table = np.load(io.BytesIO(members["q_table.npz"])), io.BytesIO()
+    np.savez(table, keys=arrays["keys"], values=arrays["values"])
+    write_model(members | {"q_table.npz": table.getvalue()})
+    assert command(main, "-i", "run", "-n", 1024).refused("cannot resume run: ")
+
+
+def write_model(members):
     with zipfile.ZipFile("run/model.zip", "w") as archive:
         for name, content in members.items():
             archive.writestr(name, content)
-    assert command(main, "-i", "run", "-n", 1024).refused("cannot resume run: ")

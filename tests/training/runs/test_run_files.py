@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from scc_agents.io.output import numbered_folder, write_atomically
 from scc_training import train
 from scc_training.commands import evaluate
 from scc_training.commands.train import main
-from scc_training.runs import run_files
+from scc_training.runs.folders import claim_folder
 from scc_training.runs.record import Run
 
 FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format_1"
@@ -80,7 +81,7 @@ def test_out_refuses_a_folder_that_holds_a_run(command):
 def test_runs_started_together_never_share_a_folder(tmp_path):
     def claim(number):
         try:
-            run_files.claim_for_run(tmp_path / "out", {"number": number})
+            claim_folder(tmp_path / "out", {"number": number}, ExitStack())
         except ValueError:
             return False
         return True

@@ -19,6 +19,8 @@ OUR_BUG = 70
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser with `--version` and `--traceback`, whose errors are `InputError`s."""
+
     def __init__(self, prog: str, description: str | None, examples: str = "") -> None:
         super().__init__(
             prog,
@@ -50,12 +52,12 @@ class Parser(argparse.ArgumentParser):
                 self._say(f"error: {error}")
                 return BAD_INPUT
             except ModuleNotFoundError:
-                raise  # the light install lacks it, which the command's entry point explains
+                raise  # The entry point in start.py names the package to install.
             except KeyboardInterrupt:
                 return INTERRUPTED
             except Exception:
                 traceback.print_exc()
-                self._say("this is a bug in scc-env, and no mistake of yours")
+                self._say("this is a bug in scc-env, and not a mistake of yours")
                 return OUR_BUG
 
     def _say(self, message: str) -> None:
@@ -78,7 +80,7 @@ def _warn_of_repeat(name: str, earlier: object, later: object) -> None:
 
 
 def pairs(flag: str, items: Sequence[str] | None) -> dict[str, Any]:
-    """Words of the form name:value, each value read as a literal."""
+    """Read words of the form name:value into a dict, with each value as a Python literal."""
     found: dict[str, Any] = {}
     for item in items or ():
         name, colon, text = item.partition(":")

@@ -1,4 +1,4 @@
-"""Where the installed commands begin.
+"""The entry points of the installed commands.
 
 Importing a command takes about a second. Ctrl-C in that time ends the process on the spot, where
 Python would print a traceback from deep inside NumPy. So this module imports nothing heavy.
@@ -7,44 +7,39 @@ Python would print a traceback from deep inside NumPy. So this module imports no
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 
-def _command(name: str) -> Callable[..., int]:
-    def main(*args: Any, **kwargs: Any) -> int:
-        try:
-            return load_and_run(*args, **kwargs)
-        except ModuleNotFoundError as error:
-            if (package := str(error.name).partition(".")[0]).startswith("scc_"):
-                raise
-            print(
-                f"scc-{name}: error: this needs {package}, which is not "
-                "installed: install scc-env again, without --no-deps",
-                file=sys.stderr,
-            )
-            return 2
-
-    def load_and_run(*args: Any, **kwargs: Any) -> int:
-        ours = threading.current_thread() is threading.main_thread()
-        ours = ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-        if ours:
-            signal.signal(signal.SIGINT, signal.SIG_DFL)
-        try:
-            run: Callable[..., int] = import_module(f"{__package__}.{name}").main
-        finally:
-            if ours:
-                signal.signal(signal.SIGINT, signal.default_int_handler)
-        return run(*args, **kwargs)
-
-    return main
+def _import_command(name: str) -> Any:
+    """Import a command's module, while Ctrl-C kills the process silently."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        return import_module(f"{__package__}.{name}")
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        return import_module(f"{__package__}.{name}")
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-advise = _command("advise")
-benchmark = _command("benchmark")
-checkup = _command("checkup")
-evaluate = _command("evaluate")
-play = _command("play")
-simulate = _command("simulate")
-train = _command("train")
+def _run(name: str, *args: Any, **kwargs: Any) -> int:
+    """Run a command and return its exit code. A package that is missing is named in one line."""
+    try:
+        return int(_import_command(name).main(*args, **kwargs))
+    except ModuleNotFoundError as error:
+        if (package := str(error.name).partition(".")[0]).startswith("scc_"):
+            raise
+        lack = f"this needs {package}, which is not installed"
+        print(f"scc-{name}: error: {lack}: reinstall scc-env without --no-deps", file=sys.stderr)
+        return 2
+
+
+advise = partial(_run, "advise")
+benchmark = partial(_run, "benchmark")
+checkup = partial(_run, "checkup")
+evaluate = partial(_run, "evaluate")
+play = partial(_run, "play")
+simulate = partial(_run, "simulate")
+train = partial(_run, "train")

@@ -1,4 +1,4 @@
-"""Standard streams that cannot end a command: not closed, not full, not ASCII."""
+"""Keeping a command running when its standard streams are closed, full, or take only ASCII."""
 
 import io
 import os
@@ -30,7 +30,7 @@ class Outlet:
             self.stream.flush()
 
     def finish(self) -> None:
-        """Raise if output was lost. A reader such as `head` may leave when it likes."""
+        """Raise if output was lost, unless its reader closed the pipe, as `head` does."""
         self.flush()
         if self.failure and not isinstance(self.failure, BrokenPipeError):
             raise OSError(f"cannot write to standard output ({self.failure.strerror})")
@@ -53,8 +53,8 @@ def _to_nowhere(stream: TextIO) -> None:
 
 @contextmanager
 def guarded() -> Iterator[Outlet]:
-    """Let the work go on whatever becomes of its output. Gives the outlet of standard output."""
-    # In this order, so that each gets its own descriptor back before some model file takes it.
+    """Wrap standard output and standard error in `Outlet`s, and yield that of standard output."""
+    # Reopen closed streams in this order, so that each gets its usual file descriptor back.
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115

@@ -16,6 +16,10 @@ EXAMPLES = """\
   scc-train --algo q --players 2        tabular Q-learning, head to head
   scc-train --players 2-10 --seeds 5    five models, each for nine table sizes
   scc-train -i logs/ppo/ShipCaptainCrew-v0_1    resume a run"""
+PASSED_ON = (  # the flags that `train` takes as they are
+    *("env", "n_timesteps", "self_play", "seed", "seeds", "resume", "out", "log_folder"),
+    *("tensorboard_log", "device", "command", "eval_freq"),
+)
 
 
 def main(argv: Sequence[str] | None = None, algo: str = "ppo") -> int:
@@ -29,7 +33,7 @@ def main(argv: Sequence[str] | None = None, algo: str = "ppo") -> int:
     add("--self-play", action="store_true", help="train against the learner's own snapshots")
     add("--seed", type=literal, metavar="N", help="default: 0")
     add("--seeds", type=literal, metavar="N", help="train N seeds in parallel, from --seed up")
-    add("-i", "--trained-agent", metavar="RUN", help="resume this run, in a new folder")
+    add("-i", "--trained-agent", dest="resume", metavar="RUN", help="resume RUN, in a new folder")
     add("-f", "--log-folder", metavar="DIR", help="default: logs")
     add("--out", metavar="DIR", help="the run folder itself")
     add("-tb", "--tensorboard-log", metavar="DIR", help="log evaluations and updates there")
@@ -41,22 +45,11 @@ def main(argv: Sequence[str] | None = None, algo: str = "ppo") -> int:
 
 
 def _train(args: argparse.Namespace) -> int:
-    usual = args.usual_algo if args.trained_agent is None else None
+    usual = args.usual_algo if args.resume is None else None
     train(
         usual if args.algo is None else args.algo,
-        args.env,
         env_kwargs=table_settings(args),
-        n_timesteps=args.n_timesteps,
         hyperparams=cli.pairs("--hyperparams", args.hyperparams),
-        self_play=args.self_play,
-        seed=args.seed,
-        seeds=args.seeds,
-        resume=args.trained_agent,
-        out=args.out,
-        log_folder=args.log_folder,
-        tensorboard_log=args.tensorboard_log,
-        device=args.device,
-        command=args.command,
-        eval_freq=args.eval_freq,
+        **{name: getattr(args, name) for name in PASSED_ON},
     )
     return 0

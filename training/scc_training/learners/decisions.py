@@ -1,4 +1,4 @@
-"""The envs as a learner meets them: one decision after another, with forced throws played for it.
+"""A view of the envs in which each step is a decision, and forced throws are played automatically.
 
 About three steps in four have one legal action, and nothing to teach a policy. Every env still
 takes every step, but the learner is asked only where the action mask allows more. The steps from
@@ -45,13 +45,13 @@ def concatenate(batches: Sequence[TransitionBatch]) -> TransitionBatch:
 
 
 class DecisionEnv:
-    """Read `pending`, and `step` with an action for each of its rows."""
+    """`pending` holds the decisions that are due, and `step` takes an action for each of them."""
 
     def __init__(self, envs: EnvGroup, gamma: float, seed: int) -> None:
         self._envs = envs
         self._gamma = gamma
         observations, masks = envs.reset(seed)
-        # By env: its latest decision, and what has come of that so far.
+        # For each env: its latest decision, and the reward and the discount since then.
         self._open = np.zeros(envs.num_envs, dtype=bool)
         self._observations = pack(observations, envs.observation_space).copy()
         self._actions = np.zeros(envs.num_envs, dtype=np.int64)

@@ -30,23 +30,23 @@ from scc_training.learners.packing import can_pack
 
 FEWEST_ROLLOUTS = 50
 SMALLEST_BATCH = 64
-LONGEST = 3  # a table's default run, in runs at a pot
-STEPS_WITHOUT_MODEL = 20_000_000  # such a table is slower to step, and would swell a Q table
+LONGEST = 3  # No table's default run is more than this many times as long as a pot's.
+STEPS_WITHOUT_MODEL = 20_000_000  # where there is no exact model, and so steps are slower
 STEPS_IN_SINGLE_ENVS = 1_000_000  # against an opponent that must be asked move by move
 
 
 def planned(
     algo: str, given: dict[str, Any], tables: Sequence[Table], seeds: int = 1
 ) -> Hyperparams:
-    """The given settings, checked, and tuned ones for the rest.
+    """Check the given settings, and choose the others to suit the tables and the run's length.
 
-    Raises `InputError` if they cannot work, or if so many seeds would not fit in memory.
+    Raises `InputError` if they cannot work, or if this many seeds would not fit in memory.
     """
     if tables[0].variant.truncation:
-        # They learn no values for forced throws, and so cannot bootstrap a truncation.
+        # The learners learn no values for forced throws, and so cannot bootstrap a truncation.
         raise InputError(
-            f"{tables[0].variant.env_id} cuts episodes short, which these learners do not take: "
-            "it is for checking a learner of your own"
+            f"{tables[0].variant.env_id} cuts episodes short, which the built-in learners cannot "
+            "handle: it is for checking a learner of your own"
         )
     usual = ALGORITHMS[algo]()
     if isinstance(usual, NetworkHyperparams):
@@ -69,17 +69,18 @@ def planned(
 
 
 def _usual_steps(usual: Hyperparams, tables: Sequence[Table]) -> int:
+    """Choose the default length of a run at these tables."""
     if not all(map(can_sample, tables)):
         return STEPS_IN_SINGLE_ENVS
     if not all(table.is_exact for table in tables):
         return STEPS_WITHOUT_MODEL
-    # Where many rounds decide one reward, each choice moves it less, and takes longer to tell.
+    # Where many rounds decide one reward, each choice affects it less, and needs more samples.
     rounds = max(t.variant.usual_rounds(t) if t.variant.judged_whole else 1 for t in tables)
     return usual.n_timesteps * min(math.ceil(math.sqrt(rounds)), LONGEST)
 
 
 def _fitting_envs(chosen: Hyperparams, usual: Hyperparams) -> int:
-    """A run of a quarter the length makes half the updates, each from half the envs."""
+    """Choose n_envs: a power of two that grows with the square root of the run's length."""
     balanced = usual.n_envs * math.sqrt(chosen.n_timesteps / usual.n_timesteps)
     most = chosen.n_timesteps / (FEWEST_ROLLOUTS * chosen.rollout / chosen.n_envs)
     return 1 << max(int(min(balanced, most, 2 * usual.n_envs)).bit_length() - 1, 0)
@@ -99,7 +100,7 @@ def _require_consistent(chosen: Hyperparams, tables: Sequence[Table]) -> None:
 
 
 def _require_room(chosen: Hyperparams, table: Table, together: int) -> None:
-    """`together` is the number of such runs that train at once."""
+    """Refuse a model that is too large, or `together` runs at once that may not fit in memory."""
     size = saved_bytes(chosen, table.layout) if isinstance(chosen, NetworkHyperparams) else 0
     if size > MAX_BYTES:
         raise InputError(

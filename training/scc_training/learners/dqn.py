@@ -36,7 +36,7 @@ class _InUnits(torch.nn.Module):
 
 
 class ReplayBuffer:
-    """What `train` reads of the library's buffer: the latest transitions, with discounts."""
+    """The latest transitions and their discounts, sampled in the form that `DQN.train` takes."""
 
     def __init__(self, size: int, generator: np.random.Generator, device: torch.device) -> None:
         self.added = 0
@@ -92,7 +92,7 @@ class DQNLearner(SB3Learner):
 
     @torch.no_grad()
     def act(self, observations: Ints, epsilon: float) -> Ints:
-        """Epsilon-greedy actions."""
+        """Choose epsilon-greedy actions for packed observations."""
         greedy = self.model.q_net(observations).cpu().numpy().argmax(axis=1)
         exploring = self.generator.random(len(greedy)) < epsilon
         uniform = self.generator.integers(self.envs.n_actions, size=len(greedy))

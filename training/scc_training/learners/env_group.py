@@ -20,7 +20,7 @@ class StepBatch(NamedTuple):
 
 
 class EnvGroup:
-    """Each member resets in the same step, never truncates, and gives fields and `action_mask`."""
+    """Its vector envs must reset in the same step, never truncate, and observe fields."""
 
     def __init__(self, members: Sequence[Any]) -> None:
         edges = [0, *accumulate(env.num_envs for env in members)]
@@ -32,13 +32,13 @@ class EnvGroup:
 
     @classmethod
     def at(cls, tables: Sequence[Table], num_envs: int) -> "EnvGroup":
-        """`num_envs` in all, shared evenly among the tables."""
+        """Make `num_envs` envs in all, shared evenly among the tables."""
         counts = np.diff(np.linspace(0, num_envs, len(tables) + 1).astype(int)).tolist()
         pairs = zip(tables, counts, strict=True)
         return cls([vector_env(table, count, AutoresetMode.SAME_STEP) for table, count in pairs])
 
     def reset(self, seed: int) -> tuple[Ints, Ints]:
-        """The first observations and their masks."""
+        """Start every game, and return the first observations and their action masks."""
         pairs = zip(self._members, derive_seeds(seed, len(self._members)), strict=True)
         starts = [env.reset(seed=each) for env, each in pairs]
         observations, masks = _stacked([(obs, info["action_mask"]) for obs, info in starts])
@@ -52,7 +52,7 @@ class EnvGroup:
         return StepBatch(*_stacked(steps))
 
     def move_to(self, tables: Sequence[Table]) -> None:
-        """Go on against other opponents."""
+        """Continue the games against the opponents of these tables."""
         for env, table in zip(self._members, tables, strict=True):
             env.move_to(table)
 

@@ -1,4 +1,4 @@
-"""What every learner offers, and making the one that some hyperparameters are for."""
+"""The interface of a learner, and making the learner that some hyperparameters are for."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -13,19 +13,19 @@ class Learner(Protocol):
     def steps(self) -> int: ...
 
     def learn(self, until: int, keep_going: Callable[[], bool]) -> None:
-        """Train up to step `until`, asking between updates whether to go on."""
+        """Train up to step `until`, or until `keep_going` returns False between two updates."""
 
     def diagnostics(self) -> dict[str, float]:
-        """Of the update since the last call, by Stable-Baselines3's names: `train/approx_kl`..."""
+        """Figures of the latest update, by Stable-Baselines3's names, such as `train/loss`."""
 
     def policy(self) -> LearnedPolicy:
-        """A snapshot, which later training leaves as it is."""
+        """A snapshot of the greedy policy, which later training leaves as it is."""
 
     def save(self) -> bytes:
         """The contents of a model.zip."""
 
     def restore(self, members: dict[str, bytes]) -> None:
-        """Go on from the unpacked contents of a model.zip."""
+        """Load the training state from the unpacked contents of a model.zip."""
 
 
 def make_learner(settings: Hyperparams, envs: EnvGroup, seed: int, device: str) -> Learner:

@@ -14,13 +14,13 @@ SHARE_OF_CHOICES = 0.5  # of the steps, at most: it is about 0.25 with three thr
 
 
 def saved_bytes(settings: NetworkHyperparams, layout: Layout) -> int:
-    """The weights and Adam's two moments: of actor and critic, or of Q with a bare target."""
+    """The size of a saved model: two networks, and Adam's two moments for each that is trained."""
     weights = sum((a + 1) * b for a, b in pairwise(_widths(settings, layout)))
     return FLOAT * weights * (4 if isinstance(settings, DQN) else 6)
 
 
 def needed_bytes(settings: Hyperparams, table: Table) -> dict[str, float]:
-    """A rough upper bound, split by the settings that each part grows with."""
+    """A rough upper bound on a run's memory, split by the settings that each part grows with."""
     layout = table.layout
     transition = INTEGER * (2 * len(layout.sizes) + 4)
     game = bytes_each(table, layout.space(), can_sample(table)) + transition

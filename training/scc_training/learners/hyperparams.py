@@ -15,6 +15,7 @@ MANY = 1_000_000
 
 
 def within(default: float, low: float, high: float) -> Any:
+    """A dataclass field with a default and an allowed range."""
     return field(default=default, metadata={"range": (low, high)})
 
 
@@ -44,7 +45,7 @@ class QLearning(Hyperparams):
 
 @dataclass(frozen=True)
 class NetworkHyperparams(Hyperparams):
-    learning_rate: float = within(3e-3, 1e-9, 1)  # it falls in a line to the final rate
+    learning_rate: float = within(3e-3, 1e-9, 1)  # It falls linearly to the final rate.
     final_learning_rate: float = within(0.0, 0, 1)
     max_grad_norm: float = within(0.5, 1e-9, MANY)
     net_arch: tuple[int, ...] = (64, 64)
@@ -55,8 +56,8 @@ class NetworkHyperparams(Hyperparams):
 class ActorCritic(NetworkHyperparams):
     n_steps: int = within(8, 1, MANY)
     gae_lambda: float = within(0.0, 0, 1)
-    # High at first, so that close choices are both still tried. It falls in a line to the final
-    # one, so that a move is valued by good play after it.
+    # The entropy bonus starts high, so that both actions of a close decision are tried. It falls
+    # linearly to its final value, so that in the end each move is valued under good play.
     ent_coef: float = within(0.2, 0, 10)
     final_ent_coef: float = within(0.03, 0, 10)
     vf_coef: float = within(0.5, 0, 100)

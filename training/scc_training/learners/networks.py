@@ -28,7 +28,7 @@ def distinct_features(network: BaseModel, packed: Any) -> tuple[Tensor, Tensor]:
 
 class ActorCriticNetworks(ActorCriticPolicy):
     def log_probs(self, obs: Ints) -> tuple[Tensor, Tensor]:
-        """(actions, distinct observations), and each observation's column."""
+        """Log-probabilities (actions, distinct observations), and each observation's column."""
         features, rows = distinct_features(self, obs)
         return self._log_probs(features), rows
 
@@ -47,7 +47,7 @@ class ActorCriticNetworks(ActorCriticPolicy):
         )
 
     def _log_probs(self, features: Tensor) -> Tensor:
-        """(actions, observations), since torch is slow along a short last axis."""
+        """Log-probabilities as (actions, observations): torch is slow along a short last axis."""
         logits: Tensor = self.action_net(self.mlp_extractor.forward_actor(features))
         return logits.T.contiguous().log_softmax(dim=0)
 

@@ -16,7 +16,7 @@ def can_pack(space: MultiDiscrete) -> bool:
 
 
 def pack(observations: Ints, space: MultiDiscrete) -> Ints:
-    """As `numpy.ravel_multi_index` numbers them, or as they are if there are too many to number."""
+    """Number observations as `np.ravel_multi_index` does. If int64 is too small, keep them."""
     if not can_pack(space):
         return observations
     return np.asarray(observations @ (space.nvec.prod() // space.nvec.cumprod()))

@@ -60,7 +60,7 @@ class ActorCriticLearner(SB3Learner):
             advantages = gae(td_errors, steps, settings.gae_lambda, self.envs.num_envs)
             returns = values + advantages
 
-            # 3. Update. The entropy bonus falls in a line over the run, as the learning rate does.
+            # 3. Update. The entropy bonus falls linearly over the run, as the learning rate does.
             first, final = settings.ent_coef, settings.final_ent_coef
             self.model.ent_coef = final + (first - final) * progress_remaining
             self.model.rollout_buffer = RolloutBuffer(
@@ -114,7 +114,7 @@ def gae(
 
 @dataclass(frozen=True)
 class RolloutBuffer:
-    """What `train` reads of the library's buffer, for a number of transitions that varies."""
+    """A rollout of any number of transitions, in the form that `PPO.train` takes."""
 
     observations: Ints
     actions: Ints
@@ -126,7 +126,7 @@ class RolloutBuffer:
     device: torch.device
 
     def get(self, batch_size: int | None = None) -> Iterator[RolloutBufferSamples]:
-        """Shuffled minibatches of equal size, since a small last one would be a step of noise."""
+        """Yield shuffled minibatches of equal size, since a small last one would be noisy."""
         count = len(self.actions)
         batches = max(min(round(count / (batch_size or count)), count // FEWEST_TRANSITIONS), 1)
         columns = self.observations, self.actions, self.values, self.log_probs

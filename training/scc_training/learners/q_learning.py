@@ -20,13 +20,12 @@ import numpy as np
 from scc_agents.loading.archive import FORMAT, Q_TABLE
 from scc_agents.loading.learned import QTable
 from scc_env.arrays import Floats, Ints
-from scc_env.checks import InputError
 from scc_training.learners.decisions import DecisionEnv, Decisions
 from scc_training.learners.env_group import EnvGroup
 from scc_training.learners.hyperparams import QLearning
 from scc_training.learners.packing import deduplicate
 
-ILLEGAL = np.finfo(np.float64).min  # the estimate for such an action, so that it is never the best
+ILLEGAL = np.finfo(np.float64).min  # the value of an illegal action, so that it is never the best
 
 
 class QLearner:
@@ -63,13 +62,13 @@ class QLearner:
             self.steps += self.envs.num_envs
 
     def explore(self, greedy: Ints, masks: Ints) -> Ints:
-        """Epsilon-greedy: the action that looks best, or now and then any legal one."""
+        """Choose epsilon-greedy actions: with probability epsilon, a random legal one."""
         exploring = self.generator.random(len(greedy)) < self.settings.epsilon
         uniform = (masks * self.generator.random(masks.shape)).argmax(axis=1)
         return np.where(exploring, uniform, greedy)
 
     def update(self, states: Ints, actions: Ints, targets: Floats) -> None:
-        """Envs that took the same action in the same state update it together, by their mean."""
+        """Move each Q(s, a) towards the mean TD target of the envs that took a in s."""
         cells, env_cell, count = np.unique(
             self.envs.n_actions * states + actions, return_inverse=True, return_counts=True
         )
@@ -80,7 +79,7 @@ class QLearner:
         values[cells] += step_size * (mean_target - values[cells])
 
     def look_up(self, packed: Ints) -> Ints:
-        """The row of each packed observation. One that is new gets a row of zeros."""
+        """Find the row of each packed observation. A new observation gets a row of zeros."""
         keys, env_key = deduplicate(packed)
         rows = [self.rows.setdefault(key, len(self.rows)) for key in keys.tolist()]
         if len(self.rows) > len(self.values):
@@ -105,17 +104,12 @@ class QLearner:
         return zipped.getvalue()
 
     def restore(self, members: dict[str, bytes]) -> None:
-        try:
-            arrays = np.load(io.BytesIO(members[Q_TABLE]), allow_pickle=False)
-            self.rows = {key: row for row, key in enumerate(arrays["keys"].tolist())}
-            shape = len(self.rows), self.envs.n_actions
-            self.values = arrays["values"].reshape(shape).astype(np.float64)
-            self.visits = arrays["lessons"].reshape(shape).astype(np.int64)
-            self.steps = int(json.loads(members["data"])["num_timesteps"])
-        except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile) as error:
-            raise InputError(
-                "the model cannot be trained further: its Q table is missing or damaged"
-            ) from error
+        arrays = np.load(io.BytesIO(members[Q_TABLE]), allow_pickle=False)
+        self.rows = {key: row for row, key in enumerate(arrays["keys"].tolist())}
+        shape = len(self.rows), self.envs.n_actions
+        self.values = arrays["values"].reshape(shape).astype(np.float64)
+        self.visits = arrays["lessons"].reshape(shape).astype(np.int64)
+        self.steps = int(json.loads(members["data"])["num_timesteps"])
 
     def _arrays(self) -> dict[str, Any]:
         keys = np.array(list(self.rows), dtype=np.int64)

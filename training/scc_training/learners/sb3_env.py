@@ -19,7 +19,7 @@ Info = dict[str, Any]
 
 
 class SB3VecEnv(VecEnv):
-    """See `make_sb3_vec_env`. `single` makes one env like those of `games`."""
+    """Adapts the vector env `games`. `single` makes one such env, for reset options."""
 
     def __init__(self, games: Any, single: Callable[[], gymnasium.Env[Any, Any]]) -> None:
         self.envs = [games]  # where `table_of` and `RegretCallback` find the table
@@ -46,7 +46,7 @@ class SB3VecEnv(VecEnv):
         return observations
 
     def _reset_one_by_one(self) -> Any:
-        """Only single envs throw dice that can be scripted, so they play until the next reset."""
+        """Switch to single envs until the next reset, since only their dice can be scripted."""
         games = SyncVectorEnv(
             [self._single] * self.num_envs, autoreset_mode=AutoresetMode.SAME_STEP
         )
@@ -112,7 +112,7 @@ class SB3VecEnv(VecEnv):
 def make_sb3_vec_env(
     env_id: str, n_envs: int = 1, seed: int | None = None, **kwargs: Any
 ) -> VecEnv:
-    """`n_envs` games for Stable-Baselines3. `kwargs` are the environment's own arguments.
+    """Make `n_envs` games for Stable-Baselines3. `kwargs` are the environment's own arguments.
 
     Each info has `action_mask`, for the observation that comes with it. Where a game has ended, it
     also has `episode`, as under `Monitor`, `terminal_observation` and `TimeLimit.truncated`.

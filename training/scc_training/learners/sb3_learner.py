@@ -1,4 +1,4 @@
-"""What Stable-Baselines3's PPO, A2C and DQN have in common here.
+"""The base class of the learners that use Stable-Baselines3: PPO, A2C and DQN.
 
 The networks, the update (`train`) and the saved file are the library's. We collect transitions,
 since its own loop wants an action in every env at every step, and most throws are forced.
@@ -7,7 +7,6 @@ since its own loop wants an action in every env at every step, and most throws a
 import io
 import json
 import math
-import pickle
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
@@ -38,7 +37,7 @@ class SB3Learner:
         **extras: Any,
     ) -> None:
         """`networks` stands in for the library's `MlpPolicy`. `extras` go to its algorithm."""
-        torch.set_num_threads(1)  # for a network this small more are slower, and less repeatable
+        torch.set_num_threads(1)  # More threads are slower for small networks, and repeat less.
         self.settings = settings
         self.envs = envs
         self.generator = np.random.default_rng(seed)
@@ -50,7 +49,7 @@ class SB3Learner:
             "net_arch": list(options.pop("net_arch")),
             "activation_fn": getattr(torch.nn, options.pop("activation_fn")),
             "features_extractor_class": ThermometerExtractor,
-            # A run makes about a thousand updates, too few for Adam's usual memory.
+            # A run makes about a thousand updates, too few for Adam's usual beta2 of 0.999.
             "optimizer_kwargs": {"betas": (0.9, 0.99), "eps": 1e-5, "fused": True},
         }
         self.model = model = sb3_private.model_without_env(
@@ -74,7 +73,7 @@ class SB3Learner:
         return int(self.model.num_timesteps)
 
     def iterations(self, until: int, keep_going: Callable[[], bool]) -> Iterator[float]:
-        """Count off the rollouts up to step `until`. Each yields the share of the run to come."""
+        """For each rollout up to step `until`, yield the share of the run that remains."""
         rollout = self.settings.rollout
         end = self.steps + math.ceil((until - self.steps) / rollout) * rollout
         while self.steps < end and keep_going():
@@ -91,7 +90,8 @@ class SB3Learner:
 
     def policy(self) -> Network:
         weights, space = self.model.policy.state_dict(), self.envs.observation_space
-        return network_from(weights, "network", space, self.settings.activation_fn, True)
+        activation = self.settings.activation_fn
+        return network_from(weights, "network", space, self.envs.n_actions, activation, True)
 
     def save(self) -> bytes:
         zipped = io.BytesIO()
@@ -99,25 +99,16 @@ class SB3Learner:
         return zipped.getvalue()
 
     def restore(self, members: dict[str, bytes]) -> None:
-        try:
-            # Not `load`, which unpickles.
-            parameters = {
-                name: torch.load(io.BytesIO(members[f"{name}.pth"]), "cpu", weights_only=True)
-                for name in ("policy", "policy.optimizer")
-            }
-            self.model.set_parameters(parameters)
-            self.model.num_timesteps = int(json.loads(members["data"])["num_timesteps"])
-        except _DAMAGE as error:
-            raise InputError(
-                "the model cannot be trained further: its weights or its optimiser's state are "
-                "missing, damaged, or not those of the network in run.json"
-            ) from error
-
-
-_DAMAGE = (KeyError, TypeError, ValueError, RuntimeError, EOFError, pickle.UnpicklingError)
+        parameters = {  # The library's own `load` would unpickle, which can run code.
+            name: torch.load(io.BytesIO(members[f"{name}.pth"]), "cpu", weights_only=True)
+            for name in ("policy", "policy.optimizer")
+        }
+        self.model.set_parameters(parameters)
+        self.model.num_timesteps = int(json.loads(members["data"])["num_timesteps"])
 
 
 def require_device(device: str) -> None:
+    """Raise an `InputError` unless torch can use this device here."""
     try:
         if device != "auto":
             torch.zeros(1, device=device).item()

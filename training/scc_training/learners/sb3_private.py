@@ -19,6 +19,7 @@ def model_without_env(
     n_envs: int,
     **options: Any,
 ) -> Any:
+    """Build a model from its spaces alone, as the library's `load` does."""
     model = algorithm(policy, env=None, _init_setup_model=False, **options)
     model.observation_space, model.action_space = observation_space, action_space
     model.n_envs = n_envs
@@ -33,5 +34,5 @@ def set_progress(model: BaseAlgorithm, progress_remaining: float, total_timestep
 
 
 def update_target_if_due(model: DQN) -> None:
-    """Call it after each step of the envs."""
+    """Copy the Q-network to the target network if that is due. Call it after each env step."""
     model._on_step()

@@ -19,6 +19,7 @@ def learning_curves(entrants: Sequence[Entrant]) -> list[Curve]:
     for entrant in entrants:
         if (run := entrant.run) and run.curve:
             recipe = json.dumps([run.algo, run.env, run.tables, run.self_play, run.hyperparams])
+            recipe += str(run.curve[0].steps)  # A resumed run's curve may start late.
             groups.setdefault(recipe, {}).setdefault(run.seed, (entrant.name, run))
     return [_curve(*zip(*group.values(), strict=True)) for group in groups.values()]
 

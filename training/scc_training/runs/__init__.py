@@ -1,1 +1,1 @@
-"""Runs: their plans, their folders, and seeing them through."""
+"""Training runs: planning them, carrying them out, and their folders on disk."""

@@ -1,4 +1,4 @@
-"""Exact regret in your own Stable-Baselines3 script."""
+"""A Stable-Baselines3 callback that logs a model's exact regret."""
 
 import io
 import os
@@ -53,7 +53,7 @@ class RegretCallback(BaseCallback):
         self._evaluate()
 
     def _evaluate_in_training(self) -> None:
-        """A model that has hardly been trained may well play one action everywhere."""
+        """Evaluate without warning of a constant policy, which is usual early in training."""
         with warnings.catch_warnings(action="ignore", category=PolicyWarning):
             self._evaluate()
 
@@ -65,7 +65,7 @@ class RegretCallback(BaseCallback):
             self.model.save(zipped)
             write_atomically(Path(self._folder, BEST_MODEL), zipped.getvalue())
         if self.history and self.history[-1].steps == steps:
-            self.history.pop()  # the last update came after it
+            self.history.pop()  # That point was taken before the final update.
         self.history.append(Point(steps, result.value, result.regret, None, None))
         self.logger.record("eval/value", result.value)
         self.logger.record("eval/regret", result.regret)

@@ -1,4 +1,4 @@
-"""From a request to the runs that it asks for. All is checked before anything is written."""
+"""Turning a request into a plan of runs. Everything is checked before anything is written."""
 
 import importlib.util
 import json
@@ -11,17 +11,24 @@ from typing import Any
 from scc_agents.loading.archive import read_members, read_model
 from scc_agents.loading.loading import MODEL, RUN_RECORD
 from scc_agents.loading.optional import require_torch
+from scc_env import bots
 from scc_env.checks import InputError, one_of, whole_number
 from scc_env.settings import HOUSE_RULES
 from scc_env.table import Table
 from scc_env.variants import variant_named
-from scc_training.learners import hyperparams
 from scc_training.learners.defaults import planned
-from scc_training.runs.opponents import opponents_digest, same_opponents
+from scc_training.learners.hyperparams import ALGORITHMS, checked, completed
+from scc_training.runs.opponents import (
+    has_changed,
+    opponents_digest,
+    opponents_in,
+    opponents_sha256,
+)
 from scc_training.runs.record import Run, reading, run_folders, tables_for, versions
 from scc_training.runs.request import OBJECT, Request, as_data
 
 MAX_SEEDS = 1000
+BUILT_IN = (*bots.NAMES, "nash")  # opponents whose names settle their play
 USUAL_RULES = {rule.name: rule.default for rule in HOUSE_RULES}
 FAR_UP = 1.25  # a run that is rounded up by more than this factor is worth a warning
 
@@ -33,11 +40,12 @@ class Plan:
     runs: list[Run]
     tables: list[Table]
     done: Path | None = None  # the folder to resume, if it has no training left to do
-    opponents_checked: bool = True  # to play as they did, in a run that is resumed
+    drops_curve: bool = False  # whether a resumed run's opponents may have changed
 
 
 def plan_for(request: Request) -> Plan:
-    """Raises `InputError` for what cannot be done."""
+    """Plan the runs that a request asks for, or raise an `InputError` that says why not."""
+    request = _with_full_names(request)
     plan = _resumed(request, request.resume) if request.resume else _new(request)
     if request.eval_freq is not None:
         whole_number(request.name("eval_freq"), request.eval_freq, 1)
@@ -57,7 +65,7 @@ def plan_for(request: Request) -> Plan:
 
 
 def warnings_for(request: Request, plan: Plan) -> Iterator[str]:
-    """Each way in which the plan is not quite what was asked for."""
+    """Yield a warning for each way in which the plan differs from the request."""
     run, unused = plan.runs[0], {}
     if request.out:
         unused["log_folder"] = f"{request.name('out')} names the folder"
@@ -70,14 +78,17 @@ def warnings_for(request: Request, plan: Plan) -> Iterator[str]:
         if getattr(request, argument):
             yield f"{request.name(argument)} has no effect, since {why}"
 
-    if not plan.opponents_checked:
-        yield "the opponents are assumed to play as they did: this run's record cannot show it"
+    if plan.drops_curve and not plan.done:
+        yield (
+            "the curve and best_model.zip start afresh, since the opponents cannot be proved to "
+            f"play as they did. The earlier ones stay in {request.resume}"
+        )
 
     steps = _hyperparams(request).get("n_timesteps")
     if request.hyperparams.get("n_timesteps", steps) != steps:
         flag = request.name("n_timesteps")
         yield f"the hyperparameter n_timesteps has no effect, since {flag} is given too"
-    rollout = hyperparams.checked(run.algo, run.hyperparams).rollout
+    rollout = checked(run.algo, run.hyperparams).rollout
     asked = run.hyperparams["n_timesteps"] - run.timesteps
     made = math.ceil(asked / rollout) * rollout
     if made > FAR_UP * asked > 0 and (steps or not request.resume):
@@ -88,8 +99,8 @@ def warnings_for(request: Request, plan: Plan) -> Iterator[str]:
 
 
 def _new(request: Request) -> Plan:
-    algo = _algo(request) or "ppo"
-    env = _env(request) or variant_named("pot").env_id
+    algo = request.algo or "ppo"
+    env = request.env or variant_named("pot").env_id
     settings = request.env_kwargs
     tables = tables_for(env, settings)
     others = settings.keys() - {"players", "ties", *USUAL_RULES}
@@ -116,12 +127,13 @@ def _new(request: Request) -> Plan:
         tables=[table.settings() for table in tables],
         versions=versions(),
         opponents_digest=opponents_digest(tables) if "opponents" in settings else None,
+        opponents_sha256=opponents_sha256(settings, tables) if "opponents" in settings else None,
     )
     return Plan([replace(run, seed=first + step) for step in range(count)], tables)
 
 
 def _resumed(request: Request, source: Path) -> Plan:
-    """Each run goes on to the end of its plan, or for `n_timesteps` more."""
+    """Plan to continue each seed to its planned length, or for `n_timesteps` more steps."""
     source = source.parent if source.name == MODEL else source
     if not (source / RUN_RECORD).is_file():
         flag = request.name("resume")
@@ -129,24 +141,31 @@ def _resumed(request: Request, source: Path) -> Plan:
     olds = {folder: Run.open(folder) for folder in run_folders(source)}
     first = next(iter(olds.values()))
     _require_same_task(request, first, len(olds))
-    tables = _same_tables(request, first)
-    same = same_opponents(max(olds.values(), key=lambda old: old.timesteps), tables)
-    if same is False:
-        names = ", ".join(dict.fromkeys(first.tables[0]["opponents"]))
+    settings = first.env_kwargs | request.env_kwargs
+    tables = _same_tables(request, first, settings)
+    names = opponents_in(first.env_kwargs) + opponents_in(as_data(settings))
+    latest = max(olds.values(), key=lambda old: len(old.curve))
+    if names and latest.curve and has_changed(latest, tables):
         raise InputError(
-            f"a resumed run keeps its opponents ({names}), and their play has changed since "
-            f"{source} was trained: restore it, or start a new run"
+            f"the opponents' play has changed since {source} was trained: restore "
+            f"{', '.join(dict.fromkeys(first.tables[0]['opponents']))}, or start a new run"
         )
     runs = [_continued(request, tables, len(olds), folder, old) for folder, old in olds.items()]
     left = max(run.hyperparams["n_timesteps"] - run.timesteps for run in runs)
-    finished = left <= 0 and all(old.status == "finished" for old in olds.values())
-    return Plan(runs, tables, source if finished else None, opponents_checked=bool(same))
+    done = source if left <= 0 and all(old.status == "finished" for old in olds.values()) else None
+    sha256 = opponents_sha256(settings, tables)
+    is_same = sha256 is not None and sha256 == first.opponents_sha256
+    if is_same or all(str(name).lower() in BUILT_IN for name in names):
+        return Plan(runs, tables, done)
+    digest = opponents_digest(tables)
+    runs = [replace(r, curve=[], opponents_digest=digest, opponents_sha256=sha256) for r in runs]
+    return Plan(runs, tables, done, drops_curve=True)
 
 
 def _continued(request: Request, tables: list[Table], seeds: int, folder: Path, old: Run) -> Run:
-    given = hyperparams.completed(_hyperparams(request))
+    given = completed(_hyperparams(request))
     with reading(folder):
-        hyperparams.checked(old.algo, old.hyperparams)
+        checked(old.algo, old.hyperparams)
     done = _steps_saved(folder / MODEL) if old.curve or (folder / MODEL).exists() else 0
     chosen = planned(old.algo, old.hyperparams | given, tables, seeds)
     for name in sorted(given.keys() & {"net_arch", "activation_fn"}):
@@ -166,29 +185,23 @@ def _continued(request: Request, tables: list[Table], seeds: int, folder: Path, 
 
 
 def _steps_saved(model: Path) -> int:
-    """The model's own count, since it is written before the record and may be ahead of it."""
-    read_model(model)
+    """Read the steps from the model, which is saved before run.json and may be ahead of it."""
+    read_model(model)  # which refuses a damaged file by name
     steps = json.loads(read_members(model)["data"]).get("num_timesteps")
     return whole_number(f"num_timesteps in {model}", steps, 0)
 
 
 def _require_same_task(request: Request, old: Run, seeds: int) -> None:
-    """An argument may repeat what the run was started with, but not change it."""
-    pairs = {
-        "algo": (_algo(request), old.algo),
-        "env": (_env(request), old.env),
-        "self_play": (request.self_play or None, old.self_play),
-        "seed": (request.seed, old.seed),
-        "seeds": (request.seeds, seeds),
-    }
-    for argument, (asked, was) in pairs.items():
-        _require_same(request.name(argument), _or(asked, was), was)
+    """Refuse any argument that differs from what the run was started with."""
+    was = vars(old) | {"seeds": seeds}
+    asked = vars(request) | {"self_play": request.self_play or None}
+    for name in ("algo", "env", "self_play", "seed", "seeds"):
+        _require_same(request.name(name), _or(asked[name], was[name]), was[name])
 
 
-def _same_tables(request: Request, old: Run) -> list[Table]:
-    settings = old.env_kwargs | request.env_kwargs
-    opponents = settings.get("opponents")
-    for each in opponents if isinstance(opponents, list) else [opponents]:
+def _same_tables(request: Request, old: Run, settings: dict[str, Any]) -> list[Table]:
+    """Make a resumed run's tables again, and refuse any setting that has changed."""
+    for each in opponents_in(settings):
         if isinstance(each, dict) and each.keys() == {OBJECT}:
             raise InputError(
                 f"this run's opponent {each[OBJECT]!r} was a Python object: resume it from "
@@ -203,7 +216,7 @@ def _same_tables(request: Request, old: Run) -> list[Table]:
 
 
 def _summary(tables: list[dict[str, Any]]) -> dict[str, Any]:
-    """The settings of a run's tables, which differ only in size."""
+    """Merge the settings of a run's tables, which differ only in size, into one dict."""
     first, last = tables[0], tables[-1]
     sizes = {"players": f"{first['players']}-{last['players']}"} if len(tables) > 1 else {}
     return first | {name: first.get(name, usual) for name, usual in USUAL_RULES.items()} | sizes
@@ -216,15 +229,14 @@ def _require_same(name: str, asked: object, was: object) -> None:
         )
 
 
-def _algo(request: Request) -> str | None:
-    known = list(hyperparams.ALGORITHMS)
-    return None if request.algo is None else one_of(request.name("algo"), request.algo, known)
-
-
-def _env(request: Request) -> str | None:
-    if not isinstance(request.env, str | None):
+def _with_full_names(request: Request) -> Request:
+    """Check the learner and the env that a request names, and spell them as run.json does."""
+    algo, env = request.algo, request.env
+    if not isinstance(env, str | None):
         raise InputError("env= takes an id such as 'ShipCaptainCrew-v0', with env_kwargs to set it")
-    return None if request.env is None else variant_named(request.env, request.name("env")).env_id
+    algo = algo if algo is None else one_of(request.name("algo"), algo, list(ALGORITHMS))
+    env = env if env is None else variant_named(env, request.name("env")).env_id
+    return replace(request, algo=algo, env=env)
 
 
 def _hyperparams(request: Request) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What a run sets out to do, and its record on disk: run.json."""
+"""The record of a run, run.json: its settings, its status and its learning curve."""
 
 import platform
 import re
@@ -29,7 +29,7 @@ Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info
 
 
 class _Seating(TypedDict, total=False):
-    """The settings that a table checks against each other, and not each by itself."""
+    """The types of the seating settings, which have no `Setting.check` of their own to do that."""
 
     players: int
     seat: int | None
@@ -46,6 +46,7 @@ class _SeedGroup(TypedDict):
 
 
 def versions() -> dict[str, str]:
+    """The versions of Python and of the installed packages that affect results."""
     found = {"python": platform.python_version()}
     for package in ("scc-env", "gymnasium", "stable-baselines3", "torch", "numpy"):
         with suppress(PackageNotFoundError):
@@ -54,7 +55,7 @@ def versions() -> dict[str, str]:
 
 
 def tables_for(env: str, settings: dict[str, Any]) -> list[Table]:
-    """One table, or one for each size if `players` is a range such as "2-10"."""
+    """Make a run's table, or one for each size if `players` is a range such as "2-10"."""
     variant = variant_named(env)
     span = re.fullmatch(r"(\d+)\s*-\s*(\d+)", str(settings.get("players")))
     if not span:
@@ -62,7 +63,7 @@ def tables_for(env: str, settings: dict[str, Any]) -> list[Table]:
     low, high = int(span[1]), int(span[2])
     if not variant.shared_sizes or low > high:
         raise InputError(f"players {span[0]!r}: a range must rise, and only the pot env takes one")
-    return [load_table(variant, {**settings, "players": n}) for n in range(low, high + 1)]
+    return [load_table(variant, settings | {"players": n}) for n in range(low, high + 1)]
 
 
 @dataclass(frozen=True)
@@ -77,10 +78,11 @@ class Point:
 
     @property
     def merit(self) -> float:
+        """The figure by which the best model is chosen. Higher is better."""
         return self.value if self.regret is None else -self.regret
 
     def describe(self, units: Units) -> str:
-        """Such as "4,096 steps, regret 0.012 pp"."""
+        """Describe the point in words, such as "4,096 steps, regret 0.012 pp"."""
         if self.regret is None:
             low, high = self.interval or (self.value, self.value)
             figure = f"simulated {units.value(low)} to {units.value(high)} (95%)"
@@ -109,7 +111,8 @@ class Run:
     curve: list[Point]
     tables: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)]  # defaults included
     versions: dict[str, str]
-    opponents_digest: str | None = None  # see opponents.py
+    opponents_digest: str | None = None  # detects a change: see opponents.py
+    opponents_sha256: str | None = None  # proves that there is none
 
     def record(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}
@@ -130,17 +133,17 @@ class Run:
 
 @contextmanager
 def reading(folder: Path) -> Iterator[None]:
-    """Blame the folder's record for a value that is refused."""
+    """Report a value that the block refuses as damage to the folder's run.json."""
     try:
         yield
     except (InputError, msgspec.ValidationError) as error:
         raise InputError(
-            f"{folder / RUN_RECORD} is damaged ({error}): mend it. A {MODEL} loads without it"
+            f"is damaged ({error})", str(folder / RUN_RECORD), f"mend it, or use {MODEL} by itself"
         ) from error
 
 
 def _require_sound(run: Run) -> None:
-    """What the types cannot say, and reports and resuming rely on."""
+    """Check the conditions that reports and resuming rely on, and that types cannot express."""
     run.algo = one_of("algo", run.algo, list(ALGORITHMS))
     variant = variant_named(run.env, "env")
     whole_number("hyperparams.n_timesteps", run.hyperparams.get("n_timesteps"), 1)
@@ -154,7 +157,7 @@ def _require_sound(run: Run) -> None:
 
 
 def _require_table(variant: Variant, settings: dict[str, Any]) -> None:
-    """Without seating its opponents, which may be code to run or files that have moved."""
+    """Check a table's settings without loading its opponents, which may be code, or be gone."""
     checked = (*variant.settings, *(rule for rule in HOUSE_RULES if rule.name in settings))
     for setting in checked:
         name = f"tables[].{setting.name}"
@@ -163,13 +166,8 @@ def _require_table(variant: Variant, settings: dict[str, Any]) -> None:
         setting.check(name, settings[setting.name])
 
 
-def group_record(members: list[str]) -> dict[str, Any]:
-    """The run.json of a folder that holds one run for each seed."""
-    return {"format": FORMAT, "runs": members}
-
-
 def run_folders(folder: Path) -> list[Path]:
-    """The runs in a folder that has a run.json: itself, or its seeds."""
+    """List the runs in a folder that has a run.json: the folder itself, or one for each seed."""
     record = read_run_record(folder)
     if "runs" not in record:
         return [folder]

@@ -1,4 +1,4 @@
-"""What `train` was asked for, and how to name it back to whoever asked."""
+"""The arguments of a call to `train`, and how messages name them: as flags or as keywords."""
 
 import os
 import re
@@ -20,7 +20,7 @@ OBJECT = "object"  # {"object": name} stands in run.json for an opponent that no
 
 @dataclass(frozen=True)
 class Request:
-    """The arguments of `train`. None is one that was not given."""
+    """The arguments of `train`. An argument that was not given is None."""
 
     algo: str | None
     env: str | None
@@ -40,25 +40,25 @@ class Request:
     callback: Callable[[Point], object] | None
 
     def name(self, argument: str) -> str:
-        """An argument as the user writes it: a flag in the shell, and a keyword in Python."""
+        """Spell an argument as the user does: a flag in the shell, and a keyword in Python."""
         flag = _SHORT_FLAGS.get(argument, f"--{argument.replace('_', '-')}")
         return flag if self.command else f"{argument}="
 
     def resuming(self, folder: Path) -> str:
-        """What to type to go on with the run in `folder`."""
+        """The command or the call that resumes the run in `folder`."""
         if self.command:
             return command_line(["scc-train", "-i", re.sub("^-", "./-", folder.as_posix())])
         return f"train(resume={str(folder)!r})"
 
     def typed(self) -> str:
-        """The command line, or the call."""
+        """The command line or the Python call that made this request."""
         given = {k: as_data(v) for k, v in vars(self).items() if v not in (None, {})}
         shown = (f"{name}={value!r}" for name, value in given.items() if value is not False)
         return self.command or f"scc_training.train({', '.join(shown)})"
 
 
 def as_data(value: object) -> Any:
-    """Arguments as JSON can hold them."""
+    """Convert an argument to plain JSON data. A policy becomes its name."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, Mapping):

@@ -45,7 +45,7 @@ class TrainedRun:
 
     def _own_folder(self) -> Path:
         if len(self.seeds) > 1:
-            raise InputError(f"this run has {len(self.seeds)} seeds: ask one, as run.seeds[0]")
+            raise InputError(f"this run has {len(self.seeds)} seeds: choose one, as run.seeds[0]")
         return self.folder
 
     def __repr__(self) -> str:

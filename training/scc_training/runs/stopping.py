@@ -10,7 +10,7 @@ from scc_agents.io.signals import HANGUP, signals_sent_to
 
 @dataclass
 class Stop:
-    """Records the first signal heard. While `patient`, only a second Ctrl-C interrupts work."""
+    """Records the first signal. While `patient` is true, only a second Ctrl-C interrupts work."""
 
     signal: int = 0
     patient: bool = True

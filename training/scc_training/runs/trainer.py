@@ -1,4 +1,4 @@
-"""One run from start to end: learning, with an evaluation and a checkpoint now and then."""
+"""Training one seed, with evaluations and checkpoints between updates."""
 
 import time
 import warnings
@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from pickle import UnpicklingError
 from statistics import fmean
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -26,16 +28,17 @@ from scc_training.learners.factory import make_learner
 from scc_training.learners.hyperparams import checked
 from scc_training.runs.record import BEST_MODEL, Point, Run
 
-EVALUATIONS = 40  # and a few more at first, when much changes
+EVALUATIONS = 40  # in a run, and a few more at its start, when the policy changes fastest
 FEWEST_EVALUATIONS = 8
 STEPS_PER_STATE = 20  # between evaluations, so that they take about a tenth of a run at most
 SIMULATED_EPISODES = 2000
 CHECKPOINT_SECONDS = 30.0  # the longest gap between checkpoints; each evaluation makes one too
 _LOGGED = ("value", "regret", "exploitability")
+_DAMAGE = (KeyError, TypeError, ValueError, RuntimeError, EOFError, UnpicklingError, BadZipFile)
 
 
 def curve_point(policy: Policy, tables: list[Table], steps: int, self_play: bool) -> Point:
-    """A point of the learning curve: exact where it can be, and otherwise by Monte Carlo."""
+    """Evaluate a policy for the learning curve: exactly if possible, or else by Monte Carlo."""
     if self_play:
         gain = fmean(best_response_gain(full_of(table, policy)) for table in tables)
         return Point(steps, fmean(1 / table.players for table in tables), gain, gain, None)
@@ -63,7 +66,7 @@ class TrainingJob:
 
 
 def _evaluation_gaps(job: TrainingJob, steps: int) -> tuple[float, float]:
-    """The fewest and most steps between evaluations. Not in seconds, or no run would repeat."""
+    """The fewest and the most steps between evaluations. Counting steps keeps runs repeatable."""
     if job.run.self_play:  # each evaluation seats a new snapshot
         return 1, steps / EVALUATIONS
     fewest = steps / FEWEST_EVALUATIONS
@@ -75,7 +78,7 @@ def _evaluation_gaps(job: TrainingJob, steps: int) -> tuple[float, float]:
 
 @contextmanager
 def _tensorboard(folder: Path | None) -> Iterator[Callable[[dict[str, Any], int], None]]:
-    """Gives a function that logs figures by name at a step, but for those that are None."""
+    """Yield a function that logs named figures at a step. It skips a figure that is None."""
     if folder is None:
         yield lambda figures, step: None
         return
@@ -92,23 +95,24 @@ def _tensorboard(folder: Path | None) -> Iterator[Callable[[dict[str, Any], int]
 
 
 class Trainer:
-    """A learner, with the folder that its progress is saved to."""
+    """Runs a job's learner, and saves its progress to the job's folder."""
 
     def __init__(self, job: TrainingJob) -> None:
         self.job = job
         self.run = run = job.run
-        self.folder = job.folder
-        self.tables = job.tables
         self.settings = checked(run.algo, run.hyperparams)
-        self.envs = EnvGroup.at(self.tables, self.settings.n_envs)
+        self.envs = EnvGroup.at(job.tables, self.settings.n_envs)
         # A resumed run must not meet the same dice again.
         seed = int(np.random.SeedSequence([run.seed, run.timesteps]).generate_state(1)[0])
         self.learner = make_learner(self.settings, self.envs, seed, run.device)
-        if (self.folder / MODEL).exists():
+        if (job.folder / MODEL).exists():
             try:
-                self.learner.restore(read_members(self.folder / MODEL))
-            except InputError as error:
-                raise InputError(f"cannot resume {run.resumed_from}: {error}") from error
+                self.learner.restore(read_members(job.folder / MODEL))
+            except _DAMAGE as error:
+                raise InputError(
+                    f"cannot resume {run.resumed_from}: the training state in its {MODEL} is "
+                    "missing, damaged, or not that of the learner in run.json"
+                ) from error
             run.curve = [point for point in run.curve if point.steps <= self.learner.steps]
         self._gaps = _evaluation_gaps(job, self.settings.n_timesteps - self.learner.steps)
         self._due = 0.0
@@ -138,12 +142,12 @@ class Trainer:
         steps, policy, curve = self.learner.steps, self.learner.policy(), self.run.curve
         # An untrained policy may well play one action everywhere. The report warns of a final one.
         with warnings.catch_warnings(action="ignore", category=PolicyWarning):
-            point = curve_point(policy, self.tables, steps, self.run.self_play)
+            point = curve_point(policy, self.job.tables, steps, self.run.self_play)
             if self.run.self_play:
-                self.envs.move_to([full_of(table, policy) for table in self.tables])
+                self.envs.move_to([full_of(table, policy) for table in self.job.tables])
         model = self.learner.save()
         if not any(exceeds(other.merit, point.merit) for other in curve):  # the latest wins a tie
-            write_atomically(self.folder / BEST_MODEL, model)
+            write_atomically(self.job.folder / BEST_MODEL, model)
         self.run.curve = [*(other for other in curve if other.steps < steps), point]
         self._checkpoint(model)
         if period := self.job.eval_freq:
@@ -153,9 +157,9 @@ class Trainer:
         return point
 
     def _checkpoint(self, model: bytes) -> None:
-        write_atomically(self.folder / MODEL, model)
+        write_atomically(self.job.folder / MODEL, model)
         now = time.monotonic()
         self.run.timesteps = self.learner.steps
         self.run.seconds = round(self.run.seconds + now - self._saved_at, 2)
         self._saved_at = now
-        self.run.save(self.folder)
+        self.run.save(self.job.folder)
