@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy.sparse import csr_array
 
+from scc_agents.solving.ordering import first_best
 from scc_env.arrays import Bools, Floats
 from scc_env.exact.model import ExactModel, scattered
 from scc_env.exact.reachable import closes
@@ -55,7 +56,7 @@ class SparseMDP:
 
     def greedy(self, q: Floats) -> Floats:
         """(S, A): the policy that takes the best legal action."""
-        best = np.where(self.legal, q, -np.inf).argmax(axis=1)
+        best = first_best(np.where(self.legal, q, -np.inf))
         return np.asarray(np.eye(q.shape[1])[best])
 
     def solve(self, rewards: Floats, gamma: float, v_of: Callable[[Floats], Floats]) -> Floats:

@@ -176,6 +176,14 @@ _IN_TARGETS = (
         _GAE,
     ),
     Fault(
+        "wrong-group-baseline",
+        "the learner takes a group's baseline over the wrong rows",
+        "A[i] = R[i] - mean R[j], where j is not over the group of i",
+        "the reshape and the axis of the mean, and whether the means are repeated or tiled",
+        "baselines = returns.view(-1, group_size).mean(1).repeat_interleave(group_size)",
+        "Shao et al., arXiv:2402.03300",
+    ),
+    Fault(
         "aliased-array",
         "one array was stored and then written over",
         "s[t] = s' for every t, or the latest s",
@@ -224,6 +232,14 @@ _IN_LOSSES = (
         "ratio = π_old / π",
         "the order of the log-probabilities in the ratio",
         _RATIO,
+        _PPO,
+    ),
+    Fault(
+        "ratio-always-one",
+        "the old log-probabilities are the new ones, so nothing is ever clipped",
+        "ratio = π / π.detach() = 1",
+        "where the old log-probabilities come from. They are stored when the actions are drawn",
+        "old_log_probs = buffer.log_probs[minibatch]",
         _PPO,
     ),
     Fault(
@@ -297,6 +313,14 @@ _IN_LOSSES = (
         "what is clipped. It is the value's change, and not the loss",
         "clipped = old_values + (values - old_values).clamp(-clip, clip)",
         "ray-project/ray#22171",
+    ),
+    Fault(
+        "value-clip-reversed",
+        "the learner takes the smaller of the clipped and unclipped value losses, not the larger",
+        "loss = min((V - G)², (V_old + clip(V - V_old) - G)²)",
+        "min and max. The policy's objective takes the min, but the value loss takes the max",
+        "value_loss = torch.max(unclipped_loss, clipped_loss).mean()",
+        "Engstrom et al., arXiv:2005.12729",
     ),
     Fault(
         "target-attached",

@@ -8,12 +8,12 @@ import numpy as np
 from scc_agents.checking.bellman import SparseMDP
 from scc_env.arrays import Floats
 
-# Regrets, as shares of random play's.
-LEARNED = 0.5
-UNIMPROVED = 0.9
-UNMOVED = 0.9995
-ALIGNED = 0.65  # a right policy's `_alignment` is about 0.9
-REVERSED = 0.5  # of the way from random play to the worst
+# The first three are shares of random play's regret.
+LEARNED = 0.5  # A policy with no more regret than this is sound.
+UNIMPROVED = 0.9  # One with more is stuck, unless it is heading the right way.
+UNMOVED = 0.9995  # One with more is stuck, whichever way it is heading.
+ALIGNED = 0.65  # A policy is heading the right way from this `_alignment`. A right one's is 0.9.
+REVERSED = 0.5  # A policy is reversed from this share of the way from random play to the worst.
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,12 @@ import numpy as np
 from scipy.special import entr
 
 from scc_agents.checking.bellman import SparseMDP
+from scc_agents.solving.ordering import first_best
 from scc_env.arrays import Floats, Ints
 from scc_env.game.rules import Move
 
-EPSILON = 0.1  # of the epsilon-greedy behaviour that weights a Q's errors
-MOST_OPTIMISTIC = 100.0  # a larger value in a table was not put there, but has diverged
+EPSILON = 0.1  # A Q's errors are weighted by the visits of play that explores this often.
+MOST_OPTIMISTIC = 100.0  # A larger value in a table has diverged, and was not its first value.
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,7 @@ class Critic:
         if not self.mdp.truncation:  # which spares the large tables
             return None
         gaps = np.abs(self.final[:, None] - self.live.max(axis=1))
-        return gaps.argmin(axis=1) if gaps.min(axis=1).max() < 1e-5 * np.ptp(self.final) else None
+        return first_best(-gaps) if gaps.min(axis=1).max() < 1e-5 * np.ptp(self.final) else None
 
     @cached_property
     def first_values(self) -> tuple[float, ...]:

@@ -2,6 +2,7 @@
 
 A right learner that stops early can be far off, so no error accuses by its size. A fault's fixed
 point must be near the learned values, and nearer than any place where a right learner could be.
+Where several faults fit alike, by `MARGIN`, only the faults that they all share are named.
 The thresholds are in units of `Critic.span`, and were set on benchmarks/checkup.py's tuning seeds.
 """
 
@@ -19,21 +20,16 @@ from scc_agents.checking.learned.right_learners import (
     other_settings,
     underfit_distance,
 )
-from scc_agents.checking.learned.unnamed_faults import (
-    LinearFit,
-    has_stopped,
-    linear_fit,
-    other_rules,
-)
+from scc_agents.checking.learned.unnamed_faults import has_stopped, linear_fit, other_rules
+from scc_agents.solving.ordering import exceeds, sorted_best_first
 from scc_env.arrays import Floats
 
-SOUND = 0.05  # the largest error of a sound critic
-NOISE = 0.04  # what an explanation of the error may leave over
-MARGIN = 0.8  # how much nearer the winner is than the runner-up
-PAIR_MARGIN = 0.65  # and a pair than a single fault, since there are many pairs
-WIDE_MARGIN = 0.62  # and a loose fit than a right learner
-CLEAR_MARGIN = 0.45  # and an unknown rule than a right learner
-COMMONEST = "truncation-as-end"  # in public code, by far. It wins a tie between pairs.
+SOUND = 0.05  # A critic whose error is larger than this is not sound.
+NOISE = 0.04  # A fault explains the values only if it leaves no more than about this much.
+LEFT_OVER = {1: 0.4, 2: 0.25}  # One fault, or two, may leave only this share of the error.
+MARGIN = 0.8  # Two fits are tied unless one's misfit is below this share of the other's.
+PAIR_MARGIN = 0.65  # Two faults are named only if their misfit is below this share of one's.
+WIDE_MARGIN = 0.62  # A fit beyond NOISE must be below this share of a right learner's misfit.
 
 SAME_VALUES = {
     "truncation-as-end": "A learner that never bootstraps, such as REINFORCE, rightly stops at "
@@ -54,7 +50,6 @@ class CriticDiagnosis:
     """Each comparison is made only if it is needed."""
 
     critic: Critic
-    has_steps: bool  # so that an untrained learner is ruled out elsewhere
     earlier: Floats | None
 
     def finding(self) -> Finding:
@@ -75,10 +70,6 @@ class CriticDiagnosis:
     def _pairs(self) -> list[Fit]:
         left_over = min(_least(self._singles), self._right_misfit)
         return nearest_faults(self.critic, 2) if left_over > self._noise / 3 else []
-
-    @cached_property
-    def _linear(self) -> LinearFit:
-        return linear_fit(self.critic)
 
     @cached_property
     def _passed(self) -> Floats:
@@ -126,7 +117,7 @@ class CriticDiagnosis:
 
     def _other_setting(self) -> Finding | None:
         critic = self.critic
-        for distance, words in sorted(other_settings(critic))[:1]:
+        for distance, words in sorted_best_first(other_settings(critic), lambda x: -x.distance)[:1]:
             would_be_sound = distance <= min(SOUND * critic.span * self._size, critic.error / 3)
             if would_be_sound and distance < min(_least(self._singles), self._lag_misfit):
                 return Finding("inconclusive", f"The values are within {distance:.3f} of {words}.")
@@ -143,9 +134,9 @@ class CriticDiagnosis:
 
     def _named(self) -> Finding | None:
         critic, single, pair = self.critic, _least(self._singles), _least(self._pairs)
-        if pair <= PAIR_MARGIN * single and self._explains(pair, share=0.25, margin=0.9):
+        if pair <= PAIR_MARGIN * single and self._explains(pair, LEFT_OVER[2], margin=0.9):
             fits = self._pairs
-        elif self._explains(single, share=0.4, margin=1):
+        elif self._explains(single, LEFT_OVER[1], margin=1):
             fits = self._singles
         else:
             return None
@@ -155,20 +146,15 @@ class CriticDiagnosis:
         if best.misfit - 0.002 * critic.span > slack * self._other_rule.distance:
             return None
         # What no linear rule explains is noise, and a named fault may leave little more than that.
-        if best.misfit > self._noise / 3 + 1.4 * self._linear.residual:
+        if best.misfit > self._noise / 3 + 1.4 * linear_fit(critic).residual:
             near = " with ".join(best.faults)
             reason = f"The nearest known fault, {near}, leaves an error too regular to be noise."
             return Finding("unexplained", reason)
-        alike = [fit.faults for fit in fits if MARGIN * fit.misfit <= best.misfit + 1e-9]
-        if len(best.faults) > 1 and any(COMMONEST in names for names in alike[:2]):
-            alike = [names for names in alike if COMMONEST in names]
-            best = next(fit for fit in fits if fit.faults in alike)
+        alike = [fit.faults for fit in fits if not exceeds(MARGIN * fit.misfit, best.misfit)]
         faults = [name for name in best.faults if all(name in names for names in alike)]
         candidates = ", or ".join(" with ".join(names) for names in alike[:3])
-        if not faults and best.misfit > WIDE_MARGIN * self._right_misfit:
-            return None  # a right network whose level has wandered fits nearly as well
         if not faults:
-            return Finding("unexplained", f"The values fit several faults alike: {candidates}.")
+            return Finding("inconclusive", f"The values fit several faults alike: {candidates}.")
         within = f"The values are within {critic.distance(best.values):.3f} of where"
         if len(faults) < len(best.faults):
             reason = f"{within} it leads with a second fault, which is less clear: {candidates}."
@@ -179,7 +165,7 @@ class CriticDiagnosis:
 
     @cached_property
     def _other_rule(self) -> Hypothesis:
-        return min(other_rules(self.critic))
+        return sorted_best_first(other_rules(self.critic), lambda x: -x.distance)[0]
 
     def _unnamed(self) -> Finding | None:
         critic, (distance, words) = self.critic, self._other_rule
@@ -188,53 +174,37 @@ class CriticDiagnosis:
         if self._explains(distance, share=0.2, margin=MARGIN):
             return Finding("unexplained", f"The values are within {distance:.3f} of {words}.")
 
-        to_right, linear = underfit_distance(critic, self._passed), self._linear
-        nearest = min([*self._singles, *self._pairs], key=lambda fit: fit.misfit, default=None)
-        hint = ""
-        if nearest and nearest.misfit <= critic.error / 4:
-            hint = f" The nearest known fault is {' with '.join(nearest.faults)}."
-
-        is_trained = self.has_steps or abs(linear.final_rewards) > 0.9
-        to_wrong = min(linear.residual, distance, _least(self._singles), _least(self._pairs))
-        is_regular = to_wrong <= min(2 * self._noise, CLEAR_MARGIN * to_right)
-        if is_trained and is_regular and to_right > SOUND * critic.span:
-            reason = "No right learner passes this way, and the error is too regular to be noise."
-            return Finding("unexplained", reason + hint)
-
         # A learner's first values do not shrink with its rewards.
-        far = (1 if self.has_steps else 10) * critic.span * max(1, 1 / critic.reward_scale)
-        if to_right > max(far, critic.rms(critic.live) / 3):
+        far = max(critic.span * max(1, 1 / critic.reward_scale), critic.rms(critic.live) / 3)
+        if underfit_distance(critic, self._passed) > far:
             return Finding("unexplained", "The values are far beyond what the game can pay.")
 
         # A right network can stall for long before it learns the shape, but not the level.
+        linear = linear_fit(critic)
         has_shape = linear.residual <= critic.error / 3 and abs(linear.final_rewards) > 0.4
         is_biased = abs(critic.mean(critic.live - critic.exact)) > 2 * WANDER * critic.span
-        if self.earlier is None or not (has_shape or is_biased):
+        if (
+            self.earlier is None
+            or not (has_shape or is_biased)
+            or not has_stopped(critic, self.earlier)
+        ):
             return None
-        if has_stopped(critic, self.earlier):
-            moved = critic.distance(self.earlier)
-            reason = f"They have moved by only {moved:.3f} since the earlier checkpoint."
-            return Finding(
-                "unexplained", f"The values have settled in the wrong place. {reason}{hint}"
-            )
-        return None
+        return Finding(
+            "unexplained",
+            "The values have settled in the wrong place. They have moved by only "
+            f"{critic.distance(self.earlier):.3f} since the earlier checkpoint.",
+        )
 
     def _undertrained(self) -> Finding:
         critic = self.critic
         if critic.distance(self._passed).min() < 1e-6 * critic.span < critic.std(critic.live):
-            return Finding(
-                "undertrained",
-                "The values are exactly those of value iteration that was stopped early. Sweep "
-                "until they no longer change.",
-            )
-        if self._linear.residual > critic.error / 2:
-            advice = (
-                "Most of the error is noise: train for longer, with a learning rate that falls."
-            )
+            return Finding("undertrained", "Value iteration stopped early here. Sweep for longer.")
+        if linear_fit(critic).residual > critic.error / 2:
+            advice = "Most of the error is noise: train for longer, at a rate that falls."
         else:
             advice = "A right learner could be here on its way: train, or sweep, for longer."
         if self.earlier is None:
-            advice += " To tell a slow learner from one that is stuck, pass earlier= too."
+            advice += " To tell a slow learner from a stuck one, give checkup earlier= too."
         return Finding("undertrained", advice)
 
 

@@ -6,8 +6,15 @@ from scc_agents.checking.learned.critic import Critic
 from scc_agents.checking.learned.critic_diagnosis import CriticDiagnosis, Finding
 from scc_env.arrays import Floats
 
-FEWEST_STEPS = 20_000  # no shorter run is accused
-LIKE_A_START = ("no-bootstrap", "constant-critic", "policy-ignores-critic", "policy-reversed")
+FEWEST_STEPS = 20_000  # No shorter run is accused.
+# A right learner can give these verdicts early in its run, so they need `steps`.
+LIKE_A_START = (
+    "no-bootstrap",
+    "constant-critic",
+    "policy-ignores-critic",
+    "policy-reversed",
+    "unexplained",
+)
 
 
 def diagnose(
@@ -15,14 +22,15 @@ def diagnose(
 ) -> Finding:
     finding = Finding("sound", "There is no critic, so only the policy was checked.")
     if critic:
-        finding = CriticDiagnosis(critic, steps is not None, earlier).finding()
+        finding = CriticDiagnosis(critic, earlier).finding()
     if actor:
         finding = _with_policy(finding, actor, critic)
     if finding.verdict in ACQUITTALS:
         return finding
     if steps is None and finding.verdict in LIKE_A_START:
+        what = finding.verdict.replace("unexplained", "a fault")
         doubt = "A right learner can look the same early in its run: pass steps= to rule that out."
-        return finding._replace(reason=f"{finding.reason} {doubt}")
+        return Finding("inconclusive", f"{finding.reason} That suggests {what}. {doubt}")
     if steps is not None and steps < FEWEST_STEPS:
         return Finding(
             "undertrained",

@@ -16,6 +16,7 @@ from scc_agents.checking.learned.fitting import hidden_faults
 from scc_agents.checking.learned.normalisers import reward_scales
 from scc_agents.checking.result import Checkup
 from scc_agents.loading.loading import policy_for
+from scc_agents.solving.ordering import sorted_best_first
 from scc_env.arrays import Bools, Floats
 from scc_env.checks import InputError, real_number, whole_number
 from scc_env.game.rules import Move
@@ -53,7 +54,7 @@ def checkup(
 
     `q` and `v` are arrays, or functions of a batch of observations as `env` gives them. `policy`
     is the one that they evaluate, with its randomness. `steps` is how many the learner has taken:
-    a very short run can look just like some faults, and with `steps` is never accused of one.
+    a young learner can look just like some faults, so those are named only with `steps`.
     `earlier` is the `q` or `v` from about half way through the run.
 
     The rest tell of legitimate differences. `reward_scale` is what the learner multiplies rewards
@@ -109,10 +110,10 @@ def checkup(
     as_given = Critic(mdp, gamma, live, final, probs, temperature, bootstraps=bootstraps)
     readings = (
         replace(as_given.unscaled(scale), masks=masks)
-        for scale in scales
-        for masks in {False, temperature > 0}
+        for scale in sorted(scales)
+        for masks in sorted({False, temperature > 0})
     )
-    critic = min(readings, key=lambda each: each.error)
+    critic = sorted_best_first(readings, lambda each: -each.error)[0]
     scale, notes = critic.reward_scale, []
     if reward_scale is None and scales != {1.0}:
         notes.append(f"Rewards are taken to have been scaled by {scale:.3g}: see reward_scale=.")

@@ -8,9 +8,10 @@ import numpy as np
 from scc_agents.checking.learned.backup_rules import MUTATIONS, faulty_rules
 from scc_agents.checking.learned.critic import Critic
 from scc_agents.checking.learned.fixed_points import fixed_points, frozen_target
+from scc_agents.solving.ordering import best_first
 from scc_env.arrays import Floats
 
-VISIBLE = 0.03  # in spans. A fault that moves the values by less is lost in a learner's noise.
+VISIBLE = 0.03  # A fault that moves the values by less than this share of their span is hidden.
 FROZEN_TARGET = "no-bootstrap"
 
 
@@ -21,7 +22,10 @@ class Fit(NamedTuple):
 
 
 def nearest_faults(critic: Critic, count: int) -> list[Fit]:
-    """Each set of `count` faults that would show, in its best form. The nearest is first."""
+    """Each set of `count` faults that would show, in its best form. The nearest is first.
+
+    Misfits that differ only by rounding keep the order of `MUTATIONS`.
+    """
     if count > 1 and not critic.mdp.truncation:  # too few faults show to tell pairs apart
         return []
     names, rules = zip(*faulty_rules(count, critic.is_q, critic.bootstraps), strict=True)
@@ -34,7 +38,7 @@ def nearest_faults(critic: Critic, count: int) -> list[Fit]:
         critic.rms(values - critic.exact) > VISIBLE * critic.span,
     )
     fits: dict[tuple[str, ...], Fit] = {}
-    for i in misfits.argsort(kind="stable"):
+    for i in best_first(-misfits):
         if shows[i]:
             fits.setdefault(names[i], Fit(float(misfits[i]), names[i], values[i]))
     return list(fits.values())

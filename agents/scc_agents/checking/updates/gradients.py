@@ -67,8 +67,19 @@ class LossInput:
         pieces = _stand_ins(autograd.graph.get_gradient_edge(self.attached[0]), _nodes([loss]))
         if not all(pieces):
             return None
-        flat: Iterator[Any] = iter(by([edge for piece in pieces for edge in piece]))
+        found = by([edge for piece in pieces for edge in piece])
+        if any(each is None for each in found):  # as for two outputs of one compiled function
+            return None
+        flat: Iterator[Any] = iter(found)
         return np.concatenate([sum(next(flat) for _ in piece) for piece in pieces])
+
+    def shares_memory(self, other: "LossInput") -> bool:
+        """Whether these are the same tensors, or detached views of them."""
+        parts = [*self._parts, *other._parts]
+        places = [each.data_ptr() for each in parts if is_tensor(each)]
+        return (
+            len(places) == len(parts) and places[: len(self._parts)] == places[len(self._parts) :]
+        )
 
     def passed_on(self, loss: Any, earlier: "LossInput") -> Floats | None:
         """The part of the loss's gradient that reaches an earlier input through this one."""

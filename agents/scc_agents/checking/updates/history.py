@@ -22,14 +22,17 @@ class RecordedStep:
     actions: Any
     rewards: Floats
     terminated: Bools
-    truncated: Bools  # and not terminated. A reset in the middle of an episode counts.
+    truncated: Bools  # and not terminated
+    interrupted: Bools  # a reset followed, in the middle of an episode
     filler: Bools  # the step only reset the env
     final: Any  # the observations that it led to, and never the next episode's first
 
 
 class History:
-    def __init__(self, num_envs: int, keep: int | None) -> None:
-        self.num_envs, self._keep = num_envs, keep
+    """The steps of one env or several. With `next_step`, the step after an end only resets."""
+
+    def __init__(self, num_envs: int, keep: int | None, next_step: bool = False) -> None:
+        self.num_envs, self._keep, self._next_step = num_envs, keep, next_step
         self.steps: deque[RecordedStep] = deque()
         self.count = 0  # of all the steps, forgotten ones too
         self.current: Any = None  # the observations that the next step starts from
@@ -39,21 +42,30 @@ class History:
         which = np.broadcast_to(np.asarray(which, dtype=bool), self.num_envs)
         if self.steps:
             last = self.steps[-1]
-            last.truncated = last.truncated | (which & ~last.terminated & ~last.filler)
+            last.interrupted |= which & ~last.terminated & ~last.truncated & ~last.filler
         self.current = copied(observations)
         self._awaiting_reset = self._awaiting_reset & ~which
 
     def note_step(
-        self, actions: Any, returned: Any, rewards: Any, flags: Any, finals: dict[int, Any]
+        self,
+        actions: Any,
+        returned: Any,
+        rewards: Any,
+        flags: Any,
+        finals: dict[int, Any],
+        idle: Any = False,
     ) -> None:
         """`flags` is the pair of `terminated` and `truncated`.
 
         `finals` has, by env, the final observations for which `returned` has reset ones.
+        `idle` marks the envs that were not stepped, whose rows count as filler.
         """
         before, self.current = self.current, copied(returned)
         rewards = np.array(without_gradient(rewards), dtype=np.float64).reshape(self.num_envs)
         terminated, truncated = (copied(each).astype(bool).reshape(-1) for each in flags)
-        filler = self._awaiting_reset & (rewards == 0)
+        filler = self._awaiting_reset & self._next_step | idle
+        if self.steps:  # A loop that steps on past a time limit has not ended the episode.
+            self.steps[-1].truncated &= ~self._awaiting_reset | filler
         self._awaiting_reset = terminated | truncated
         self._awaiting_reset[list(finals)] = False
         if before is None:  # the env was reset before it was wrapped
@@ -69,9 +81,8 @@ class History:
                 rows[env] = copied(observation)
             final = stack(rows)
         truncated &= ~terminated
-        self.steps.append(
-            RecordedStep(before, copied(actions), rewards, terminated, truncated, filler, final)
-        )
+        flags = terminated, truncated, np.zeros_like(truncated), filler
+        self.steps.append(RecordedStep(before, copied(actions), rewards, *flags, final))
 
     def latest(self, count: int) -> list[RecordedStep]:
         return list(islice(reversed(self.steps), count))[::-1]

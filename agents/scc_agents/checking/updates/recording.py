@@ -1,21 +1,23 @@
 """`record`: wrappers that note what an env does, and change nothing."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from gymnasium import Env, Wrapper
 from gymnasium.utils import RecordConstructorArgs
-from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
+from gymnasium.wrappers import Autoreset
 
 from scc_agents.checking.updates.history import History, copied
 from scc_env.checks import InputError, whole_number
-from scc_env.policies.wrappers import over_arrays, unstack
+from scc_env.policies.wrappers import over_arrays, stack, unstack
 
 
 def record(env: Any, keep: int | None = None) -> Any:
-    """Wrap any Gymnasium env, vector env or Stable-Baselines3 `VecEnv` for `check_returns`.
+    """Wrap a Gymnasium env, or a vector env of Gymnasium, Stable-Baselines3 or Tianshou.
 
-    Wrap it last, so that what is noted is what the learner gets, and before its first reset.
+    Wrap it last, so that `check_returns` sees what the learner gets, and before its first reset.
     `keep` is how many calls of step() to remember: by default 50,000, or what fits in 256 MB.
     """
     keep = None if keep is None else whole_number("keep", keep, 1)
@@ -23,36 +25,41 @@ def record(env: Any, keep: int | None = None) -> Any:
         return Recorder(env, keep)
     if isinstance(env, VectorEnv):
         return VectorRecorder(env, keep)
-    if any(kind.__module__.startswith("stable_baselines3.") for kind in type(env).__mro__) and (
-        hasattr(env, "step_wait")
-    ):
+    if hasattr(env, "get_env_attr"):
+        return TianshouRecorder(env, keep)
+    if hasattr(env, "step_wait") and hasattr(env, "env_method"):
         from scc_agents.checking.updates.sb3_recording import VecRecorder
 
         return VecRecorder(env, keep)
     raise InputError(
-        f"record takes a Gymnasium env or vector env, or an SB3 VecEnv, not {env!r:.80}"
+        f"record takes a Gymnasium env, or its, SB3's or Tianshou's vector env, not {env!r:.80}"
     )
 
 
-def history_of(env: Any) -> tuple[History, list[str]]:
-    """What was recorded, and the names of the wrappers that lie outside the recorder."""
-    outside = []
-    while not isinstance(history := getattr(env, "__dict__", {}).get("history"), History):
-        outside.append(type(env).__name__)
-        env = getattr(env, "venv", getattr(env, "env", None))
-        if env is None:
-            raise InputError(
-                f"this {outside[0]} has recorded nothing: make it with `envs = record(envs)`, "
-                "before its first reset"
-            )
-    return history, outside
+def _layers(env: Any) -> Iterator[Any]:
+    """Yield an env and each env inside it."""
+    while env is not None:
+        yield env
+        own = getattr(env, "__dict__", {})
+        env = own.get("venv", own.get("env"))
+
+
+def history_of(env: Any) -> History:
+    """Return what the recorder in or around this env has noted."""
+    for layer in _layers(env):
+        if isinstance(history := getattr(layer, "__dict__", {}).get("history"), History):
+            return history
+    raise InputError(
+        f"this {type(env).__name__} has recorded nothing: make it with `envs = record(envs)`, "
+        "before its first reset"
+    )
 
 
 class Recorder(Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
     def __init__(self, env: Env[Any, Any], keep: int | None = None) -> None:
         RecordConstructorArgs.__init__(self, keep=keep)
         Wrapper.__init__(self, env)
-        self.history = History(1, keep)
+        self.history = History(1, keep, any(isinstance(each, Autoreset) for each in _layers(env)))
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         observation, info = self.env.reset(seed=seed, options=options)
@@ -69,7 +76,9 @@ class Recorder(Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
 class VectorRecorder(VectorWrapper):
     def __init__(self, env: Any, keep: int | None = None) -> None:
         super().__init__(env)
-        self.history = History(env.num_envs, keep)
+        mode = getattr(env.unwrapped, "autoreset_mode", env.metadata.get("autoreset_mode"))
+        next_step = AutoresetMode(mode or "NextStep") == AutoresetMode.NEXT_STEP
+        self.history = History(env.num_envs, keep, next_step)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
         which = (options or {}).get("reset_mask", True)  # first, since Gymnasium's envs pop it
@@ -88,6 +97,49 @@ class VectorRecorder(VectorWrapper):
         if name.startswith("_") or name == "env":
             raise AttributeError(name)
         return getattr(self.env, name)
+
+
+class TianshouRecorder:
+    """Tianshou's collector resets and steps any subset of its envs, by their ids."""
+
+    def __init__(self, venv: Any, keep: int | None = None) -> None:
+        if venv.is_async:
+            raise InputError("record cannot follow an asynchronous vector env: leave out wait_num")
+        self.venv, self.history = venv, History(len(venv), keep)
+
+    def __len__(self) -> int:
+        return len(self.venv)
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "venv":  # It is being unpickled.
+            raise AttributeError(name)
+        return getattr(self.venv, name)
+
+    def reset(self, env_id: Any = None, **options: Any) -> Any:
+        env_id = options.pop("id", env_id)  # Tianshou 0.5 has this name for it.
+        observations, _ = outcome = self.venv.reset(env_id, **options)
+        which = self._spread(env_id, [True] * len(observations))
+        self.history.note_reset(self._spread(env_id, observations, self.history.current), which)
+        return outcome
+
+    def step(self, action: Any, id: Any = None) -> Any:
+        observations, *rest, _ = outcome = self.venv.step(action, id)
+        actions, stepped, rewards, *flags = (
+            self._spread(id, x) for x in (action, [True] * len(action), *rest)
+        )
+        observations = self._spread(id, observations, self.history.current)
+        self.history.note_step(actions, observations, rewards, flags, {}, idle=~stepped)
+        return outcome
+
+    def _spread(self, ids: Any, rows: Any, others: Any = None) -> Any:
+        """Return a batch for all envs: these rows at `ids`, and `others` or zeros elsewhere."""
+        rows = [copied(row) for row in rows]
+        every = (
+            [over_arrays(np.zeros_like, rows[0])] * len(self) if others is None else unstack(others)
+        )
+        for env, row in zip(range(len(self)) if ids is None else np.ravel(ids), rows, strict=True):
+            every[env] = row
+        return stack(every)
 
 
 def _batch_of(one: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from scc_agents.checking.base import CheckResult, Wording
 from scc_agents.checking.catalog import FAULTS
@@ -44,12 +44,32 @@ class ReturnsCheck(UpdateCheck):
         "inconclusive": Wording("these targets cannot be judged"),
         "unexplained": Wording(
             "the targets are wrong, and no known faults account for them",
-            "that row. If it is right, see that these are the last steps in order, that the critic "
-            "has not been updated since, and that your loop leaves the rewards as they are",
+            "that row, and at whether the numbers that you passed are those that the learner used",
         ),
     }
 
     wrong: Bools | None = field(default=None, repr=False)  # the rows that bring in an error
+
+
+def inconclusive(*reasons: str) -> ReturnsCheck:
+    return ReturnsCheck("inconclusive", reasons)
+
+
+class Term(NamedTuple):
+    """What was found in one term of a loss."""
+
+    reason: str = ""
+    faults: frozenset[str] = frozenset()
+    hidden: tuple[str, ...] = ()
+    doubt: Literal["", "unexplained", "inconclusive"] = ""
+
+    @classmethod
+    def naming(cls, fault: str, reason: str) -> "Term":
+        return cls(reason, frozenset([fault]))
+
+    @classmethod
+    def doubting(cls, reason: str) -> "Term":
+        return cls(reason, doubt="inconclusive")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

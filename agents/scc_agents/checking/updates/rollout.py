@@ -1,8 +1,8 @@
-"""Recorded steps as arrays of (time, envs), with the user's critic's values."""
+"""Recorded steps as arrays of (time, envs), with the values that a user's critic gives them."""
 
 import sys
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,104 +10,148 @@ from scc_agents.checking.inputs import Learned, call, numbers_in
 from scc_agents.checking.updates.history import History
 from scc_env.arrays import Bools, Floats, Ints
 from scc_env.checks import InputError, PolicyError
+from scc_env.policies.asking import is_module
 from scc_env.policies.wrappers import over_arrays, stack
+
+# A step leaves its "own" observation and leads to a "final" one. The next row leaves the
+# "following" one, which after an episode's end may be the next episode's first.
+Observation = Literal["own", "final", "following"]
 
 
 @dataclass(frozen=True)
 class RecordedRollout:
-    """Observations are numbered, so that the critic is asked about each only once."""
+    """Consecutive steps. Equal observations share a number, so a critic is asked once for each."""
 
     rewards: Floats
     terminated: Bools
     truncated: Bools
     filler: Bools
-    own: Ints  # the observation that the step left
-    final: Ints  # the one that it led to
-    following: Ints  # the one that the next row leaves: after an end, it may be a reset one
+    ids: dict[Observation, Ints]
+    values: dict[Observation, Floats]
+    keys: list[bytes]  # of the observations, by number
+    observations: Any  # a batch, by number
     actions: Any  # a batch, with a row for each step of each env
-    numbers: dict[bytes, int]  # of each observation, by `keys_of`
-    outputs: Floats  # (observations, 1) of a V, or (observations, actions) of a Q
-    values: Floats  # (observations,)
+    unknown: Bools  # where the final observation's value is only a placeholder
 
     @property
     def ended(self) -> Bools:
         return self.terminated | self.truncated
 
+    def valued(self, values: Floats) -> "RecordedRollout":
+        """Return the rollout with these values, one for each numbered observation."""
+        return replace(self, values={kind: values[ids] for kind, ids in self.ids.items()})
+
 
 def rollout_of(
-    history: History, length: int, envs: int, critic: dict[str, Learned]
+    history: History,
+    length: int,
+    critic: tuple[str, Learned] | None = None,
+    finite_horizon: bool = False,
 ) -> RecordedRollout:
-    """The last `length` steps of the first `envs` envs. `critic` has `v` or `q`, or is empty."""
+    """Return the last `length` steps, with the values of a critic that is named `v` or `q`."""
     steps = history.latest(length)
 
     def joined(batches: list[Any]) -> Any:
-        return over_arrays(lambda part: part[:, :envs].reshape(-1, *part.shape[2:]), stack(batches))
+        return over_arrays(lambda part: part.reshape(-1, *part.shape[2:]), stack(batches))
 
     observations = joined(
         [*(step.observations for step in steps), history.current, *(step.final for step in steps)]
     )
     numbers: dict[bytes, int] = {}
     numbered = np.array([numbers.setdefault(key, len(numbers)) for key in keys_of(observations)])
-    visited, final = np.split(numbered.reshape(-1, envs), [length + 1])
-    _, firsts = np.unique(numbered, return_index=True)
-    distinct = over_arrays(lambda part: part[firsts], observations)
-    outputs: Floats = np.zeros((len(numbers), 1))
-    for name, given in critic.items():
-        outputs = _outputs(name, given, distinct, len(numbers))
-    rewards, terminated, truncated, filler = (
-        np.array([getattr(step, name) for step in steps])[:, :envs]
-        for name in ("rewards", "terminated", "truncated", "filler")
+    visited, final = np.split(numbered.reshape(-1, history.num_envs), [length + 1])
+    firsts = np.unique(numbered, return_index=True)[1]
+    rewards, terminated, truncated, interrupted, filler = (
+        np.array([getattr(step, name) for step in steps])
+        for name in ("rewards", "terminated", "truncated", "interrupted", "filler")
     )
     if not np.isfinite(rewards).all():
         raise InputError("the env paid a reward of NaN or infinity")
-    values = outputs.max(axis=1)
-    needed = np.concatenate([visited[:-1][~filler], final[~terminated]])
-    if not np.isfinite(values[needed]).all():
-        raise InputError(f"{', '.join(critic)} gave NaN or infinity")
-    return RecordedRollout(
-        *(rewards, terminated, truncated, filler),
-        *(visited[:-1], final, visited[1:]),
+    terminated |= truncated & finite_horizon
+    rollout = RecordedRollout(
+        *(rewards, terminated, (truncated | interrupted) & ~terminated, filler),
+        ids={"own": visited[:-1], "final": final, "following": visited[1:]},
+        values={},
+        keys=list(numbers),
+        observations=over_arrays(lambda part: part[firsts], observations),
         actions=joined([step.actions for step in steps]),
-        numbers=numbers,
-        outputs=outputs,
-        values=np.where(np.isfinite(values), values, 0),  # a terminal state need have no value
+        unknown=np.zeros_like(filler),
     )
+    return rollout.valued(_values(rollout, *critic) if critic else np.zeros(len(numbers)))
 
 
 def keys_of(batch: Any) -> list[bytes]:
-    """The same for each observation or action as for a buffer's copy of it, in float32."""
-    if isinstance(batch, dict):
-        batch = tuple(batch[name] for name in sorted(batch))
-    if isinstance(batch, tuple):
-        return list(map(b"".join, zip(*map(keys_of, batch), strict=True)))
-    rows = np.ascontiguousarray(batch, dtype=np.float32).reshape(len(batch), -1)
+    """Return a key for each observation or action, which a float32 copy of it shares."""
+    rows = _columns(batch)
     return list(rows.view(f"V{rows[0].nbytes}").ravel().tolist())
 
 
-def _outputs(name: str, given: Learned, batch: Any, count: int) -> Floats:
-    outputs = _called(name, given, batch) if callable(given) else _looked_up(name, given, batch)
-    if name == "v" and outputs.shape not in ((count,), (count, 1)):
-        raise InputError(
-            f"v gave shape {outputs.shape} for {count:,} observations, and must give one value "
-            "for each. Pass a Q network as q="
-        )
-    if name == "q" and (outputs.ndim != 2 or len(outputs) != count or outputs.shape[1] < 2):
-        raise InputError(
-            f"q gave shape {outputs.shape} for {count:,} observations, and must give a value for "
-            "each action in each. Pass a state's value as v="
-        )
-    return np.array(outputs, np.float64).reshape(count, -1)
+def _columns(batch: Any) -> Any:
+    if isinstance(batch, dict):
+        batch = tuple(batch[name] for name in sorted(batch))
+    if isinstance(batch, tuple):
+        return np.hstack([_columns(part) for part in batch])
+    if batch.dtype.kind in "UO":  # Text is known by its hash.
+        return np.array([hash(str(each)) for each in batch]).view(np.float32).reshape(-1, 2)
+    return np.ascontiguousarray(batch, dtype=np.float32).reshape(len(batch), -1)
 
 
-def _called(name: str, function: Any, batch: Any) -> Any:
-    batches = [batch]
-    if torch := sys.modules.get("torch"):  # a lambda around a network needs tensors
+def shows_the_time(history: History) -> bool:
+    """Whether an observation holds a clock, and episodes are truncated at one reading of it."""
+    rollout = rollout_of(history, len(history.steps))
+    columns, real = _columns(rollout.observations), ~rollout.filler & ~rollout.terminated
+    own, final = columns[rollout.ids["own"][real]], columns[rollout.ids["final"][real]]
+    ticks, cut = final - own, rollout.truncated[real]
+    is_clock = np.isclose(ticks, ticks[0], rtol=1e-2, atol=0).all(axis=0) & (ticks[0] != 0)
+    latest = (final * ticks[0] >= (final * ticks[0]).max(axis=0)).T
+    return bool((is_clock & (latest == cut).all(axis=1)).any())
+
+
+def _values(rollout: RecordedRollout, name: str, critic: Learned) -> Floats:
+    """Return each numbered observation's value: that of `v`, or the greatest of `q`'s."""
+    count = len(rollout.keys)
+    outputs = _outputs(name, critic, rollout.observations)
+    is_q = outputs.ndim == 2 and outputs.shape[1] > 1
+    if outputs.shape[:1] != (count,) or outputs.ndim > 2 or is_q != (name == "q"):
+        raise InputError(
+            f"{name} gave shape {outputs.shape} for {count:,} observations. Pass a Q network as "
+            "q=, with a value for each action, and a state's value as v="
+        )
+    values = np.array(outputs, np.float64).reshape(count, -1).max(axis=1)
+    needed = rollout.ids["own"][~rollout.filler], rollout.ids["final"][~rollout.terminated]
+    if not np.isfinite(values[np.concatenate(needed)]).all():
+        raise InputError(f"{name} gave NaN or infinity")
+    return np.where(np.isfinite(values), values, 0)  # A terminal state need have no value.
+
+
+def is_random(history: History, name: str, critic: Learned) -> bool:
+    """Whether a critic answers differently twice, or did so for the learner through dropout."""
+    owner: Any = getattr(critic, "__self__", critic)
+    parts = owner.modules() if is_module(owner) else ()
+    if any("Dropout" in type(part).__name__ and part.training for part in parts):
+        return True  # A module is asked in evaluation mode, which turns dropout off.
+    batch = rollout_of(history, min(len(history.steps), 16)).observations
+    one, other = (_outputs(name, critic, batch) for _ in range(2))
+    return not np.array_equal(one, other, equal_nan=True)
+
+
+def _outputs(name: str, critic: Learned, batch: Any) -> Any:
+    if not callable(critic):
+        table = numbers_in(name, critic, finite=False)
+        is_index = isinstance(batch, np.ndarray) and batch.ndim == 1 and batch.dtype.kind in "iu"
+        if not (is_index and table.ndim and batch.max() < len(table)):
+            raise InputError(
+                f"{name} must be the critic itself: a function of a batch of observations, or a "
+                "table with a row for each index. Pass the values of a rollout's rows as values="
+            )
+        return table[batch]
+    batches, errors = [batch], []
+    if torch := sys.modules.get("torch"):  # A lambda around a network needs tensors.
         batches.append(over_arrays(lambda part: torch.as_tensor(part).float(), batch))
         batches.append(over_arrays(torch.as_tensor, batch))
-    errors = []
     for each in batches:
         try:
-            return call(function, each)
+            return call(critic, each)
         except PolicyError as error:
             raise InputError(
                 f"{name} must give one array of numbers. If your network gives more, pass "
@@ -119,14 +163,3 @@ def _called(name: str, function: Any, batch: Any) -> Any:
         f"{name} raised {type(errors[0]).__name__}: {errors[0]}. It was given the recorded "
         "observations in one batch"
     ) from errors[0]
-
-
-def _looked_up(name: str, given: Any, batch: Any) -> Any:
-    table = numbers_in(name, given, finite=False)
-    is_index = isinstance(batch, np.ndarray) and batch.ndim == 1 and batch.dtype.kind in "iu"
-    if not (is_index and table.ndim and batch.max() < len(table)):
-        raise InputError(
-            f"{name} must be the critic itself, since a final observation's value is needed too: "
-            "a function of a batch of observations, or a table with a row for each index"
-        )
-    return table[batch]

@@ -7,15 +7,13 @@ A `Variation` changes some of its fields. It is a fault, or another way to write
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from scc_agents.checking.updates.rollout import RecordedRollout
+from scc_agents.checking.updates.rollout import Observation, RecordedRollout
 from scc_env.arrays import Bools, Floats
-
-Observation = Literal["final", "following", "own"]  # as `RecordedRollout` names them
+from scc_env.checks import InputError, real_number, whole_number
 
 
 class Equations(NamedTuple):
@@ -47,7 +45,7 @@ class TargetRule:
     mask_delay: int = 0  # in steps
     cut_delay: int = 0
     form: Literal["gae", "return", "split"] = "gae"  # all the same, if masks and cuts are right
-    last_value: Literal["right", "zero", "own", "unmasked", "any"] = "right"
+    last_value: Literal["right", "zero", "own", "unmasked"] = "right"
     bootstrap_power: int | None = None  # of gamma, if it is not the number of rewards summed
 
     @property
@@ -67,7 +65,37 @@ class Variation(NamedTuple):
     note: str = ""
 
 
-AS_IS = Variation("", {})
+def right_rules(
+    gamma: float,
+    gae_lambda: float | None,
+    n_step: int | None,
+    bootstraps: bool,
+    of_advantages: bool,
+    is_sample: bool,
+) -> list[TargetRule]:
+    """Return the published designs that fit these settings, with the likeliest first."""
+    gamma = real_number("gamma", gamma, 0, 1)
+    if n_step is not None and gae_lambda not in (None, 1):
+        raise InputError("check_returns takes gae_lambda= or n_step=, and not both")
+    if not bootstraps and (n_step is not None or gae_lambda not in (None, 1) or is_sample):
+        raise InputError("such targets bootstrap, so check_returns needs next_values=, v= or q=")
+    if is_sample and gae_lambda:
+        raise InputError("a replay batch has one-step or n-step targets, and no gae_lambda")
+    if n_step is not None or is_sample:
+        return [
+            TargetRule(gamma, n_step=whole_number("n_step", 1 if n_step is None else n_step, 1))
+        ]
+    whole, one_step = TargetRule(gamma, 1.0), TargetRule(gamma)
+    note = "They are Monte Carlo returns, which never bootstrap."
+    monte_carlo = replace(whole, masks_truncation=True, last_value="zero", notes=(note,))
+    if gae_lambda is None:
+        return [one_step, whole, monte_carlo] if bootstraps else [whole]
+    given = TargetRule(gamma, real_number("gae_lambda", gae_lambda, 0, 1))
+    if gae_lambda in (0, 1) or of_advantages:
+        return [given, monte_carlo] if gae_lambda == 1 else [given]
+    note = "The critic has its own lambda, {:g}, which is no fault. Check the advantages too."
+    others = (replace(each, notes=(note.format(each.gae_lambda),)) for each in (whole, one_step))
+    return [given, *others, monte_carlo]
 
 
 def delayed(array: Any, steps: int, edge: float = np.nan) -> Floats:
@@ -82,8 +110,6 @@ def delayed(array: Any, steps: int, edge: float = np.nan) -> Floats:
 
 _REWARDS: dict[str, Callable[[RecordedRollout], Floats]] = {
     "paid": lambda rollout: rollout.rewards,
-    "signs": lambda rollout: np.sign(rollout.rewards),
-    "clipped": lambda rollout: rollout.rewards.clip(-1, 1),
     "at ends": lambda rollout: rollout.rewards * rollout.ended,
     "at terminations": lambda rollout: rollout.rewards * rollout.terminated,
     "negated": lambda rollout: -rollout.rewards,
@@ -97,13 +123,13 @@ def equations(
 ) -> Equations:
     """Nothing is said of the rows whose targets depend on how an `unknown` step ends."""
     terminated, truncated, values = rollout.terminated, rollout.truncated, rollout.values
-    after_truncation = values[getattr(rollout, rule.after_truncation)]
-    next_values = values[getattr(rollout, rule.next_state)]
+    after_truncation = values[rule.after_truncation]
+    next_values = values[rule.next_state].copy()
     if rule.after_termination == "following":
-        next_values = np.where(terminated, values[rollout.following], next_values)
+        next_values = np.where(terminated, values["following"], next_values)
     if rule.adds_to_reward:
         added = truncated * after_truncation
-        next_values = np.where(truncated, values[rollout.following], next_values)
+        next_values = np.where(truncated, values["following"], next_values)
     else:
         added = np.zeros_like(next_values)
         if rule.after_truncation != "final":
@@ -116,11 +142,11 @@ def equations(
         unmasked[-1] = np.nan  # the last row's flag is often kept apart, and may be right
     goes_on[-1] = 0
     if rule.last_value == "own":
-        next_values[-1] = values[rollout.own[-1]]
+        next_values[-1] = values["own"][-1]
     elif rule.last_value == "unmasked":
-        next_values[-1], unmasked[-1] = values[rollout.following[-1]], 1
-    elif rule.last_value != "right":
-        next_values[-1] = 0 if rule.last_value == "zero" else np.nan
+        next_values[-1], unmasked[-1] = values["following"][-1], 1
+    elif rule.last_value == "zero":
+        next_values[-1] = 0
     if unknown is not None:
         unmasked[unknown], goes_on[unknown] = np.nan, 0
 
@@ -129,7 +155,7 @@ def equations(
         return _n_step(rule, rewards, added, next_values, unmasked, goes_on)
     trace = rule.gae_lambda * goes_on
     if rule.form == "gae":  # A[t] = delta + gamma * trace * A[t + 1]
-        bootstrap = unmasked * next_values - trace * values[rollout.following]
+        bootstrap = unmasked * next_values - trace * values["following"]
     elif rule.form == "return":  # G[t] = r + gamma * unmasked * (the mix of V and G[t + 1])
         bootstrap, trace = unmasked * (1 - trace) * next_values, unmasked * trace
     else:  # each of the two terms has a mask of its own
@@ -158,92 +184,3 @@ def _n_step(
         later = each_step * inner_mask * delayed(bootstrap, -1, 0)
         bootstrap = np.where(goes_on == 0, closing, later)
     return Equations(sums, bonuses + bootstrap, np.zeros_like(sums))
-
-
-def step_variations(right: TargetRule, of_advantages: bool) -> list[list[Variation]]:
-    """Those that show in the middle of an episode. A rule takes one from each list."""
-    gamma, gae_lambda = right.gamma, right.gae_lambda
-    discounts = [
-        Variation("no-discount", {"gamma": 1.0}),
-        Variation("wrong-discount", {"gamma": gamma**2}, "They are discounted twice."),
-    ]
-    if gamma and gae_lambda:
-        trace = Variation(
-            "no-discount", {"gae_lambda": gae_lambda / gamma}, "The trace lacks gamma."
-        )
-        discounts.append(trace)
-    powers = (1, right.n_step - 1, right.n_step, right.n_step + 1) if right.n_step > 1 else ()
-    discounts += [Variation("n-step-discount", {"bootstrap_power": power}) for power in powers]
-    others = [
-        Variation("", {"rewards": "clipped"}, "The rewards are clipped to 1, which is no fault."),
-        Variation(
-            "", {"rewards": "signs"}, "The rewards' signs stand for them, which is no fault."
-        ),
-        Variation("lost-rewards", {"rewards": "at ends"}),
-        Variation("lost-rewards", {"rewards": "at terminations"}),
-        Variation("wrong-rewards", {"rewards": "late"}, "The rewards are a step late."),
-        Variation("wrong-rewards", {"rewards": "early"}, "The rewards are a step early."),
-        Variation("wrong-rewards", {"rewards": "negated"}, "The rewards are negated."),
-        Variation("current-as-next", {"next_state": "own"}),
-        Variation("returns-reversed", {"given": "reversed"}),
-    ]
-    if of_advantages:
-        others.append(Variation("advantage-sign", {"given": "negated"}))
-        note = "No baseline is subtracted, which is no fault."
-        others.append(Variation("", {"given": "other kind"}, note))
-    else:
-        others.append(Variation("advantages-as-returns", {"given": "other kind"}))
-    return [[AS_IS, *discounts], [AS_IS, *others]]
-
-
-_RESET = {"after_termination": "following"}
-_ADDED = {"adds_to_reward": True, "masks_truncation": True}
-PAST_END = Variation("bootstraps-past-end", {"masks_termination": False})
-AS_END = Variation("truncation-as-end", {"masks_truncation": True})
-RESET_AS_NEXT = Variation("reset-as-next", {"after_truncation": "following"})
-OWN_STATE = Variation("bootstraps-own-state", {"after_truncation": "own"})
-CROSSES_TERMINATION = Variation("trace-crosses-episodes", {"termination_cuts": False})
-CROSSES_TRUNCATION = Variation("trace-crosses-episodes", {"truncation_cuts": False})
-NO_BOOTSTRAP = Variation("no-bootstrap", {"gamma": 0.0}, "They are the rewards alone.")
-DELAYS = [
-    Variation("done-shifted", dict.fromkeys(names, steps), f"The flags are a step {when}.")
-    for names in (("mask_delay", "cut_delay"), ("mask_delay",), ("cut_delay",))
-    for steps, when in ((1, "late"), (-1, "early"))
-]
-LAST_VALUES = [
-    Variation("wrong-last-value", {"last_value": "zero"}, "The last value is 0."),
-    Variation("wrong-last-value", {"last_value": "own"}, "The last value is a step old."),
-    Variation("wrong-last-value", {"last_value": "unmasked"}, "The last value is not masked."),
-    Variation("wrong-last-value", {"last_value": "any"}),
-]
-
-
-def forms(rule: TargetRule) -> list[Variation]:
-    names = ("gae", "return", "split") if rule.gae_lambda else ("gae", "return")
-    return [Variation("", {"form": name}) for name in names] if rule.has_trace else [AS_IS]
-
-
-def termination_variations(rule: TargetRule) -> list[tuple[Variation, ...]]:
-    masks = [AS_IS, PAST_END, _with(PAST_END, _RESET)]
-    if rule.mask_delay:
-        masks = [AS_IS, Variation("", _RESET)]
-    return list(product(masks, _cuts(rule, CROSSES_TERMINATION)))
-
-
-def truncation_variations(rule: TargetRule) -> list[tuple[Variation, ...]]:
-    bootstraps = [AS_IS, RESET_AS_NEXT, OWN_STATE]
-    masks = [*bootstraps, AS_END, *(_with(each, _ADDED) for each in bootstraps)]
-    if rule.mask_delay:  # the mask misses the row, which bootstraps from whatever follows it
-        masks.append(_with(AS_END, RESET_AS_NEXT.changes))
-    cuts = _cuts(rule, CROSSES_TRUNCATION)
-    if rule.form == "split":  # a cut trace leaves only 1 - lambda of the bootstrap
-        cuts[0] = AS_END._replace(changes={})
-    return list(product(masks, cuts))
-
-
-def _cuts(rule: TargetRule, crossing: Variation) -> list[Variation]:
-    return [AS_IS, crossing] if rule.has_trace and not rule.cut_delay else [AS_IS]
-
-
-def _with(variation: Variation, changes: dict[str, Any]) -> Variation:
-    return variation._replace(changes=variation.changes | changes)

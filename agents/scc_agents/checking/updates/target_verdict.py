@@ -1,11 +1,11 @@
 """From the rule that gives a learner's targets, or the lack of one, to a verdict in words."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scc_agents.checking.updates.result import ReturnsCheck
-from scc_agents.checking.updates.target_doubts import doubt_about
+from scc_agents.checking.inputs import Learned
+from scc_agents.checking.updates.result import ReturnsCheck, inconclusive
 from scc_agents.checking.updates.target_matching import (
     ENOUGH_ROWS,
     FEWEST_ROWS,
@@ -14,56 +14,57 @@ from scc_agents.checking.updates.target_matching import (
     Sampled,
     Scaling,
     Targets,
-    fitted,
 )
 from scc_agents.checking.updates.target_rules import TargetRule
-from scc_agents.checking.updates.target_search import (
-    Explanation,
-    explain,
-    explain_short,
-    hidden_faults,
-)
+from scc_agents.checking.updates.target_search import Explanation, explain, hidden_faults
 from scc_env.arrays import Bools
 
 _MORE_STEPS = "Check a longer rollout, with several episodes' ends."
 
 
-def inconclusive(*reasons: str) -> ReturnsCheck:
-    return ReturnsCheck("inconclusive", reasons)
+@dataclass(frozen=True)
+class Claim:
+    """What the user has said of the targets."""
+
+    rules: list[TargetRule]  # the right ways to compute them, with the likeliest first
+    precision: float
+    critic: tuple[str, Learned] | None  # `v` or `q`, with its name
+    bootstraps: bool  # whether a critic or its values were given
+    has_horizon: bool  # whether lambda or the number of steps was given
+    finite_horizon: bool
+    missing: str  # what to pass before a mismatch proves anything, or else empty
 
 
-def judge(
-    targets: Targets, right: TargetRule, precision: float, has_critic: bool, lambda_is_assumed: bool
-) -> ReturnsCheck:
-    rollout, count = targets.rollout, int(targets.rows.sum())
-    found = (explain_short if count < FEWEST_ROWS else explain)(targets, right, precision)
+def judge(targets: Targets, claim: Claim) -> ReturnsCheck:
+    """Name the faults of a rule that gives every row, or else say what is known."""
+    rollout, count, precision = targets.rollout, int(targets.rows.sum()), claim.precision
+    found = explain(targets, claim.rules, precision)
     if found is None and count < FEWEST_ROWS:
         return inconclusive(f"So few rows ({count}) could fit by chance.", _MORE_STEPS)
-    if has_critic and not rollout.values.any():
+    if claim.bootstraps and not targets.has_values:
         return inconclusive(
             "The critic is 0 everywhere, so no bootstrap shows. Give it random values, or check a "
             "later update."
         )
     if found is None:
-        return _without_a_rule(targets, right, precision)
+        return _without_a_rule(targets, claim)
 
-    rule, scaling = found
+    right, rule, scaling = found
     faults, notes = set(rule.faults), [*rule.notes, scaling.note]
-    if lambda_is_assumed and "wrong-lambda" in faults and 0 <= round(rule.gae_lambda, 4) < 1:
+    if not claim.has_horizon and "wrong-lambda" in faults and 0 <= round(rule.gae_lambda, 4) <= 1:
         faults.remove("wrong-lambda")
         right = replace(right, gae_lambda=rule.gae_lambda)
         if not faults:
             return inconclusive(*notes, "If that is meant, pass it.")
+    if claim.finite_horizon:  # Only a reset is left to truncate, and it may be the time limit.
+        faults.discard("truncation-as-end")
     wrong = np.abs(targets.errors(right, scaling)) > precision * targets.size(scaling)
-    wrong &= targets.rows
-    if len(faults) > 1 and not wrong[-1].any():  # the other faults stop short of the last step
+    wrong &= targets.rows & bool(faults)
+    if len(faults) > 1 and not wrong[-1].any():  # The other faults stop short of the last step.
         faults.discard("wrong-last-value")
-    hidden = hidden_faults(targets, right, precision)
-    if faults:
-        reasons = [f"With {'that' if len(faults) == 1 else 'those'}, all {count:,} rows match."]
-        reasons += [*notes, _first_wrong(targets, right, scaling, wrong)]
-    else:
-        reasons, wrong = [f"All {count:,} rows match.", *notes], np.zeros_like(wrong)
+    opening = f"With {'that' if len(faults) == 1 else 'those'}, all" if faults else "All"
+    reasons = [f"{opening} {count:,} rows match.", *notes]
+    reasons.append(_first_wrong(targets, right, scaling, wrong))
     if (filler := _learned_filler(targets, found, precision)).any():
         faults.add("autoreset-filler")
         wrong |= filler
@@ -73,38 +74,38 @@ def judge(
         )
     if not faults and not rollout.ended.any():
         return inconclusive(*reasons, "But no episode ends in them.", _MORE_STEPS)
-    if not has_critic and (rollout.truncated.any() or not rollout.ended[-1].all()):
+    if not claim.bootstraps and (rollout.truncated.any() or not rollout.ended[-1].all()):
         reasons.append("With no critic, a truncation or the last step is taken to end the return.")
-    hidden = tuple(name for name in hidden if name not in faults)
+    hidden = tuple(name for name in hidden_faults(targets, right, precision) if name not in faults)
     return ReturnsCheck.naming(faults, *reasons, hidden=hidden, wrong=wrong)
 
 
 def _learned_filler(targets: Targets, found: Explanation, precision: float) -> Bools:
-    """The steps that only reset a game, if the learner gave them targets as it does real ones."""
+    """Return the steps that only reset a game, if they have targets as real steps do."""
     tolerance = precision * targets.size(found.scaling)
     if isinstance(targets, Sampled):
-        return np.abs(targets.errors(*found, filler=False)) > tolerance
-    errors = np.abs(targets.errors(*found))
+        return np.abs(targets.errors(found.rule, filler=False)) > tolerance
+    errors = np.abs(targets.errors(found.rule, found.scaling))
     rows = targets.filler & np.isfinite(errors)
     blank = np.abs(targets.given[rows]).max(initial=0) <= tolerance
     return rows & (not blank and errors[rows].max() <= tolerance)
 
 
-def _without_a_rule(targets: Targets, right: TargetRule, precision: float) -> ReturnsCheck:
-    count = int(targets.rows.sum())
-    if count < ENOUGH_ROWS:
-        return inconclusive(
-            f"They do not match, but {count} rows are too few to say why.", _MORE_STEPS
-        )
-    if doubt := doubt_about(targets, right, precision):
-        return inconclusive(doubt)
-    scaling = UNSCALED
-    if isinstance(targets, InOrder) and targets.is_centred and targets.given.any():
-        left, rewards, values, ones = targets.terms(right)[:, targets.rows]
-        scale, offset = fitted(left, rewards + values, ones)
-        scaling = Scaling(scale, scale, offset)
-    wrong = targets.rows & (np.abs(targets.errors(right, scaling)) > precision * targets.size())
-    reasons = _tally(targets, wrong), _first_wrong(targets, right, scaling, wrong)
+def _without_a_rule(targets: Targets, claim: Claim) -> ReturnsCheck:
+    """Call the targets wrong only if no argument that is missing could make them right."""
+    right, tolerance = claim.rules[0], claim.precision * targets.size()
+    wrong = targets.rows & (np.abs(targets.errors(right)) > tolerance)
+    tally = f"The right rule does not give {wrong.sum():,} of {targets.rows.sum():,} rows."
+    if isinstance(targets, InOrder):
+        kinds = {name: np.sum(rows & wrong) for name, rows in _kinds(targets).items()}
+        tally += f" They are {', '.join(f'{n:,} {name}s' for name, n in kinds.items() if n)}."
+    elif claim.missing:
+        tally += " Those may come from an env that was not recorded."
+    if targets.rows.sum() < ENOUGH_ROWS:
+        return inconclusive(tally, _MORE_STEPS)
+    if doubt := claim.missing or targets.doubt(right, claim.has_horizon):
+        return inconclusive(tally, doubt)
+    reasons = tally, _first_wrong(targets, right, UNSCALED, wrong)
     return ReturnsCheck("unexplained", reasons, wrong=wrong)
 
 
@@ -120,26 +121,15 @@ def _kinds(targets: InOrder) -> dict[str, Bools]:
     }
 
 
-def _tally(targets: Targets, wrong: Bools) -> str:
-    if isinstance(targets, Sampled):
-        return f"{wrong.sum():,} of {wrong.size:,} rows have a target that no recorded step gives."
-    kinds = {name: rows & targets.rows for name, rows in _kinds(targets).items()}
-    counts = (f"{wrong[r].sum():,} of {r.sum():,} {name}s" for name, r in kinds.items() if r.any())
-    return f"The wrong rows are {', '.join(counts)}."
-
-
 def _first_wrong(targets: Targets, right: TargetRule, scaling: Scaling, wrong: Bools) -> str:
     if not wrong.any():
         return ""
     row = tuple(np.argwhere(wrong)[0].tolist())
-    given = targets.given[row]
-    wanted = given - targets.errors(right, scaling)[row]
+    given, place = targets.given[row], str(list(row))
+    wanted = f", and should have {given - targets.errors(right, scaling)[row]:.4g}"
     if isinstance(targets, InOrder):
         kind = next(name for name, rows in _kinds(targets).items() if rows[row])
-        place = f"{list(row)} ({kind}, reward {targets.rollout.rewards[row]:.4g})"
-        return f"The first wrong row is {place}: it has {given:.4g}, and should have {wanted:.4g}."
-    if np.isinf(wanted):
-        return f"In row {row[0]}, that action was never taken at that observation."
-    return (
-        f"The first is row {row[0]}: it has {given:.4g}, and the nearest right one is {wanted:.4g}."
-    )
+        place += f" ({kind}, reward {targets.rollout.rewards[row]:.4g})"
+        if targets.rollout.unknown[row]:
+            wanted = ", and its next value is not that of the observation that it led to"
+    return f"The first wrong row is {place}: it has {given:.4g}{wanted}."

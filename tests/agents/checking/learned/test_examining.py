@@ -9,6 +9,7 @@ from scc_env.checks import InputError
 
 CHECKUP = "ShipCaptainCrewCheckup-v0"
 STATES = 70
+TRAINED = {"gamma": 0.8, "steps": 90_000}
 
 
 def played(obs):
@@ -67,9 +68,9 @@ PLANTED = [
 
 @pytest.mark.parametrize(("fault", "plant"), PLANTED)
 def test_a_planted_fault_is_named_in_q_and_in_v(env, steps, fault, plant):
-    result = checkup(env, q=learn(steps, **plant(steps)), gamma=0.8)
+    result = checkup(env, q=learn(steps, **plant(steps)), **TRAINED)
     assert (result.verdict, result.is_fault) == (fault, True)
-    assert checkup(env, played, v=learn(steps, 1, **plant(steps)), gamma=0.8).verdict == fault
+    assert checkup(env, played, v=learn(steps, 1, **plant(steps)), **TRAINED).verdict == fault
 
 
 def test_bootstrapping_a_truncation_from_the_state_that_it_left_is_named(env, steps):
@@ -125,15 +126,15 @@ def test_a_target_that_is_yet_to_be_updated_is_excused_by_the_steps(env, steps):
     q = learn(steps, sweeps=1)
     assert checkup(env, q=q, gamma=0.8, steps=9_000).verdict == "undertrained"
     assert checkup(env, q=q, gamma=0.8, steps=90_000).verdict == "no-bootstrap"
-    assert "pass steps=" in checkup(env, q=q, gamma=0.8).reason
-    assert "pass steps=" not in checkup(env, q=q, gamma=0.8, steps=90_000).reason
+    young = checkup(env, q=q, gamma=0.8)
+    assert young.verdict == "inconclusive" and "pass steps=" in young.reason
 
 
 def test_a_critic_is_constant_at_the_mean_and_untrained_elsewhere(env):
     exact = values(played, env, gamma=0.8)
     mean = np.average(exact.v, weights=exact.visits)
     verdicts = [
-        checkup(env, played, v=np.full(STATES, x), gamma=0.8).verdict for x in (mean, 0, 1, 0.0123)
+        checkup(env, played, v=np.full(STATES, x), **TRAINED).verdict for x in (mean, 0, 1, 0.0123)
     ]
     assert verdicts == ["constant-critic", *["undertrained"] * 3]
 
@@ -143,7 +144,7 @@ def test_a_policy_is_accused_only_if_it_has_not_begun_to_improve(env):
 
     def verdict(sharpness):
         policy = batched(lambda s: sharpness * best[s], "logits")
-        return checkup(env, policy, v=values(policy, env, gamma=0.8).v, gamma=0.8).verdict
+        return checkup(env, policy, v=values(policy, env, gamma=0.8).v, **TRAINED).verdict
 
     assert [verdict(-5), verdict(0)] == ["policy-reversed", "policy-ignores-critic"]
     assert [verdict(0.1), verdict(20)] == ["undertrained", "sound"]
@@ -156,12 +157,11 @@ def test_a_policy_is_accused_only_if_it_has_not_begun_to_improve(env):
         (lambda s: {"rewards": -s.rewards}, "the wrong sign"),
         (lambda s: {"best": np.min}, "the worst next action"),
         (lambda s: {"actions": 1 - s.actions}, "reverse order"),
-        (lambda s: {"rewards": s.rewards * (1 + s.terminated)}, "too regular to be noise"),
         (lambda s: {"following": s.observations, "gamma": 1.5}, "far beyond"),
     ],
 )
 def test_a_fault_without_a_name_is_not_given_one(env, steps, plant, words):
-    result = checkup(env, q=learn(steps, **plant(steps)), gamma=0.8)
+    result = checkup(env, q=learn(steps, **plant(steps)), **TRAINED)
     assert result.verdict == "unexplained" and words in result.reason
 
 

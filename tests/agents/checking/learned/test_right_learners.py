@@ -82,7 +82,10 @@ def test_reinforce_with_a_baseline(env, play):
     def verdicts(sign):
         policy = reinforce(play, sign)
         v = values(policy, env, gamma=0.8 * 0.6).v  # a return outlives 60% of steps
-        return [checkup(env, policy, v=v, gamma=0.8, bootstraps=each) for each in (True, False)]
+        return [
+            checkup(env, policy, v=v, gamma=0.8, steps=90_000, bootstraps=each)
+            for each in (True, False)
+        ]
 
     untold, told = verdicts(+1)
     assert told.verdict == "sound" and "bootstraps=False" in untold.reason
@@ -98,8 +101,10 @@ def test_reinforce_with_no_critic(env, play):
     with pytest.raises(InputError, match="no values to plot"):
         result.plot()
     assert checkup(env, reinforce(play, 0), gamma=0.8).verdict == "undertrained"
-    assert checkup(env, reinforce(play, -1), gamma=0.8).faults == ("policy-reversed",)
-    assert checkup(env, reinforce(play, -1), gamma=0.8, steps=500).verdict == "undertrained"
+    verdicts = [
+        checkup(env, reinforce(play, -1), gamma=0.8, steps=n).verdict for n in (None, 9_000, 40_000)
+    ]
+    assert verdicts == ["inconclusive", "undertrained", "policy-reversed"]
 
 
 def normalised():

@@ -44,6 +44,8 @@ def _forward(seed: int, bugs: Bugs) -> Arguments:
     if "baseline column" in bugs:
         advantages = returns - old_values[:, None]
     log_probs = policy.log_prob(actions)
+    if "old is new" in bugs:
+        old_log_probs = log_probs
     return {
         "log_probs": log_probs,
         "old_log_probs": old_log_probs if "old attached" in bugs else old_log_probs.detach(),
@@ -61,7 +63,7 @@ def _standardised(advantages: torch.Tensor) -> torch.Tensor:
 
 
 def _value_loss(batch: Arguments, bugs: Bugs) -> Any:
-    values, old, returns = batch["values"], batch.pop("old_values"), batch["returns"]
+    values, old, returns = batch["values"], batch["old_values"], batch["returns"]
     if "value column" in bugs:
         values = values[:, None]
     squares = (values - returns) ** 2
@@ -69,6 +71,8 @@ def _value_loss(batch: Arguments, bugs: Bugs) -> Any:
         return functional.smooth_l1_loss(*torch.broadcast_tensors(values, returns))
     if "clipped value" in bugs:
         return squares.max((old + (values - old).clamp(-CLIP, CLIP) - returns) ** 2).mean()
+    if "smaller value loss" in bugs:
+        return squares.min((old + (values - old).clamp(-CLIP, CLIP) - returns) ** 2).mean()
     if "value itself clamped" in bugs:
         return squares.min((values.clamp(-CLIP, CLIP) - returns) ** 2).mean()
     if "value loss clamped" in bugs:
@@ -119,11 +123,18 @@ def ppo(seed: int, bugs: Bugs = ()) -> Arguments:
     unclipped = ratio * advantages
     if "standardised between the terms" in bugs:
         advantages = _standardised(advantages)
-    clipped = ratio.clamp(1 - CLIP, 1 + CLIP) * advantages
+    high = 0.28 if "clip higher" in bugs else CLIP
+    clipped = ratio.clamp(1 - CLIP, 1 + high) * advantages
     objective = unclipped.max(clipped) if "max" in bugs else unclipped.min(clipped)
     objective = unclipped if "no clip" in bugs else clipped if "no min" in bugs else objective
     if "kl penalty" in bugs:
         objective = objective - 0.1 * (ratio - 1 - log_ratio)
     if "kl reversed" in bugs:
         objective = objective - 0.1 * ratio * log_ratio + 0.1 * ratio
-    return _total(-objective, batch, bugs) | {"clip": CLIP}
+    if "dual clip" in bugs:
+        objective = objective.where(advantages > 0, objective.max(2.1 * advantages))
+    if "reference" in bugs:
+        batch["ref_log_probs"] = batch["old_log_probs"] + 0.3 * torch.arange(ROWS).cos()
+        gap = batch["ref_log_probs"] - batch["log_probs"]
+        objective = objective - (-0.1 if "kl sign" in bugs else 0.1) * (gap.exp() - gap - 1)
+    return _total(-objective, batch, bugs) | {"clip": (CLIP, high)}

@@ -14,6 +14,7 @@ from scipy.special import softmax
 from scc_agents import record
 
 ENV_ID, GAMMA, LAMBDA, N_STEP = "ShipCaptainCrewCheckup-v0", 0.8, 0.9, 3
+OWN = "own numbers"  # This switch passes the learner's values and rewards in place of its critic.
 Bugs = Collection[str]
 Arguments = dict[str, Any]
 
@@ -109,7 +110,10 @@ def gae(seed: int, bugs: Bugs = (), **sizes: Any) -> Arguments:
         advantages = advantages - advantages[..., None].mean(axis=-1)
     if "standardised" in bugs:
         advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-    arguments = {"envs": data.envs, "v": v, "gamma": GAMMA, "gae_lambda": LAMBDA}
+    critic = {"v": v}
+    if OWN in bugs:
+        critic = {"values": v[data.obs], "next_values": v[next_obs], "rewards": rewards}
+    arguments = {"envs": data.envs, "gamma": GAMMA, "gae_lambda": LAMBDA} | critic
     if "standardised" in bugs or "wrong axis" in bugs:
         return arguments | {"advantages": advantages}
     return arguments | {"returns": advantages + (0 if "values not added" in bugs else values)}
@@ -129,20 +133,17 @@ def q_lambda(seed: int, bugs: Bugs = ()) -> Arguments:
                 cuts[t], best[t], LAMBDA * carried + (1 - LAMBDA) * best[t]
             )
         returns[t] = rewards[t] + GAMMA * later
-    return {
-        "envs": data.envs,
-        "returns": returns,
-        "q": data.q,
-        "gamma": GAMMA,
-        "gae_lambda": LAMBDA,
-    }
+    critic = {"q": data.q}
+    if OWN in bugs:
+        critic = {"values": data.q[data.obs].max(axis=-1), "next_values": best, "rewards": rewards}
+    return {"envs": data.envs, "returns": returns, "gamma": GAMMA, "gae_lambda": LAMBDA} | critic
 
 
 def n_step(seed: int, bugs: Bugs = (), n: int = N_STEP) -> Arguments:
     return _n_step_of(collect(seed, "NextStep" if "filler" in bugs else "SameStep"), bugs, n)
 
 
-def _n_step_of(data: Collected, bugs: Bugs, n: int) -> Arguments:
+def _n_step_of(data: Collected, bugs: Bugs, n: int, is_replay: bool = False) -> Arguments:
     rewards, next_obs, masks, cuts = _as_stored(data, bugs)
     gamma = 1.0 if "no discount" in bugs else GAMMA
     best = data.q.min(axis=1) if "min for max" in bugs else data.q.max(axis=1)
@@ -156,14 +157,19 @@ def _n_step_of(data: Collected, bugs: Bugs, n: int) -> Arguments:
         probs = softmax(data.q, axis=1)
         critic = {"v": (probs * (data.q - np.log(probs))).sum(axis=1)}
         best = (probs * (data.q - probs)).sum(axis=1) if "probs" in bugs else critic["v"]
-    returns = np.zeros_like(rewards)
+    returns, sums, last_values = np.zeros((3, *rewards.shape), "f4")
     for first, env in np.ndindex(returns.shape):
         for t in range(first, min(first + n, len(returns))):
             returns[first, env] += gamma ** (t - first) * rewards[t, env]
             if cuts[t, env]:
                 break
         power = 1 if "gamma once" in bugs else n if "always gamma^n" in bugs else t - first + 1
-        returns[first, env] += gamma**power * ~masks[t, env] * best[next_obs[t, env]]
+        sums[first, env], last_values[first, env] = returns[first, env], best[next_obs[t, env]]
+        returns[first, env] += gamma**power * ~masks[t, env] * last_values[first, env]
+    if OWN in bugs and is_replay:
+        critic = {"next_values": last_values, "rewards": sums}
+    elif OWN in bugs:
+        critic = {"values": best[data.obs], "next_values": best[next_obs], "rewards": rewards}
     arguments = {"envs": data.envs, "returns": returns, "gamma": GAMMA, "n_step": n} | critic
     if "last steps left out" in bugs:
         arguments["mask"] = np.indices(returns.shape)[0] < len(returns) - n
@@ -173,10 +179,11 @@ def _n_step_of(data: Collected, bugs: Bugs, n: int) -> Arguments:
 def replay(seed: int, bugs: Bugs = (), n: int = 1) -> Arguments:
     """A DQN's batch, drawn from its buffer."""
     data = collect(seed, "NextStep" if "filler" in bugs else "SameStep", steps=64)
-    arguments = _n_step_of(data, bugs, n)
+    arguments = _n_step_of(data, bugs, n, is_replay=True)
     actions = np.roll(data.actions, 1 - n, axis=0) if "last action" in bugs else data.actions
     rows = np.random.default_rng(seed).integers(data.obs.size, size=64)
     columns = {"returns": arguments["returns"], "observations": data.obs, "actions": actions}
+    columns |= {name: arguments[name] for name in ("next_values", "rewards") if name in arguments}
     return arguments | {name: column.ravel()[rows] for name, column in columns.items()}
 
 
@@ -195,3 +202,29 @@ def monte_carlo(seed: int, bugs: Bugs = ()) -> Arguments:
     if "standardised" in bugs:
         array = (array - array.mean()) / array.std()
     return {"envs": data.envs, "returns": array, "gamma": GAMMA}
+
+
+def grpo(seed: int, bugs: Bugs = (), groups: int = 6, size: int = 4) -> Arguments:
+    """Each env plays one episode, and then pads its column with masked rows."""
+    data = collect(seed, "NextStep", steps=4, count=groups * size)
+    ended = data.terminated | data.truncated
+    playing = ended.cumsum(axis=0) - ended == 0
+    discounts = (1.0 if "no discount" in bugs else GAMMA) ** np.arange(4)[:, None]
+    earned = (data.rewards * playing * discounts).sum(axis=0).reshape(groups, size)
+    axis = 0 if "wrong axis" in bugs else None if "whole batch" in bugs else 1
+    means = np.broadcast_to(earned.mean(axis, keepdims=True), earned.shape)
+    if "tiled" in bugs:
+        means = np.tile(earned.mean(axis=1), size).reshape(groups, size)
+    if "median" in bugs:
+        means = np.median(earned, axis=1, keepdims=True)
+    advantages = means - earned if "sign" in bugs else earned - means
+    if "leave one out" in bugs:
+        advantages = advantages * size / (size - 1)
+    elif "unscaled" not in bugs:
+        advantages = advantages / (earned.std(axis, ddof=1, keepdims=True) + 1e-4)
+    if "squared" in bugs:
+        advantages = advantages**2
+    rows = {"advantages": advantages.ravel(), "groups": np.arange(groups).repeat(size)}
+    rows = {name: np.tile(each, (4, 1)) for name, each in rows.items()}
+    rewards = {"rewards": data.rewards} if OWN in bugs else {}
+    return {"envs": data.envs, "gamma": GAMMA, "mask": playing} | rows | rewards

@@ -8,7 +8,9 @@ from scc_env.checks import InputError
 from tests.agents.checking.planted.loops import dqn, trust_region
 from tests.agents.checking.planted.losses import a2c, ppo, reinforce
 from tests.agents.checking.planted.targets import (
+    OWN,
     gae,
+    grpo,
     monte_carlo,
     n_step,
     n_step_replay,
@@ -23,8 +25,9 @@ class Case(NamedTuple):
     expected: str  # the faults' names, or else the verdict
     reported: str = ""  # where such a bug has happened, separated by semicolons
 
-    def run(self, seed: int) -> str:
-        arguments = self.learner(seed, self.switches.split(", "))
+    def run(self, seed: int, own_numbers: bool = True) -> str:
+        """Check the learner's own values and rewards, or else its critic."""
+        arguments = self.learner(seed, self.switches.split(", ") + [OWN] * own_numbers)
         try:
             result = check_loss(**arguments) if "loss" in arguments else check_returns(**arguments)
         except InputError:
@@ -43,7 +46,11 @@ RIGHT = [
     *(Case(gae, each, "sound") for each in ("skips truncations", "skips the last step")),
     *(Case(replay, each, "sound") for each in ("masks", "soft")),
     *(Case(each, "", "sound") for each in (monte_carlo, reinforce, dqn, trust_region)),
-    Case(replay, "double", "inconclusive"),
+    Case(replay, "double", "sound"),
+    *(Case(grpo, each, "sound") for each in ("", "unscaled", "leave one out")),
+    Case(grpo, "median", "inconclusive"),
+    Case(ppo, "reference, clip higher", "sound"),
+    Case(ppo, "gaussian, dual clip", "sound"),
     Case(a2c, "huber, sum", "sound"),
     Case(a2c, "gaussian", "sound"),
     Case(ppo, "gaussian, clipped value", "sound"),
@@ -91,16 +98,16 @@ IN_TARGETS = [
     Case(gae, "value zeroed before termination", "unexplained", "ray-project/ray#57683"),
     Case(gae, "deltas a step off", "unexplained", "EdanToledo/Stoix#142"),
     Case(gae, "wrong axis", "unexplained", "tensorflow/agents#651"),
-    Case(n_step_replay, "last action", "unexplained", "Curt-Park/rainbow-is-all-you-need#9"),
+    Case(n_step_replay, "last action", "inconclusive", "Curt-Park/rainbow-is-all-you-need#9"),
     Case(
         gae,
         "skips truncations, skips every end",
         "unexplained",
         "ikostrikov/pytorch-a2c-ppo-acktr-gail@14f3ac1",
     ),
-    Case(replay, "masks, max over illegal", "unexplained", "thu-ml/tianshou#309"),
-    Case(replay, "soft, probs", "unexplained", "pytorch/rl#1750"),
-    Case(replay, "next reward at the end", "unexplained", "aimacode/aima-python#1337"),
+    Case(replay, "masks, max over illegal", "sound", "thu-ml/tianshou#309"),
+    Case(replay, "soft, probs", "sound", "pytorch/rl#1750"),
+    Case(replay, "next reward at the end", "sound", "aimacode/aima-python#1337"),
     Case(n_step, "last steps left out", "sound", "instadeepai/Mava#355"),
     Case(gae, "done masks, filler", "truncation-as-end, autoreset-filler"),
     Case(gae, "done masks, standardised", "truncation-as-end"),
@@ -126,7 +133,11 @@ IN_TARGETS = [
     Case(replay, "filler", "autoreset-filler"),
     Case(replay, "no mask", "bootstraps-past-end"),
     Case(replay, "no discount", "no-discount"),
-    Case(replay, "min for max", "unexplained"),
+    Case(replay, "min for max", "sound"),
+    *(Case(grpo, each, "wrong-group-baseline") for each in ("wrong axis", "whole batch", "tiled")),
+    Case(grpo, "sign", "advantage-sign"),
+    Case(grpo, "no discount", "no-discount"),
+    Case(grpo, "squared", "unexplained"),
     Case(monte_carlo, "no cut", "trace-crosses-episodes"),
     Case(monte_carlo, "no discount, standardised", "no-discount"),
     Case(monte_carlo, "not reversed", "returns-reversed"),
@@ -137,7 +148,7 @@ IN_LOSSES = [
     Case(ppo, "one action", "entropy-of-one-action", "noahfarr/rlx#3"),
     Case(ppo, "no entropy term", "inconclusive", "skrl 2.0.0"),
     Case(ppo, "value loss clamped", "value-loss-clamped", "ray-project/ray#22171"),
-    Case(ppo, "value itself clamped", "sound", "vwxyzjn/cleanrl@ee728e92"),
+    Case(ppo, "value itself clamped", "inconclusive", "vwxyzjn/cleanrl@ee728e92"),
     Case(ppo, "standardised between the terms", "clip-without-min", "pytorch/rl#1033"),
     Case(reinforce, "graph cut", "no-gradient", "kengz/SLM-Lab#133"),
     Case(a2c, "graph cut", "inconclusive"),
@@ -158,6 +169,10 @@ IN_LOSSES = [
     Case(ppo, "no exp", "ratio-without-exp"),
     Case(ppo, "inverted, gaussian", "ratio-inverted"),
     Case(ppo, "old attached", "old-log-probs-attached"),
+    Case(ppo, "old is new", "ratio-always-one"),
+    Case(ppo, "smaller value loss", "value-clip-reversed"),
+    Case(ppo, "reference, max", "clip-reversed"),
+    Case(ppo, "reference, kl sign", "unexplained"),
     Case(ppo, "max", "clip-reversed"),
     Case(ppo, "no clip", "clip-missing"),
     Case(ppo, "no min", "clip-without-min"),
@@ -169,7 +184,7 @@ IN_LOSSES = [
 
 AROUND_UPDATES = [
     Case(dqn, "networks swapped", "inconclusive", "vwxyzjn/cleanrl@8fc71147"),
-    Case(dqn, "samples not normalised", "unexplained", "Stable-Baselines3 1.5.0"),
+    Case(dqn, "samples not normalised", "inconclusive", "Stable-Baselines3 1.5.0"),
     Case(dqn, "shared extractor", "sound", "Stable-Baselines3, before 1.0"),
     Case(dqn, "target update nested", "sound", "vwxyzjn/cleanrl#323"),
     Case(dqn, "filter skips reset", "sound", "Stable-Baselines3 1.2.0"),

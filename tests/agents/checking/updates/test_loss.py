@@ -25,6 +25,7 @@ def test_stable_baselines3_is_sound_as_it_is(monkeypatch, algorithm, settings, e
         )
         if algorithm is PPO:
             given |= {"old_log_probs": data.old_log_prob, "clip": local["clip_range"]}
+            given["old_values"] = data.old_values
         results.append(check_loss(loss, log_probs=local["log_prob"], returns=data.returns, **given))
         backward(loss)
 
@@ -125,6 +126,67 @@ def test_an_attached_baseline_is_named_under_a_huber_loss():
     arguments = a2c(0, ["baseline attached", "huber"])
     arguments["advantages"] = arguments["advantages"].detach()
     assert check_loss(**arguments).faults == ("target-attached",)
+
+
+@pytest.mark.parametrize(
+    ("old", "updates", "verdict"),
+    [
+        (torch.Tensor.detach, None, "inconclusive"),
+        (torch.Tensor.detach, 0, "sound"),
+        (torch.Tensor.detach, 1, "ratio-always-one"),
+        (lambda new: new.detach().clone(), None, "sound"),
+        (lambda new: new.detach().clone(), 1, "ratio-always-one"),
+    ],
+)
+def test_a_ratio_of_1_is_right_in_the_first_update_alone(rows, old, updates, verdict):
+    log_probs, _, advantages = rows
+    loss = -((log_probs - old(log_probs)).exp() * advantages).mean()
+    given = {"log_probs": log_probs, "old_log_probs": old(log_probs), "advantages": advantages}
+    assert check_loss(loss, **given, clip=0.2, updates=updates).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("switch", "name"),
+    [
+        ("reference", "ref_log_probs"),
+        ("clipped value", "old_values"),
+        ("smaller value loss", "old_values"),
+    ],
+)
+def test_an_argument_that_is_missing_is_asked_for(switch, name):
+    result = check_loss(**ppo(0, [switch]) | {name: None})
+    assert result.verdict == "inconclusive" and f"{name}=" in str(result)
+
+
+@pytest.mark.parametrize("by_sequence", [False, True])
+def test_a_sequence_may_share_one_advantage_among_its_tokens(rows, by_sequence):
+    new, advantages = rows[0].view(4, 8), rows[2][:4, None]
+    old, mask = (
+        new.detach() + 0.3 * rows[2].view(4, 8),
+        torch.arange(8) < torch.arange(4, 8)[:, None],
+    )
+    ratio = (new - old).exp()
+    terms = -torch.min(ratio * advantages, ratio.clamp(0.8, 1.28) * advantages) * mask
+    loss = (terms.sum(1) / mask.sum(1)).mean() if by_sequence else terms.sum() / mask.sum()
+    given = {"old_log_probs": old, "advantages": advantages, "mask": mask, "clip": (0.2, 0.28)}
+    assert check_loss(loss, log_probs=new, **given).verdict == "sound"
+
+
+@pytest.mark.parametrize("passed", [torch.Tensor.detach, lambda q: q])
+def test_an_actor_loss_that_differentiates_q_is_not_accused(rows, passed):
+    log_probs, q, _ = rows
+    q = q - 1
+    result = check_loss((0.2 * log_probs - q).mean(), log_probs=log_probs, advantages=passed(q))
+    assert result.verdict == "inconclusive" and "SAC" in str(result)
+
+
+def test_two_outputs_of_one_node_cannot_be_checked(rows):
+    class Compiled(torch.autograd.Function):
+        forward = staticmethod(lambda _, x: (-(x * rows[2]).mean(), x.clone()))
+        backward = staticmethod(lambda _, loss, x: x - loss * rows[2] / 32)
+
+    loss, log_probs = Compiled.apply(rows[0])
+    assert "torch.compile" in str(check_loss(loss, log_probs=log_probs, advantages=rows[2]))
 
 
 def test_another_clip_range_is_not_accused():

@@ -46,3 +46,51 @@ def test_what_the_learner_overwrites_is_kept():
 def test_only_envs_are_recorded():
     with pytest.raises(InputError, match="record takes a Gymnasium env"):
         record(ENV_ID)
+
+
+class Pool:
+    """The part of Tianshou's vector env that its collector uses."""
+
+    is_async, get_env_attr = False, None
+
+    def __init__(self, count):
+        self.envs = [gymnasium.make(ENV_ID, observation="index") for _ in range(count)]
+        for seed, env in enumerate(self.envs):
+            env.reset(seed=seed)
+
+    def __len__(self):
+        return len(self.envs)
+
+    def reset(self, env_id=None):
+        ids = range(len(self)) if env_id is None else env_id
+        return tuple(map(np.array, zip(*(self.envs[i].reset() for i in ids), strict=True)))
+
+    def step(self, action, id):
+        steps = (self.envs[i].step(each) for i, each in zip(id, action, strict=True))
+        return tuple(map(np.array, zip(*steps, strict=True)))
+
+
+@pytest.mark.parametrize("verdict", ["sound", "reset-as-next"])
+def test_tianshou_may_step_and_reset_any_of_its_envs(verdict):
+    envs, v, rows = record(Pool(3)), np.random.default_rng(0).random(70), []
+    obs, _ = envs.reset()
+    for step in range(30):
+        ids = np.arange(step % 2, 3)
+        before, actions = obs[ids], 0 * ids
+        obs[ids], rewards, terminated, truncated, _ = envs.step(actions, ids)
+        final = obs[ids]
+        if len(ended := ids[terminated | truncated]):
+            obs[ended], _ = envs.reset(env_id=ended)
+        following = final if verdict == "sound" else obs[ids]
+        rows.append((rewards + 0.8 * ~terminated * v[following], before, actions))
+    targets, observations, actions = map(np.concatenate, zip(*rows, strict=True))
+    batch = {"observations": observations, "actions": actions}
+    assert check_returns(envs, targets, v=v, gamma=0.8, **batch).verdict == verdict
+
+
+def test_filler_is_known_whatever_it_pays():
+    envs = gymnasium.make_vec(ENV_ID, 4)
+    envs = record(gymnasium.wrappers.vector.TransformReward(envs, lambda reward: reward - 1))
+    envs.reset(seed=0)
+    ended = [np.logical_or(*envs.step(np.zeros(4, int))[2:4]) for _ in range(9)]
+    assert np.array_equal([step.filler for step in envs.history.steps][1:], ended[:-1])

@@ -1,4 +1,5 @@
 import json
+from itertools import count
 
 import gymnasium
 import numpy as np
@@ -10,9 +11,12 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from scc_agents import check_returns, record
 from scc_env.checks import InputError
-from tests.agents.checking.planted.targets import ENV_ID, GAMMA, collect, gae, n_step, replay
+from tests.agents.checking.planted.targets import ENV_ID, GAMMA, OWN, collect, gae, n_step, replay
 
-V = np.random.default_rng(0).random(70)
+V, CALLS = np.random.default_rng(0).random(70), count()
+DROPOUT = torch.nn.Sequential(
+    torch.nn.Embedding.from_pretrained(torch.ones(70, 1)), torch.nn.Dropout()
+)
 
 
 def one_env(env, critic, bug="", length=60, cut_at=None):
@@ -96,8 +100,7 @@ def test_a_rollout_may_be_flattened_either_way(laid_out, bugs, faults):
     ("change", "verdict", "words"),
     [
         (lambda ended: -2, "wrong-rewards", "negated"),
-        (lambda ended: -10 * ended, "inconclusive", "fixed bonus or penalty"),
-        (lambda ended: np.linspace(1, 0.5, len(ended)), "inconclusive", "running statistic"),
+        (lambda ended: -10 * ended, "inconclusive", "rewards="),
     ],
 )
 def test_rewards_that_the_loop_changes(change, verdict, words):
@@ -115,9 +118,11 @@ def test_a_time_limit_outside_the_recorder_is_seen():
     assert result.faults == ("reset-as-next",)
 
 
-def test_a_large_rollout_is_checked_in_part():
-    result = check_returns(**gae(1, ["standardised"], steps=16, count=512))
-    assert result.verdict == "sound" and "first 256 of 512 envs" in " ".join(result.evidence)
+def test_every_row_of_a_large_rollout_is_checked():
+    arguments = gae(1, [OWN], steps=10, count=512)
+    arguments["returns"][0, -1] = 7
+    result = check_returns(**arguments)
+    assert result.verdict == "unexplained" and np.argwhere(result.wrong).tolist() == [[0, 511]]
 
 
 def test_half_precision_is_allowed_for():
@@ -136,13 +141,10 @@ def test_q_alone_means_one_step_targets():
     ("change", "words"),
     [
         (lambda a: {"v": np.zeros(70)}, "critic is 0 everywhere"),
-        (lambda a: {"v": a["v"][::-1]}, "could be right for another"),
-        (lambda a: {"v": a["v"] + 1e-3}, "within 1%"),
+        (lambda a: {"v": a["v"] + 1e-3}, "own values=, next_values=, rewards="),
+        (lambda a: {"v": lambda obs: np.sin(obs + next(CALLS))}, "answers differently"),
+        (lambda a: {"v": DROPOUT}, "answers differently"),
         (lambda a: {"gae_lambda": None}, "fit gae_lambda=0.9."),
-        (lambda a: {"returns": a["returns"][:-1]}, "before the last 1"),
-        (lambda a: {"returns": a["returns"][:16]}, "right targets of other steps"),
-        (lambda a: {"returns": a["returns"].ravel()[::-4]}, "right targets of other steps"),
-        (lambda a: {"returns": a["returns"] - a["returns"].mean(axis=0)}, "centred apart"),
         (lambda a: {"mask": np.arange(128).reshape(32, 4) < 3}, "So few rows"),
     ],
 )
@@ -157,7 +159,7 @@ def test_a_right_learner_that_cannot_be_judged_is_told_what_to_change(change, wo
 def test_rewards_that_change_outside_the_recorder_are_not_blamed_on_the_learner():
     env = gymnasium.wrappers.NormalizeReward(record(gymnasium.make(ENV_ID, observation="index")))
     result = check_returns(env, one_env(env, np.sin), v=np.sin, gamma=GAMMA, gae_lambda=0)
-    assert result.verdict == "inconclusive" and "NormalizeReward" in str(result)
+    assert result.verdict == "inconclusive" and "rewards=" in str(result)
 
 
 @pytest.mark.parametrize(
@@ -173,12 +175,15 @@ def test_rewards_that_change_outside_the_recorder_are_not_blamed_on_the_learner(
         (gae, lambda a: {"v": np.ones((70, 2))}, "Pass a Q network as q="),
         (gae, lambda a: {"v": a["v"] * np.nan}, "v gave NaN"),
         (gae, lambda a: {"v": lambda obs: obs.missing}, "v raised AttributeError"),
-        (gae, lambda a: {"v": None}, "needs the critic"),
+        (gae, lambda a: {"v": None}, "needs next_values=, v= or q="),
         (gae, lambda a: {"n_step": 3}, "gae_lambda= or n_step="),
         (gae, lambda a: {"gamma": 8}, "gamma must be"),
         (gae, lambda a: {"envs": a["envs"].env}, "has recorded nothing"),
         (gae, lambda a: {"envs": record(a["envs"].env)}, "no steps have been recorded"),
-        (replay, lambda a: {"actions": None}, "a replay batch needs"),
+        (replay, lambda a: {"actions": None}, "pass actions= too"),
+        (replay, lambda a: {"observations": None}, "a replay batch needs"),
+        (gae, lambda a: {"next_values": a["returns"]}, "one of v=, q=, next_values="),
+        (gae, lambda a: {"values": a["returns"]}, "needs next_values= too"),
         (replay, lambda a: {"actions": a["actions"][1:]}, "actions needs a row for each"),
     ],
 )
@@ -209,36 +214,28 @@ def test_one_row_that_was_standardised_is_explained():
         check_returns(env, [np.nan], gamma=GAMMA)
 
 
-def test_evaluating_in_the_recorded_env_is_no_fault():
-    env = record(gymnasium.make(ENV_ID, observation="index"))
-    targets = np.delete(one_env(env, np.sin, length=80), np.s_[40:55])
-    targets = (targets - targets.mean()) / targets.std()
-    result = check_returns(env, targets, v=np.sin, gamma=GAMMA, n_step=1)
-    assert result.verdict == "inconclusive"
-    assert "Evaluate in another env" in " ".join(result.evidence)
-
-
-def test_running_normalisers_in_the_loop_are_no_fault():
-    arguments, data, drift = gae(1), collect(1), np.linspace(1, 1.05, 32)[:, None]
-    next_values = ~data.terminated * V[data.final_obs] * drift
-    arguments |= {"returns": 3 * data.rewards / drift + GAMMA * next_values, "gae_lambda": 0}
-    result = check_returns(**arguments)
-    assert result.verdict == "inconclusive" and "running statistics" in " ".join(result.evidence)
+def test_stepping_on_past_a_time_limit_ends_no_episode():
+    env, rewards = record(gymnasium.make("Pendulum-v1", max_episode_steps=5)), []
+    env.reset(seed=0)
+    rewards = [env.step([0.0])[1] for _ in range(12)]
+    returns = [np.polyval(rewards[t:][::-1], GAMMA) for t in range(12)]
+    assert check_returns(env, returns, gamma=GAMMA).verdict == "sound"
 
 
 def sb3_envs():
     return make_vec_env(ENV_ID, 4, seed=0, env_kwargs={"observation": "features"})
 
 
-def test_stable_baselines3s_ppo_is_sound():
+def test_stable_baselines3s_ppo_is_sound_by_its_critic_and_by_its_buffer():
     envs = record(VecNormalize(sb3_envs()))
     model = PPO("MlpPolicy", envs, n_steps=16, gamma=GAMMA, seed=0)
     model.train = lambda: None  # so that its buffer and its critic stay as they were
-    returns = model.learn(64).rollout_buffer.returns
-    result = check_returns(
-        envs, returns, v=model.policy.predict_values, gamma=GAMMA, gae_lambda=0.95
-    )
-    assert result.verdict == "sound" and not result.hidden
+    buffer, critic = model.learn(64).rollout_buffer, model.policy.predict_values
+    last = critic(torch.as_tensor(model._last_obs)).detach().T
+    own = {"values": buffer.values, "next_values": np.vstack([buffer.values[1:], last])}
+    for given in {"v": critic}, own | {"rewards": buffer.rewards}:
+        result = check_returns(envs, buffer.returns, gamma=GAMMA, gae_lambda=0.95, **given)
+        assert result.verdict == "sound" and not result.hidden
 
 
 @pytest.mark.parametrize(
