@@ -3,12 +3,13 @@
 import csv
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from benchmarks.measuring import from_cold, is_quick, show, spread
 from benchmarks.stock_ppo import learn as stock_ppo
 from scc_agents.loading.code import load_object
-from scc_training.benchmarking.algorithms import Learn, algorithms_from
+from scc_training.benchmarking.algorithms import Learn, built_in
 from scc_training.benchmarking.task import Budget, run_algorithm
 from scc_training.benchmarking.tasks import task_specs
 
@@ -52,7 +53,7 @@ def main() -> None:
             (folder / f"s{number}.py").write_text(Q_LEARNING.format(epsilon=0.2 + number / 50))
         learners = {
             "a Q table": load_object("s0.py:learn", folder),
-            "ppo": algorithms_from("ppo")[0].load(task_specs("pot")[0].table),
+            "ppo": partial(built_in, "ppo"),
             "stock PPO": stock_ppo,
         }
         for name, learn in learners.items():

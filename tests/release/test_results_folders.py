@@ -69,12 +69,12 @@ def rows(path):
     return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 
 
-def assert_keeps_rows(folder, name):
+def assert_keeps_rows(folder, name, but=()):
     """The new file starts with the stored file's rows and columns. Messages may be reworded."""
     old, new = rows(FORMAT_1 / folder / name), rows(Path("out", name))
     for stored, row in zip(old, new[: len(old)], strict=True):
         assert list(row)[: len(stored)] == list(stored)
-        for key in stored.keys() - {"message"}:
+        for key in stored.keys() - {"message", *but}:
             if row[key] != stored[key]:
                 assert float(row[key]) == pytest.approx(float(stored[key]), abs=1e-9), key
 
@@ -91,7 +91,8 @@ def test_a_benchmark_keeps_its_runs_when_an_algorithm_is_added(again):
 def test_a_class_is_graded_again_in_its_folder_with_the_same_grades(again, folder):
     outcome = again(folder, LINES[folder])
     assert outcome.code == 2 and "ZeroDivisionError" in outcome.out  # Bo's entry is broken.
-    assert_keeps_rows(folder, "grades.csv")
+    # Since 2.0.0 an algorithm's score falls to 0 at the best constant policy, not at random play.
+    assert_keeps_rows(folder, "grades.csv", but=["score"] if folder == "homework" else [])
     stored = json.loads((FORMAT_1 / folder / ".scc-env.json").read_text())["files"]
     assert [name for name, _ in stored if not Path("out", name).exists()] == []
 

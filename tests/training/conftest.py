@@ -1,11 +1,14 @@
 import json
+import pickle
+from dataclasses import replace
 
 import numpy as np
 import psutil
 import pytest
 
+from scc_agents.loading.code import load_object
 from scc_training.benchmarking import report, sweep
-from scc_training.benchmarking.running import _do_run
+from scc_training.benchmarking.task import run_algorithm
 from scc_training.benchmarking.tasks import task_specs
 
 
@@ -40,10 +43,16 @@ def in_process(monkeypatch, tmp_path):
     """Runs need no worker, and only the tables are written. Gives the keys of the runs done."""
     done = []
 
-    def do_runs(orders, jobs):
-        for run in map(_do_run, orders):
-            done.append(run.key)
-            yield run
+    def do_runs(orders, jobs, patience):
+        for order in orders:
+            done.append(order.record().key)
+            code, function = order.algorithm.code, order.algorithm.function
+            try:
+                is_live = isinstance(code, bytes)
+                learn = pickle.loads(code) if is_live else load_object(f"{code}:{function}")
+                yield order.record(run_algorithm(learn, order.task.table, order.seed, order.budget))
+            except Exception as error:
+                yield replace(order.record(), error=repr(error))
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sweep, "do_runs", do_runs)

@@ -6,11 +6,11 @@ import json
 import os
 import re
 import shutil
-import sys
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from scc_env.checks import InputError
 
 MARK = "Written by scc-env"  # in a file that stands alone, such as a picture or a page
 MANIFEST = ".scc-env.json"  # in a folder of results: their kind, and the SHA-256 of each file
-_DRAFTS = ".scc-env-drafts"
+_DRAFTS, _LOCK = ".scc-env-drafts", ".scc-env-lock"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -70,7 +70,7 @@ class ResultsFolder:
         contents = {name: _as_bytes(content) for name, content in files.items()}
         new = [(name, hashlib.sha256(data).hexdigest()) for name, data in contents.items()]
         drafts = writable_folder(self.path) / _DRAFTS
-        with _locked(self.path), stop_signals_deferred(), ExitStack() as stack:
+        with exclusively(self.path, wait=True), stop_signals_deferred(), ExitStack() as stack:
             old = self._ours(contents)
             shutil.rmtree(drafts, ignore_errors=True)
             stack.callback(shutil.rmtree, drafts, ignore_errors=True)
@@ -87,11 +87,12 @@ class ResultsFolder:
             folders = {(self.path / name).parent for name in (*old, *contents)} - {self.path}
             for folder in folders:
                 writable_folder(folder)
-            for name in old.keys() - contents.keys():
-                (self.path / name).unlink()
-            for number, (name, _) in enumerate(steps):
-                with _naming(self.path / name):
-                    (drafts / str(number)).replace(self.path / name)
+            names = [*(name for name, _ in steps), *old.keys() - contents.keys()]
+            with ExitStack() as undo:  # Windows refuses to replace a file that Excel has open.
+                for number, name in enumerate(names):
+                    with _naming(self.path / name):
+                        undo.callback(_swap(drafts / str(number), self.path / name))
+                undo.pop_all()
             for folder in folders:
                 with suppress(OSError):  # unless it is empty
                     folder.rmdir()
@@ -123,6 +124,16 @@ class ResultsFolder:
         if kind != self.kind and any((self.path / name).exists() for name, _ in listed):
             raise InputError(f"{self.path} holds {kind}: name another folder, or delete it")
         return listed
+
+
+def _swap(draft: Path, file: Path) -> Callable[[], object]:
+    """Replace a file by its draft, or delete it if it has none. Returns what would undo that."""
+    kept = Path(shutil.copy2(file, draft.with_suffix(".old"))) if file.exists() else None
+    if draft.exists():
+        draft.replace(file)
+    else:
+        file.unlink()
+    return partial(kept.replace, file) if kept else file.unlink
 
 
 def writable_folder(folder: Path) -> Path:
@@ -172,6 +183,8 @@ def _cannot_write(path: Path, error: OSError) -> str:
     blocked = isinstance(error, FileExistsError | NotADirectoryError)
     cause = "a file is in the way" if blocked else error.strerror or error
     cure = "make room on the disk" if error.errno in _NO_ROOM else "choose a writable folder"
+    if isinstance(error, PermissionError) and os.path.isfile(path):  # noqa: PTH113
+        cure = f"close it if another program has it open, or {cure}"
     return f"cannot write to {path} ({cause}): {cure}"
 
 
@@ -200,13 +213,20 @@ def _hash(path: Path) -> str:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Lock a folder so that commands write to it in turn, where the file system has locks."""
-    with ExitStack() as stack:
-        if sys.platform != "win32":
-            import fcntl
+def exclusively(folder: Path, wait: bool = False) -> Iterator[None]:
+    """Keep other commands from writing to a folder. If one is at work there, raise or wait."""
+    from filelock import FileLock, Timeout  # The light install has no filelock.
 
-            with suppress(OSError):
-                stack.callback(os.close, handle := os.open(folder, os.O_RDONLY))
-                fcntl.flock(handle, fcntl.LOCK_EX)
+    lock = FileLock(folder / _LOCK, is_singleton=True)  # so that its holder can take it again
+    try:
+        lock.acquire(blocking=wait)
+    except Timeout:
+        cure = "wait for it, or name another folder"
+        raise InputError(f"another command is writing to {folder}", advice=cure) from None
+    try:
         yield
+    finally:
+        if lock.lock_counter == 1:
+            with suppress(OSError):  # Windows refuses, and there the release deletes it.
+                (folder / _LOCK).unlink()
+        lock.release()

@@ -80,6 +80,23 @@ def test_a_swap_that_was_cut_short_is_mended_by_the_next(results, monkeypatch):
     assert held(results) == {"index": "newer", "pages/a": "newer a"}
 
 
+def test_a_file_that_cannot_be_replaced_leaves_all_the_old_results(results, monkeypatch):
+    def files():
+        return {path: path.read_bytes() for path in results.path.rglob("*") if path.is_file()}
+
+    def as_on_windows(draft, file, replace=Path.replace):
+        if file.name == "open.csv":
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(draft, file)
+
+    results.write({"a": "old", "gone": "old", "open.csv": "old"})
+    before = files()
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    with pytest.raises(PermissionError, match=r"open\.csv.*close it"):
+        results.write({"a": "new", "added": "new", "open.csv": "new"})
+    assert files() == before
+
+
 def test_a_lone_file_replaces_only_one_with_the_mark(tmp_path):
     for text in ("first", "second"):
         write_marked_file(tmp_path / "new/page", f"{MARK} {text}")

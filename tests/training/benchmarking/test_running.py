@@ -34,6 +34,8 @@ def hangs(task): signal.pause()
 def dies(task): os._exit(3)
 def unwatched(task): works(task, None)
 def idle(task): task.watch("bar")
+def edits(task): os.utime(__file__)
+late = works
 
 def waits(task):
     if task.seed == 1 and not os.path.exists("pid"):
@@ -60,13 +62,18 @@ def test_each_failure_has_its_cause_and_the_other_runs_stand(command, tables_onl
         "raises": "raised ZeroDivisionError: division by zero, at line 10 of mine.py",
         "unwatched": "it never calls task.watch",
         "idle": "it never steps",
-        "dies": "its process left early (exit code 3)",
-        "hangs": "hung: it took no step for 3 s, at line 11 of mine.py",
+        "dies": "exited with code 3",
+        "hangs": "hung: it took no step for 1 s, at line 11 of mine.py",
+        "edits": "it never steps",
+        "late": "mine.py was edited during the benchmark",
     }
-    names = [f"{name}=mine.py:{name}" for name in ("works", *causes)]
-    outcome = command(main, *names, "--seeds", 1, "--patience", 3, "--jobs", 1, *BUDGET)
+    names = ["works (lr=1)=mine.py:works", *(f"{name}=mine.py:{name}" for name in causes)]
+    outcome = command(
+        main, *names, "--seeds", 1, "--patience", 1, "--jobs", 1, "--traceback", *BUDGET
+    )
+    assert "def raises(task): 1 / 0" in outcome.err
     printed = " ".join(outcome.out.split())
-    assert outcome.code == 2 and "works" in printed and "0.086" in printed
+    assert outcome.code == 2 and "works (lr=1)" in printed and "0.086" in printed
     for name, cause in causes.items():
         assert f"{name} (pot, seed 0): {cause}" in printed
 
@@ -83,19 +90,19 @@ def test_after_kill_9_the_same_command_goes_on(command, in_process):
     while is_alive(worker):
         time.sleep(0.02)
     assert command(main, *words).code == 0
-    assert [seed for _, _, seed in in_process] == [1, 2]
+    assert [seed for _, _, seed in in_process] == [0, 1, 2]
     assert len(Path("b/results.csv").read_text().splitlines()) == 1 + 3 * 2
 
 
 def test_after_ctrl_c_the_same_command_goes_on(command, in_process, monkeypatch):
-    def interrupted(orders, jobs, do_runs=sweep.do_runs):
-        yield from do_runs(orders[:2], jobs)
+    def interrupted(orders, *rest, do_runs=sweep.do_runs):
+        yield from do_runs(orders[:2], *rest)
         if orders[2:]:
             raise KeyboardInterrupt
 
     monkeypatch.setattr(sweep, "do_runs", interrupted)
     codes = [command(main, "mine.py:works", "--seeds", 3, *BUDGET).code for _ in range(2)]
-    assert codes == [130, 0] and [seed for _, _, seed in in_process] == [0, 1, 2]
+    assert codes == [130, 0] and [seed for _, _, seed in in_process] == [0, 1, 0, 2]
 
 
 def test_jobs_default_to_every_core_or_to_joblibs_setting(monkeypatch, tables_only):
@@ -124,9 +131,9 @@ def test_the_manuals_dask_cluster_does_the_runs_and_keeps_to_loopback(monkeypatc
 
         return call
 
-    def noting(orders, jobs, run=running._in_workers):
+    def noting(*arguments, run=running._in_workers):
         workers.append(distributed.get_worker().address)
-        return run(orders, jobs)
+        return run(*arguments)
 
     for name in "bind", "connect", "connect_ex":
         monkeypatch.setattr(socket.socket, name, guarded(getattr(socket.socket, name)))

@@ -95,7 +95,7 @@ def test_a_ready_made_policy_is_no_better_than_random_play(pot, agent, observati
 
 def test_a_constant_policy_plays_as_ever_and_is_remarked_on(pot):
     learn = handing_in(lambda env: np.zeros((env.observation_space.n, 2)), "index")
-    curve, _, [note] = run_algorithm(learn, pot, 0, Budget(1, 1), scramble_for(KEY, pot))
+    curve, _, [note], *_ = run_algorithm(learn, pot, 0, Budget(1, 1), scramble_for(KEY, pot))
     assert curve[0].regret == regret(learn, pot, None) and "ROLL at every choice" in note
 
 

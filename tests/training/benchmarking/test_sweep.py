@@ -1,37 +1,39 @@
 """What a folder keeps, what it refuses, and what is written there."""
 
 import csv
+import shlex
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import pytest
 
 from scc_agents import evaluate
+from scc_agents.io.output import exclusively
 from scc_env import NoExactModel
 from scc_env.checks import InputError
 from scc_training import Benchmark, benchmark
 from scc_training.benchmarking import report
 from scc_training.benchmarking.sweep import FailedRun
+from scc_training.commands.benchmark import main
 
 pytestmark = pytest.mark.usefixtures("in_process")
 small = partial(benchmark, seeds=1, steps=2, checkpoints=2, out="b")
 FILE = """
-from helper import BOT
-
 def learn(task):
     env = task.make()
-    task.watch(BOT)
+    task.watch("bar")
     while True:
         env.reset(), env.step(0)
 """
 
 
-def playing(*bots):
+def playing(*bots, action=0):
     def learn(task):
         env = task.make()
         task.watch(bots[task.seed % len(bots)])
         while True:
-            env.reset(), env.step(0)
+            env.reset(), env.step(action)
 
     return learn
 
@@ -62,8 +64,8 @@ def test_more_seeds_and_algorithms_add_to_a_folder(in_process):
     small({"a": playing("bar")})
     small({"a": playing("bar")}, seeds=2)
     done = small({"b": playing("sharp")}, seeds=[7])
-    assert in_process == [("a", "pot", 0), ("a", "pot", 1), ("b", "pot", 7)]
-    assert sorted(run.key for run in done.runs) == in_process
+    assert in_process == [("a", "pot", 0), ("a", "pot", 0), ("a", "pot", 1), ("b", "pot", 7)]
+    assert sorted(run.key for run in done.runs) == in_process[1:]
     assert done.probability_of_beating("b", "a", "pot").probability == 1
     assert [done.steps_to_pass(name, "pot", "steady") for name in "ab"] == [None, 1]
 
@@ -75,18 +77,62 @@ def test_few_seeds_and_uneven_ones_are_warned_of():
         assert words in text
 
 
-@pytest.mark.parametrize("in_file", [True, False])
-def test_runs_of_changed_code_are_set_aside(in_file, pot):
-    def run(bot, seeds):
-        Path("mine.py").write_text(FILE)
-        Path("helper.py").write_text(f"BOT = {bot!r}")
-        return small({"mine": "mine.py" if in_file else playing(bot)}, seeds=seeds)
+def regrets(done):
+    return {row.regret for row in done.results if row.task == "pot"}
 
-    run("bar", seeds=2)
-    with pytest.warns(UserWarning, match="the code of mine has changed"):
-        done = run("sharp", seeds=1)
-    assert {row.regret for row in done.results} == {evaluate("sharp", pot).regret}
-    assert len(list(Path("b/runs/replaced").iterdir())) == 2
+
+def test_runs_that_no_longer_repeat_are_all_done_again_at_every_stored_task(pot, make):
+    small({"mine": playing("bar")}, {"pot": "pot", "two": make(players=2)}, seeds=2)
+    with pytest.warns(UserWarning, match="mine no longer repeats its stored run at (pot|two)"):
+        done = small({"mine": playing("sharp")}, "crowd")
+    assert regrets(done) == {evaluate("sharp", pot).regret} and len(done.runs) == 5
+    assert len(list(Path("b/runs/replaced").iterdir())) == 4
+
+
+def test_other_actions_are_a_change_even_if_the_curve_is_the_same(in_process):
+    small({"mine": playing("bar")}, seeds=2)
+    with pytest.warns(UserWarning, match="no longer repeats"):
+        small({"mine": playing("bar", action=1)}, seeds=2)
+    assert len(in_process) == 4
+
+
+@pytest.mark.filterwarnings("ignore:mine no longer repeats")
+def test_old_results_stand_until_the_new_ones_are_whole(in_process, pot):
+    old = regrets(small({"mine": playing("bar")}, seeds=3))
+    for bots, seeds in (["nobody"], [0]), (["sharp", "nobody", "sharp"], [0, 1, 2]):
+        in_process.clear()
+        with pytest.warns(FailedRun, match="earlier results stand"):
+            assert regrets(small({"mine": playing(*bots)}, seeds=3)) == old
+        assert [seed for _, _, seed in in_process] == seeds
+    in_process.clear()
+    assert regrets(small({"mine": playing("sharp")})) == {evaluate("sharp", pot).regret}
+    assert [seed for _, _, seed in in_process] == [0, 1]  # The draft of seed 2 was kept.
+
+
+def test_a_second_command_on_a_folder_is_refused():
+    Path("b").mkdir()
+    with exclusively(Path("b")), ThreadPoolExecutor() as other:
+        assert "another command is writing" in str(other.submit(small, "q").exception())
+
+
+def test_the_quoted_commands_make_the_whole_report_again(command, make, monkeypatch):
+    def files_of(done, command):
+        quoted.append(command)
+        return report.tables_of(done)
+
+    quoted = []
+    monkeypatch.setattr(report, "files_of", files_of)
+    Path("mine.py").write_text(FILE)
+    small({"a b": "mine.py"}, ["pot", "crowd"], seeds=2)
+    small("mine.py:learn", ["pot", "crowd"], seeds=2)
+    assert quoted[-1].count("scc-benchmark") == 1
+    small({"c": "mine.py"}, make(players=3, opponents="steady", throws=2), seeds=[4])
+    for line in quoted[-1].split("; "):
+        assert command(main, *shlex.split(line)[1:]).code == 0
+    first, again = (
+        sorted(Path(each, "summary.csv").read_text().splitlines()) for each in ("b", "again")
+    )
+    assert first == again and len(first) == 6
 
 
 def test_another_budget_key_or_table_is_refused(make):
@@ -108,8 +154,8 @@ def test_a_failed_run_is_in_no_figure_and_is_tried_again(in_process):
     for _ in range(2):
         with pytest.warns(FailedRun, match=r"learn \(pot, seed 1\): .*nobody"):
             done = small(playing("bar", "nobody"), seeds=2)
-    assert [seed for _, _, seed in in_process] == [0, 1, 1]
-    assert {row.seed for row in done.results} == {0} and "Traceback" in done.failures[0].traceback
+    assert [seed for _, _, seed in in_process] == [0, 1, 0, 1]
+    assert {row.seed for row in done.results} == {0}
     assert "leave out 1 run that failed" in str(list(report.overview(done)))
 
 

@@ -2,18 +2,20 @@ import copy
 import pickle
 import re
 from contextlib import suppress
-from itertools import count
+from functools import partial
+from itertools import count, cycle
 from pathlib import Path
 
 import numpy as np
 import pytest
 from gymnasium.spaces import Discrete
+from gymnasium.vector import AsyncVectorEnv
 from gymnasium.wrappers import TransformObservation
 from stable_baselines3 import PPO
 
 from scc_agents import batched, evaluate, values
 from scc_env.checks import InputError, PolicyError
-from scc_training.benchmarking.algorithms import algorithms_from
+from scc_training.benchmarking.algorithms import built_in
 from scc_training.benchmarking.task import Budget, run_algorithm
 from scc_training.benchmarking.tasks import STANDARD, task_specs
 
@@ -39,17 +41,17 @@ def torch_example(task):
     exec(text, {"task": task})
 
 
-def play(env):
+def play(env, action=0):
     env.reset()
     while True:
-        if env.step(0)[2]:
+        if env.step(action)[2]:
             env.reset()
 
 
 @pytest.mark.parametrize("name", ["ppo", "dqn", "a2c", "q", "stock", "torch", "tabular"])
 def test_any_loop_runs_under_the_budget_and_evaluating_disturbs_none(name, pot, q_learning):
     own = {"stock": stock_ppo, "torch": torch_example, "tabular": q_learning}
-    learn = own.get(name) or algorithms_from(name)[0].load(pot)
+    learn = own.get(name) or partial(built_in, name)
     steps, many = {"tabular": (600, 50), "stock": (600, 3), "torch": (600, 3)}.get(name, (90, 3))
     once, often = (run_algorithm(learn, pot, 1, Budget(steps, n)) for n in (1, many))
     assert [point.steps for point in often.curve] == [steps * k // many for k in range(1, many + 1)]
@@ -88,7 +90,7 @@ def test_all_envs_share_the_budget_and_a_step_that_only_resets_is_free(pot):
             real.append(playing)
 
     used = run_algorithm(learn, pot, 0, Budget(200, 1)).used
-    assert 200 - 8 < used == 1 + sum(real) <= 200 < 8 * len(real)
+    assert 200 - 8 < used == 1 + sum(real[:-1]) <= 200 < 8 * len(real)  # The last passes it.
 
 
 def test_an_agent_is_shown_what_its_wrappers_showed_it(pot):
@@ -99,6 +101,58 @@ def test_an_agent_is_shown_what_its_wrappers_showed_it(pot):
         play(TransformObservation(env, lambda state: last - state, Discrete(last + 1)))
 
     assert run_algorithm(learn, pot, 0, Budget(10, 1)).curve[0].regret < 1e-9
+
+
+@pytest.mark.parametrize("names_one", [True, False])
+def test_envs_that_show_different_observations_need_one_to_be_named(pot, names_one):
+    def learn(task):
+        bare = task.make(observation="index")
+        last = bare.observation_space.n - 1
+        turned = TransformObservation(bare, lambda state: last - state, Discrete(last + 1))
+        task.watch(values("optimal", bare).q[::-1], turned if names_one else None)
+        for env in cycle([turned, turned, bare]):
+            env.reset(), env.step(0)
+
+    if names_one:
+        assert (
+            max(point.regret for point in run_algorithm(learn, pot, 0, Budget(6, 3)).curve) < 1e-9
+        )
+    else:
+        with pytest.raises(InputError, match=r"observations differ.*watch\(agent, env\)"):
+            run_algorithm(learn, pot, 0, Budget(6, 1))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("then", ["returns", "plays on", "raises"])
+def test_a_learner_may_finish_its_last_game_and_then_fit(pot, seed, then):
+    def learn(task):
+        env, gathered = task.make(), 0
+        task.watch("bar")
+        while gathered < task.steps:
+            over, _ = False, env.reset()
+            while not over:
+                over, gathered = env.step(0)[2], gathered + 1
+        assert gathered > task.steps, "these seeds must pass the budget"
+        task.watch("steady")
+        {"plays on": play, "raises": lambda _: 1 / 0}.get(then, id)(env)
+
+    outcome = run_algorithm(learn, pot, seed, Budget(1, 1))
+    last = evaluate("steady" if then == "returns" else "bar", pot)
+    assert [point.regret for point in outcome.curve] == [last.regret]
+    assert outcome.probs == last.probs.tobytes() and outcome.read_as == "a built-in bot"
+    assert ("ZeroDivisionError" in str(outcome.notes)) == (then == "raises")
+
+
+@pytest.mark.parametrize(("size", "bot"), [(8, "steady"), (60, "bar")])
+def test_a_vector_env_may_pass_the_budget_by_a_little_and_then_fit(pot, size, bot):
+    def learn(task):
+        games = task.make_vec(size, autoreset_mode="SameStep")
+        task.watch("bar"), games.reset()
+        for _ in range(0, task.steps, size):
+            games.step(np.zeros(size, dtype=int))
+        task.watch("steady")
+
+    assert run_algorithm(learn, pot, 0, Budget(100, 1)).curve[0].regret == evaluate(bot, pot).regret
 
 
 def test_each_seed_has_its_own_dice_even_if_the_algorithm_fixes_one(pot):
@@ -122,7 +176,7 @@ def test_an_algorithm_may_watch_late_and_return_early(pot):
             env.step(0)
         task.watch("steady")
 
-    curve, used, _ = run_algorithm(learn, pot, 0, Budget(30, 3))
+    curve, used, *_ = run_algorithm(learn, pot, 0, Budget(30, 3))
     steady = evaluate("steady", pot).regret
     assert (used, [point.regret for point in curve]) == (15, [None, steady, steady])
 
@@ -134,6 +188,13 @@ def test_an_algorithm_may_watch_late_and_return_early(pot):
         (lambda task: play(task.make()), InputError, r"never calls task\.watch"),
         (lambda task: task.make(observation="index").P, AttributeError, "learns from its steps"),
         (lambda task: task.make().reset(options={"dice": [6]}), InputError, "cannot be scripted"),
+        (lambda task: play(AsyncVectorEnv([task.make]), [0]), InputError, "would not be counted"),
+        (lambda task: task.make_vec(11).step(np.zeros(11, int)), InputError, "11 envs is over"),
+        (
+            lambda task: (task.watch({}), play(task.make())),
+            PolicyError,
+            "has no entry.*defaultdict",
+        ),
         (lambda task: pickle.dumps(task.make()), InputError, "would not be counted"),
         (
             lambda task: (task.watch(batched(len, "probs")), play(task.make())),
@@ -142,6 +203,7 @@ def test_an_algorithm_may_watch_late_and_return_early(pot):
         ),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*ERROR")  # AsyncVectorEnv logs its workers' errors.
 def test_what_cannot_be_evaluated_raises_with_the_cause(learn, error, words, pot):
     with pytest.raises(error, match=words):
         run_algorithm(learn, pot, 0, Budget(10, 2))

@@ -18,7 +18,8 @@ child.wait()
 
 
 def assignment(folder, jobs):
-    return Assignment(folder, folder / "out", kind="", default_out="", function="f", jobs=jobs)
+    options = {"function": "f", "jobs": jobs, "confined": False}
+    return Assignment(folder, folder / "out", kind="", default_out="", **options)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no sleep command")
@@ -33,7 +34,7 @@ def test_workers_grade_side_by_side_and_all_end_on_ctrl_c(hand_in, running, tmp_
             while not pids.read_text():
                 time.sleep(0.05)
             os.kill(caller, signal.SIGINT)
-        return submission.error or submission.code.apply(print)
+        return submission.error or submission.code.apply(print, 0)
 
     before = psutil.Process().children(recursive=True)
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)

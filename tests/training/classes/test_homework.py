@@ -11,6 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from scc_agents import evaluate
+from scc_env.game.rules import Move
+from scc_training.benchmarking.tasks import task_specs
+from scc_training.classes.homework import unlearned_regret
 from scc_training.commands.benchmark import main
 
 ROOT = Path(__file__).parents[3]
@@ -75,6 +79,14 @@ def test_a_class_is_graded_under_a_scramble(command):
     assert not any(b"SECRET" in file.read_bytes() for file in Path("marks").rglob("*.*"))
 
 
+@pytest.mark.parametrize(("task", "best"), [("pot", 0), ("either", 2)])
+def test_the_score_is_0_at_the_best_constant_policy(task, best):
+    table = task_specs(task)[0].table
+    constant = evaluate(lambda o: Move(best), table).regret
+    assert unlearned_regret(table) == pytest.approx(constant)
+    assert constant < evaluate("random", table).regret
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -124,7 +136,7 @@ def test_the_scripts_grade_a_notebook_in_gradescopes_layout(tmp_path):
     assert set(result) <= RESULT and set(test) <= TEST
     assert result["visibility"] in VISIBILITIES and test["output_format"] in FORMATS
     regret = float(re.match(r"Regret: ([\d.]+) pp", test["output"])[1])
-    assert result["score"] == test["score"] == pytest.approx(10 * (6.124 - regret) / 5.124, 1e-2)
+    assert result["score"] == test["score"] == pytest.approx(10 * (4.864 - regret) / 3.864, 1e-2)
     assert 3 < test["score"] < test["max_score"] == 10
 
 

@@ -171,6 +171,7 @@ def test_the_command_names_the_function_and_holds_to_max_regret(command, hand_in
         (["--class", "c", "--points", "-1"], "points"),
         (["--class", "c", "--full-marks", "1"], "need a number of points"),
         (["steady", "--points", "1"], "--points is for --class"),
+        (["steady", "--unconfined"], "--unconfined is for --class"),
         (["z*.py"], "matches z*.py"),
     ],
 )
@@ -208,7 +209,8 @@ def test_ctrl_c_leaves_no_process_and_no_draft(command, hand_in, tmp_path):
     before = psutil.Process().children(recursive=True)
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        outcome = command(main, "--class", "c", "--out", "o", "--jobs", 1, "--env", "solo")
+        words = "--class c --out o --jobs 1 --env solo --unconfined"
+        outcome = command(main, *words.split())
     finally:
         signal.signal(signal.SIGINT, handler)
     assert outcome.code == 130 and psutil.Process().children(recursive=True) == before

@@ -14,18 +14,18 @@ from scc_training.processes.pool import CannotSend, WorkerLost, WorkerProcess, r
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it has other signals")
 
 
-def test_a_task_that_raises_crashes_or_hangs_spares_the_others():
+def test_a_task_that_raises_or_crashes_spares_the_others():
     def work(task):
         send(f"{task} began")
         print("a stray print")
-        return {"raises": lambda: 1 / 0, "dies": os.abort, "hangs": signal.pause}.get(task, int)()
+        return {"raises": lambda: 1 / 0, "dies": os.abort}.get(task, int)()
 
     heard = []
-    tasks = ["raises", "dies", "hangs", "works"]
-    ended = run_in_workers(work, tasks, 2, on_message=lambda *x: heard.append(x), timeout=2)
+    tasks = ["raises", "dies", "works"]
+    ended = run_in_workers(work, tasks, 2, on_message=lambda *x: heard.append(x))
     results = {result.task: result for result in ended}
     errors = [type(results[task].error) for task in tasks]
-    assert errors == [ZeroDivisionError, WorkerLost, TimeoutError, type(None)]
+    assert errors == [ZeroDivisionError, WorkerLost, type(None)]
     assert results["works"].value == 0 and "signal 6" in str(results["dies"].error)
     assert sorted(heard) == sorted((task, f"{task} began") for task in tasks)
 

@@ -1,6 +1,8 @@
 import os
+import random
 import sys
 from dataclasses import replace
+from importlib import import_module
 
 import pytest
 
@@ -10,8 +12,9 @@ from scc_env.checks import ImpurePolicy, WrongTable
 from scc_env.engine.table_setup import table_like
 from scc_env.policies.unwrapping import table_of
 from scc_training.classes.proxies import RemotePolicy
-from scc_training.processes.messages import KEPT_OUTPUT, Limits
+from scc_training.processes.messages import KEPT_OUTPUT, Conditions, Limits
 from scc_training.processes.remote_code import CodeRunner
+from scc_training.processes.snapshot import snapshot
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the guards are fewer")
 
@@ -30,7 +33,7 @@ os.system("setsid sleep 600 & echo $! >> pids")
 
 @pytest.fixture(scope="module")
 def runner():
-    with CodeRunner(Limits(60, 300)) as runner:
+    with CodeRunner(Conditions(Limits(60, 300))) as runner:
         yield runner
 
 
@@ -45,7 +48,8 @@ def load(runner, table, hand_in, tmp_path, monkeypatch):
     remotes = []
 
     def run(code, seconds=60, files=(), file="bot.py"):
-        monkeypatch.setattr(runner, "limits", replace(runner.limits, seconds=seconds))
+        conditions = replace(runner.conditions, limits=Limits(seconds, 300))
+        monkeypatch.setattr(runner, "conditions", conditions)
         hand_in(tmp_path, {file: code, **dict(files)})
         remotes.append(runner.open(tmp_path / file, "play", tmp_path))
         return RemotePolicy("bot", remotes[-1], table)
@@ -183,7 +187,7 @@ def test_the_memory_of_its_children_counts(load):
 
 
 def test_without_fork_as_on_macos_and_windows(load, runner, table, monkeypatch):
-    monkeypatch.setattr(runner, "start_method", "spawn")
+    monkeypatch.setattr(runner, "conditions", replace(runner.conditions, start_method="spawn"))
     policy = load(f"import os, sys\nprint('spawn_main' in str(sys.orig_argv), os.getpid()){PLAY}")
     assert evaluate(policy, table).value == evaluate("threshold-8", table).value
     spawned, pid = policy.remote.printed().split()
@@ -209,5 +213,50 @@ def test_an_errors_kind_and_fields_come_back_whatever_its_text(load, table):
 def test_each_function_applied_to_it_meets_its_code_afresh(runner, hand_in, tmp_path):
     hand_in(tmp_path, {"a.py": "from calls import learn", "calls.py": "learn = [].append"})
     remote = runner.open(tmp_path / "a.py", "learn", tmp_path)
-    calls = [remote.apply(lambda learn, n: learn(n) or learn.__self__, n) for n in (1, 2)]
+    calls = [remote.apply(lambda learn, _, n=n: learn(n) or learn.__self__, 0) for n in (1, 2)]
     assert calls == [[1], [2]]
+
+
+def test_every_generator_follows_the_seed_even_if_torch_is_imported_late(runner, hand_in, tmp_path):
+    draws = "random.random(), np.random.rand(), np.random.default_rng().random(), torch.seeds"
+    code = f"import random, numpy as np\ndef learn():\n    import torch\n    return {draws}"
+    hand_in(tmp_path, {"a.py": code, "torch.py": "seeds = []\nmanual_seed = seeds.append"})
+    remote = runner.open(tmp_path / "a.py", "learn", tmp_path)
+    first, again, other = (remote.apply(lambda learn, _: learn(), seed) for seed in (3, 3, 4))
+    assert first == again and first[-1] == [3]
+    assert all(mine != theirs for mine, theirs in zip(first, other, strict=True))
+
+
+LIVE = {
+    "settings.py": "import enum, threading\nRATE, LOCK = 1, threading.Lock()\n"
+    "class Kind(enum.Enum):\n    A = 1\nclass Config:\n    size = 1",
+    "shared.py": "SEEN = []",
+    "live.py": """
+from random import random
+from shared import SEEN
+LEAST, total = 1, 0
+read = lambda: total
+def learn(extra=1):
+    global total
+    import settings, shared
+    total += 5
+    SEEN.append(settings.Kind(1).name)
+    return LEAST, extra, settings.RATE, settings.Config.size, read(), shared.SEEN, random()
+""",
+}
+
+
+def test_a_live_function_starts_from_the_callers_state(hand_in, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(hand_in(tmp_path, LIVE))
+    live, settings = import_module("live"), import_module("settings")
+    live.LEAST, live.learn.__defaults__, settings.RATE, settings.Config.size = 2, (3,), 4, 5
+    live.SEEN.append("before")
+    data = snapshot(live.learn)
+    for name in "live", "settings", "shared":
+        del sys.modules[name]
+    (tmp_path / "live.py").write_text(LIVE["live.py"].replace("+= 5", "+= 600"))
+    with CodeRunner(Conditions(Limits())) as runner:
+        remote = runner.open(data, "", tmp_path)
+        for seed in 1, 2:
+            seen = remote.apply(lambda learn, _: learn(), seed)
+            assert seen == (2, 3, 4, 5, 5, ["before", "A"], random.Random(seed).random())

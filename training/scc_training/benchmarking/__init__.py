@@ -3,9 +3,10 @@
 tasks       the standard tasks, as data
 task        what an algorithm is handed: it makes envs, counts their steps and evaluates the agent
 scramble    relabelling its observations by a key
-algorithms  the built-in learners and users' functions, with a fingerprint of their code
-running     one run for each algorithm, task and seed, in other processes
+algorithms  the built-in learners and users' functions
+running     one run for each algorithm, task and seed, each in a clean process
 store       the finished runs that a folder keeps
+updating    which of those runs still stand, and doing the others
 statistics  interquartile means, their intervals, and comparisons
 report      the files that are written from the runs
 sweep       all of that in one call; `homework` is the same for a class

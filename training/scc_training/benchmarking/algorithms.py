@@ -1,34 +1,24 @@
 """The algorithms of a benchmark: built-in learners, live functions, and functions in files."""
 
 import pickle
+import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
-import scc_env
 from scc_agents import batched
-from scc_agents.loading.code import load_object
-from scc_agents.loading.source import CODE, text_of
+from scc_agents.loading.source import CODE
 from scc_env.checks import InputError
-from scc_env.table import Table
 from scc_env.words import name_of
-from scc_training import learners
-from scc_training.benchmarking.fingerprint import (
-    hash_of,
-    local_files,
-    module_files,
-    with_imports,
-)
 from scc_training.benchmarking.task import Task
 from scc_training.learners.defaults import planned
 from scc_training.learners.env_group import EnvGroup
 from scc_training.learners.factory import make_learner
 from scc_training.learners.hyperparams import ALGORITHMS
+from scc_training.processes.messages import Code
+from scc_training.processes.snapshot import snapshot
 
 FUNCTION = "learn"
 Learn = Callable[[Task], object]
@@ -40,34 +30,25 @@ class Algorithm:
     """An algorithm as it is sent to a worker."""
 
     name: str
-    source: str | bytes  # a built-in learner's name, `where:function`, or a pickled function
-    folder: Path  # of the user's code
-    files: frozenset[Path]  # the user's own, that hold its code
-    identity: str  # what tells it from others in the same files
-    code: str  # the fingerprint of both
+    source: str  # as a command names it, or "" for a live function
+    code: Code
+    function: str = FUNCTION
+    folder: Path = field(default_factory=Path.cwd)  # the working folder
+    named_at: float = field(default_factory=time.time)
 
     @property
     def is_built_in(self) -> bool:
         return self.source in ALGORITHMS
 
-    def load(self, table: Table) -> Learn:
-        """Afresh for each run, so that none inherits what an earlier one has learned."""
-        if _fingerprint(self.identity, self.files) != self.code:
-            raise InputError(
-                "its code has changed since the benchmark began, or differs on the machine "
-                "that ran it"
-            )
-        if isinstance(self.source, bytes):
-            learn: Learn = pickle.loads(self.source)
-        elif self.is_built_in:
-            learn = partial(_built_in, self.source, table)
-        else:
-            learn = load_object(self.source, self.folder)
-        return learn
+    @property
+    def is_network(self) -> bool:
+        """Whether it is one of our learners that need torch."""
+        return self.is_built_in and self.source != "q"
 
 
-def _built_in(name: str, table: Table, task: Task) -> None:
-    """With the settings that `scc-train -n STEPS` would choose."""
+def built_in(name: str, task: Task) -> None:
+    """Train one of our learners, with the settings that `scc-train -n STEPS` would choose."""
+    table = task._table
     settings = planned(name, {"n_timesteps": task.steps}, [table])
     envs = EnvGroup([task.make_vec(settings.n_envs, autoreset_mode="SameStep")])
     learner = make_learner(settings, envs, task.seed, "cpu")
@@ -76,7 +57,7 @@ def _built_in(name: str, table: Table, task: Task) -> None:
 
 
 def algorithms_from(given: Algorithms) -> list[Algorithm]:
-    """From one, a list, or a dict of them by the names to show."""
+    """Read one algorithm, a list of them, or a dict of them by the names to show."""
     if isinstance(given, Mapping):
         named = list(given.items())
     else:
@@ -94,45 +75,26 @@ def algorithms_from(given: Algorithms) -> list[Algorithm]:
 
 
 def _algorithm(name: str, given: Any) -> Algorithm:
-    source: str | bytes
-    folder = Path.cwd()
     if callable(given):
         try:
-            source = cloudpickle.dumps(given)
-            identity, modules = hash_of(given)
+            return Algorithm(name, "", snapshot(given))
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise InputError(f"{name} cannot be sent to another process ({error})") from error
-        files = {file for module in modules for file in module_files(module)}
-    elif not isinstance(given, str):
+    if not isinstance(given, str):
         raise InputError(f"{name} must be a function of a task, or a name, not {given!r:.80}")
-    elif given.lower() in ALGORITHMS:
-        source = identity = given.lower()
-        files = set()
-    else:
-        where, _, identity = given.rpartition(":")
-        if not where or not identity.isidentifier():
-            where, identity = given, FUNCTION
-        file = Path(where).expanduser().absolute()
-        if file.suffix.lower() in CODE:
-            if not file.is_file():
-                raise InputError("does not exist", subject=where)
-            where, folder, files = file.name, file.parent, with_imports([file], file.parent)
-        elif where != given and all(part.isidentifier() for part in where.split(".")):
-            top = where.partition(".")[0]
-            files = with_imports(local_files(folder, top), folder) or module_files(top)
-        else:
-            raise InputError(
-                f"unknown algorithm {given!r}: give {', '.join(ALGORITHMS)}, "
-                f"file.py:{FUNCTION}, notebook.ipynb:{FUNCTION} or module:{FUNCTION}"
-            )
-        source = identity = f"{where}:{identity}"
-    return Algorithm(
-        name, source, folder, frozenset(files), identity, _fingerprint(identity, files)
+    if given.lower() in ALGORITHMS:
+        return Algorithm(name, given.lower(), snapshot(partial(built_in, given.lower())))
+    where, _, function = given.rpartition(":")
+    if not where or not function.isidentifier():
+        where, function = given, FUNCTION
+    file = Path(where).expanduser().absolute()
+    if file.suffix.lower() in CODE:
+        if not file.is_file():
+            raise InputError("does not exist", subject=where)
+        return Algorithm(name, given, file, function)
+    if where != given and all(part.isidentifier() for part in where.split(".")):
+        return Algorithm(name, given, where, function)
+    raise InputError(
+        f"unknown algorithm {given!r}: give {', '.join(ALGORITHMS)}, "
+        f"file.py:{FUNCTION}, notebook.ipynb:{FUNCTION} or module:{FUNCTION}"
     )
-
-
-def _fingerprint(identity: str, files: Iterable[Path]) -> str:
-    if identity in ALGORITHMS:  # found afresh, since another machine may keep them elsewhere
-        files = Path(learners.__file__).parent.glob("*.py")
-    parts = [scc_env.__version__, identity, *sorted(map(text_of, files))]
-    return sha256(ascii(parts).encode()).hexdigest()[:12]

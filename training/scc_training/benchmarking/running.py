@@ -1,74 +1,110 @@
-"""Doing the runs, each in a worker process: on this machine, or through a joblib back end."""
+"""Doing runs, each in a clean process: on this machine, or through a joblib back end."""
 
 import sys
 import time
-import traceback
-from collections.abc import Generator, Sequence
-from contextlib import closing, redirect_stdout
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Self
 
 import joblib
 from joblib.parallel import LokyBackend, get_active_backend
 
-from scc_agents.loading.code import importing_from
-from scc_agents.loading.source import describe_error
-from scc_training.benchmarking.algorithms import Algorithm
-from scc_training.benchmarking.scramble import scramble_for
+from scc_env.checks import InputError, PolicyError
+from scc_training.benchmarking.algorithms import Algorithm, Learn
+from scc_training.benchmarking.scramble import Scramble, scramble_for
 from scc_training.benchmarking.store import BenchmarkRun, hidden
-from scc_training.benchmarking.task import Budget, run_algorithm
+from scc_training.benchmarking.task import Budget, Checkpoint, Outcome, run_algorithm
 from scc_training.benchmarking.tasks import TaskSpec, bot_regrets
 from scc_training.processes import pool
-
-BEATS = 10  # how often in `patience` seconds a run that is stepping says so
+from scc_training.processes.messages import Conditions, Limits
+from scc_training.processes.remote_code import CodeRunner, RemoteCode
 
 
 @dataclass(frozen=True)
 class RunOrder:
+    """A run to be done."""
+
     algorithm: Algorithm
     task: TaskSpec
     seed: int
     budget: Budget
-    scramble: str | None
-    patience: float
+    scramble: str | None  # the key
 
-    def record(self) -> BenchmarkRun:
-        """With no results yet."""
+    def record(self, outcome: Outcome | None = None) -> BenchmarkRun:
+        """The run as it is stored, with its outcome if it has one."""
         algorithm, task, budget = self.algorithm, self.task, self.budget
-        return BenchmarkRun(
-            *(algorithm.name, task.name, self.seed, algorithm.code, task.variant, task.settings),
+        run = BenchmarkRun(
+            *(algorithm.name, task.name, self.seed, algorithm.source, task.variant, task.settings),
             *(budget.steps, budget.checkpoints, hidden(self.scramble)),
         )
+        if outcome is None:
+            return run
+        results = {name: getattr(outcome, name) for name in ("curve", "used", "notes", "actions")}
+        return replace(run, bots=bot_regrets(task.table), **results)
+
+    def run_in(self, remote: RemoteCode) -> Outcome:
+        """Do the run in a new process of this code's. Raises `PolicyError` if it fails."""
+        # Our networks' features are made for the real fields, and ours hold no ready-made policy.
+        key = None if self.algorithm.is_built_in else self.scramble
+        scramble = scramble_for(key, self.task.table) if key else None
+        without_key = replace(self, scramble=None)
+        curve, *rest = remote.apply(partial(without_key._run_here, scramble), self.seed)
+        return Outcome([Checkpoint(*each) for each in curve], *rest)
+
+    def _run_here(
+        self, scramble: Scramble | None, learn: Learn, on_step: Callable[[], None]
+    ) -> tuple[object, ...]:
+        if isinstance(code := self.algorithm.code, Path):
+            _require_unedited(code.parent, self.algorithm.named_at)
+        table = self.task.table
+        curve, *rest = run_algorithm(learn, table, self.seed, self.budget, scramble, on_step)
+        return list(map(tuple, curve)), *rest
 
 
-def do_runs(orders: Sequence[RunOrder], jobs: int | None) -> Generator[BenchmarkRun, None, None]:
-    """Each run as it ends, failed or not."""
+def _require_unedited(folder: Path, since: float) -> None:
+    """Raise if a module from this folder was saved after `since`, as the runs would then differ."""
+    for module in list(sys.modules.values()):
+        name = getattr(module, "__dict__", {}).get("__file__") or ""
+        is_own = name.startswith(str(folder)) and Path(name).exists()
+        if is_own and since < Path(name).stat().st_mtime < time.time():
+            raise InputError(f"{Path(name).name} was edited during the benchmark: run it again")
+
+
+def do_runs(
+    orders: Sequence[RunOrder], jobs: int | None, patience: float
+) -> Generator[BenchmarkRun, None, None]:
+    """Yield each run as it ends, failed or not."""
     backend, configured = get_active_backend()
     if isinstance(backend, LokyBackend):  # joblib's default
-        yield from _in_workers(orders, jobs or (configured and joblib.effective_n_jobs(None)))
+        jobs = jobs or (configured and joblib.effective_n_jobs(None))
+        yield from _in_workers(orders, jobs, patience)
         return
     parallel = joblib.Parallel(
         n_jobs=jobs or configured or -1,
         batch_size=1,
         return_as="generator_unordered" if backend.supports_return_generator else "list",
     )
-    yield from parallel(joblib.delayed(_in_own_worker)(order) for order in orders)
+    yield from parallel(joblib.delayed(_in_own_worker)(order, patience) for order in orders)
 
 
-def _in_own_worker(order: RunOrder) -> BenchmarkRun:
+def _in_own_worker(order: RunOrder, patience: float) -> BenchmarkRun:
     """A back end can neither stop a run that hangs, nor always outlive one that crashes."""
-    [run] = _in_workers([order], 1)
+    [run] = _in_workers([order], 1, patience)
     return run
 
 
 def _in_workers(
-    orders: Sequence[RunOrder], jobs: int | None
+    orders: Sequence[RunOrder], jobs: int | None, patience: float
 ) -> Generator[BenchmarkRun, None, None]:
-    patience = max((order.patience for order in orders), default=0)
-    with closing(pool.run_in_workers(_do_run, orders, jobs, timeout=patience)) as results:
+    # A worker imports torch for our networks. Users' runs go first, so that none inherits it.
+    orders = sorted(orders, key=lambda order: order.algorithm.is_network)
+    with closing(pool.run_in_workers(RunStarter(patience), orders, jobs)) as results:
         for result in results:
-            if isinstance(result.error, TimeoutError):
-                yield replace(result.task.record(), error=_hung(patience))
-            elif isinstance(result.error, pool.WorkerLost):
+            if isinstance(result.error, pool.WorkerLost):
                 yield replace(result.task.record(), error=f"its process {result.error}")
             elif result.error:
                 raise result.error
@@ -76,32 +112,29 @@ def _in_workers(
                 yield result.value
 
 
-def _hung(patience: float) -> str:
-    return f"hung: it took no step for {patience:g} s"
+@dataclass
+class RunStarter:
+    """The function of a worker. What it loads and solves before a run, its later runs inherit."""
 
+    patience: float
 
-def _do_run(order: RunOrder) -> BenchmarkRun:
-    algorithm, table = order.algorithm, order.task.table
-    due = 0.0
+    def __enter__(self) -> Self:
+        conditions = Conditions(Limits(patience=self.patience), shown=(1, 2))
+        self._runner = CodeRunner(conditions, in_worker=True)
+        return self
 
-    def beat() -> None:
-        nonlocal due
-        if (now := time.monotonic()) > due:
-            due = now + order.patience / BEATS
-            pool.send(None)
+    def __exit__(self, *_: object) -> None:
+        self._runner.__exit__()
 
-    bots = bot_regrets(table)
-    # Our networks' features are made for the real fields, and ours hold no ready-made policy.
-    key = None if algorithm.is_built_in else order.scramble
-    scramble = scramble_for(key, table) if key else None
-    try:
-        beat()
-        with redirect_stdout(sys.stderr), importing_from(algorithm.folder):
-            learn = algorithm.load(table)
-            outcome = run_algorithm(learn, table, order.seed, order.budget, scramble, beat)
-    except (Exception, SystemExit, KeyboardInterrupt) as error:
-        cause = describe_error(error, algorithm.folder)
-        if isinstance(error, KeyboardInterrupt):  # which is how the pool stops a silent worker
-            cause = cause.replace("raised KeyboardInterrupt", _hung(order.patience))
-        return replace(order.record(), error=cause, traceback=traceback.format_exc())
-    return replace(order.record(), bots=bots, **outcome._asdict())
+    def __call__(self, order: RunOrder) -> BenchmarkRun:
+        algorithm = order.algorithm
+        bot_regrets(order.task.table)
+        if algorithm.is_network:
+            import_module("stable_baselines3")
+            import_module("torch._dynamo")  # which torch's optimisers import
+        remote = self._runner.open(algorithm.code, algorithm.function, algorithm.folder)
+        with closing(remote):
+            try:
+                return order.record(order.run_in(remote))
+            except PolicyError as error:
+                return replace(order.record(), error=str(error), traceback=remote.traceback)

@@ -2,22 +2,24 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import product
 from pathlib import Path
 
-from scc_agents.io.output import ResultsFolder, numbered_folder
+from scc_agents.io.output import ResultsFolder, exclusively, numbered_folder
 from scc_agents.io.parsing import int_if_whole
 from scc_agents.io.progress import progress
 from scc_env.checks import InputError, real_number, whole_number
 from scc_training.benchmarking import report
 from scc_training.benchmarking.algorithms import Algorithms, algorithms_from
+from scc_training.benchmarking.reproducing import commands_for
 from scc_training.benchmarking.results import Benchmark
 from scc_training.benchmarking.running import RunOrder, do_runs
-from scc_training.benchmarking.store import RunStore, hidden
+from scc_training.benchmarking.store import RUNS, BenchmarkRun, RunStore, hidden
 from scc_training.benchmarking.task import Budget
-from scc_training.benchmarking.tasks import STANDARD, Tasks, task_specs
+from scc_training.benchmarking.tasks import STANDARD, Tasks, stored_spec, task_specs
+from scc_training.benchmarking.updating import update
 
 SEEDS, STEPS, CHECKPOINTS = 5, 200_000, 20
 PATIENCE = 120.0
@@ -54,10 +56,11 @@ def benchmark(
     :param tasks: the names of standard tasks, or envs, as a list or as a dict by name
     :param seeds: how many, from 0, or which
     :param out: by default a new folder under reports/. Its finished runs are kept and reported.
+        For each algorithm that is named and each task, one is done again to see that they stand.
     :param scramble: a key by which observations are relabelled
     :param jobs: runs at once; by default one for each core, or as `joblib.parallel_config` says
     :param patience: a run that takes no step for so many seconds has hung
-    :param command: is quoted in the report
+    :param command: is quoted in the report, in place of the commands that would make it again
     """
     chosen, specs = algorithms_from(algorithms), task_specs(tasks)
     numbers, budget = checked_seeds(seeds), checked_budget(steps, checkpoints)
@@ -66,26 +69,33 @@ def benchmark(
     folder = Path(out).expanduser() if out else numbered_folder(Path("reports"), "benchmark")
     results = ResultsFolder(folder, "a benchmark")
     results.check(report.FILES)
-    store = RunStore(folder)
-    store.require_alike(budget.steps, budget.checkpoints, hidden(scramble))
-    store.require_same_tasks(specs)
-    store.set_aside_changed({algorithm.name: algorithm.code for algorithm in chosen})
+    by_name, tables = {each.name: each for each in chosen}, {each.name: each for each in specs}
 
-    orders = [
-        RunOrder(algorithm, task, seed, budget, scramble, patience)
-        for task, seed, algorithm in product(specs, numbers, chosen)
-        if not store.is_finished((algorithm.name, task.name, seed))
-    ]
-    with progress("Benchmarking", len(orders)) as advance, closing(do_runs(orders, jobs)) as runs:
-        for run in runs:
-            store.save(run)
-            advance()
+    def do(label: str, orders: Sequence[RunOrder]) -> Iterator[BenchmarkRun]:
+        with (
+            progress(label, len(orders)) as advance,
+            closing(do_runs(orders, jobs, patience)) as runs,
+        ):
+            for run in runs:
+                yield run
+                advance()
 
-    names = [algorithm.name for algorithm in chosen]
-    task_names = [*STANDARD, *(task.name for task in specs)]
-    keys = sorted(store.runs, key=lambda k: (_place(k[0], names), _place(k[1], task_names), k[2]))
-    done = Benchmark([store.runs[key] for key in keys], folder)
-    results.write(report.files_of(done, command))
+    with exclusively(folder):
+        store = RunStore(folder / RUNS)
+        store.require_alike(budget.steps, budget.checkpoints, hidden(scramble))
+        store.require_same_tasks(specs)
+        keys = [(name, task, seed) for task, seed, name in product(tables, numbers, by_name)]
+        for run in store.runs.values():  # A named algorithm's other runs are checked too.
+            if run.algorithm in by_name and run.key not in keys:
+                keys.append(run.key)
+                if run.task not in tables:
+                    tables[run.task] = stored_spec(run.task, run.variant, run.settings)
+        orders = {k: RunOrder(by_name[k[0]], tables[k[1]], k[2], budget, scramble) for k in keys}
+        runs = [*update(store, orders, do), *store.runs.values()]
+        names, task_names = list(by_name), [*STANDARD, *tables]
+        runs.sort(key=lambda r: (_place(r.algorithm, names), _place(r.task, task_names), r.seed))
+        done = Benchmark(runs, folder)
+        results.write(report.files_of(done, command or commands_for(runs)))
     for line in report.failure_lines(done.failures):
         warnings.warn(line, FailedRun, stacklevel=2)
     return done

@@ -40,6 +40,7 @@ class TaskEnv(TableEnv):
             # Evaluation finds it here, under any wrappers and vector envs.
             self.encoding = ScrambledFeatures(table, scramble)
         self._may_err = bool(table.layout.question)  # Otherwise every move is legal at a choice.
+        self.is_under_way = False  # whether its game has had a step
         self.action_space.seed(meter.seed_for(None))
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
@@ -47,10 +48,12 @@ class TaskEnv(TableEnv):
             raise InputError("a task's dice cannot be scripted")
         if seed is not None or self._np_random is None:
             seed = self._meter.seed_for(seed)
+        self.is_under_way = False
         return super().reset(seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
         self._meter.spend(1, self, action)
+        self.is_under_way = True
         if self._may_err and not self._meter.played_illegal:
             mask = self.action_masks()
             move = read_move(read_reply(action, self._moves)[0], self._moves)

@@ -32,6 +32,7 @@ STANDARD: dict[str, tuple[str, dict[str, Any]]] = {
     "night": ("night", _FAIR | {"players": 4, "opponents": "bar", "pots": 10, "start": "winner"}),
 }
 CUSTOM, ALL = "custom", "all"
+_OWN_OPPONENTS = "opponents_sha256"  # the key, in a task's settings, of a hash of their answers
 BOTS = ("random", "bar", "steady", "sharp")
 
 Tasks = str | AnyEnv | Iterable[str | AnyEnv] | Mapping[str, str | AnyEnv]
@@ -76,6 +77,17 @@ def task_specs(given: Tasks) -> list[TaskSpec]:
     return [_spec(name, _table(task)) for name, task in named]
 
 
+def stored_spec(name: str, variant: str, settings: str) -> TaskSpec:
+    """The task of a stored run. Raises if it had opponents of the user's own."""
+    values = json.loads(settings)
+    if _OWN_OPPONENTS in values:
+        raise InputError(
+            f"the stored runs at the task {name!r} cannot be checked without its opponents: "
+            "give that task too, or name another folder"
+        )
+    return _spec(name, make_table(VARIANTS[variant], **values))
+
+
 def _standard(name: str) -> str:
     return one_of("a task", name, list(STANDARD))
 
@@ -94,7 +106,7 @@ def _spec(name: str, table: Table) -> TaskSpec:
         raise InputError("with one throw there is no choice to make, and so nothing to learn")
     settings = table.settings()
     if own := [each.array.tobytes() for each in table.opponents if isinstance(each, Tabulated)]:
-        settings["opponents_sha256"] = sha256(b"".join(own)).hexdigest()[:12]
+        settings[_OWN_OPPONENTS] = sha256(b"".join(own)).hexdigest()[:12]
     return TaskSpec(name, table.variant.name, json.dumps(settings), cloudpickle.dumps(table))
 
 

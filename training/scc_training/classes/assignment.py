@@ -15,7 +15,8 @@ from scc_training.classes.entries import find_entries
 from scc_training.classes.gradebook import Grade, checked_scale, grades_csv, gradescope_json
 from scc_training.classes.main_file import function_name
 from scc_training.classes.submissions import Grader, Submission
-from scc_training.processes.messages import checked_limits
+from scc_training.processes.confinement import confinement_for
+from scc_training.processes.messages import Conditions, checked_limits
 from scc_training.processes.pool import CannotSend, WorkerLost, run_in_workers
 from scc_training.report.files import GRADES, printed_files, results_folder
 from scc_training.report.roster import PAGES, page_links
@@ -34,6 +35,7 @@ class Assignment:
     :param kind: of the results, as `ResultsFolder` takes it
     :param default_out: without `out`, results go to a numbered folder of this name in reports/
     :param full_marks: the regret up to which an entry gets all of `points`
+    :param confined: whether the system must keep each entry's code to its own folder
     :param index_files: those that `write` will be given, other than the students' pages
     """
 
@@ -51,10 +53,11 @@ class Assignment:
         jobs: int | None = None,
         points: float | None = None,
         full_marks: float = 0.0,
+        confined: bool = True,
         index_files: Iterable[str] = REPORT_FILES,
     ) -> None:
         self.function, self.seed = function_name(function), whole_number("seed", seed, 0)
-        self.limits = checked_limits(time_limit, memory_limit)
+        limits = checked_limits(time_limit, memory_limit)
         self.jobs = whole_number(
             "jobs", min(cpu_count(), MOST_JOBS) if jobs is None else jobs, 1, 256
         )
@@ -67,6 +70,7 @@ class Assignment:
                 f"the report would land among the entries of {source}: write it elsewhere"
             )
         self.name = source.resolve().name
+        self.conditions = Conditions(limits, confinement_for(source, confined))
         self.entries, self.not_graded = find_entries(source, target, self.function)
         self.links = page_links(self.entries)
         self._printed: dict[str, str] = {}
@@ -97,7 +101,7 @@ class Assignment:
     def _graded(
         self, grade: Callable[[Submission], R]
     ) -> Generator[tuple[str, tuple[R, str]], None, None]:
-        grader = Grader(grade, self.function, self.limits, self.seed)
+        grader = Grader(grade, self.function, self.conditions, self.seed)
         left = dict(self.entries)
         if min(self.jobs, len(left)) > 1:
             results = run_in_workers(grader, self.entries.items(), self.jobs)

@@ -6,15 +6,22 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from scc_agents import evaluate
 from scc_agents.solving.ordering import sorted_best_first
 from scc_env import PolicyError
+from scc_env.arrays import Floats
+from scc_env.policies.tabulated import Tabulated
+from scc_env.table import Table
 from scc_env.variants import VARIANTS
 from scc_env.words import Units
 from scc_training.benchmarking import report
+from scc_training.benchmarking.algorithms import Algorithm
 from scc_training.benchmarking.results import Benchmark
-from scc_training.benchmarking.scramble import Scramble, scramble_for
+from scc_training.benchmarking.running import RunOrder
 from scc_training.benchmarking.store import BenchmarkRun
-from scc_training.benchmarking.task import Budget, Checkpoint, run_as_plain_data
+from scc_training.benchmarking.task import Budget
 from scc_training.benchmarking.tasks import TaskSpec, bot_regrets
 from scc_training.classes.assignment import Assignment
 from scc_training.classes.gradebook import Grade, Scale
@@ -44,6 +51,25 @@ class GradedHomework(NamedTuple):
     folder: Path
 
 
+class SeedResult(NamedTuple):
+    """What one seed of a student's algorithm ended with."""
+
+    run: BenchmarkRun  # with its seed and curve
+    probs: Floats  # the final agent's, by the table's states and moves, with any scramble undone
+    read_as: str
+    printed: str  # the end of it
+
+
+def unlearned_regret(table: Table) -> float:
+    """The regret that scores 0: random play's, or that of the best policy of one constant move."""
+    states = table.exact_model.states
+    moves = np.eye(table.layout.moves)
+    # Where its move is illegal, a constant policy rolls.
+    constants = (np.where(states.legal()[:, [i]], move, moves[0]) for i, move in enumerate(moves))
+    regrets = (evaluate(Tabulated("constant", states, each), table).regret for each in constants)
+    return min(bot_regrets(table)["random"], *regrets)
+
+
 def grade_homework(
     folder: str,
     out: Path | None,
@@ -62,10 +88,8 @@ def grade_homework(
         index_files=("report.html", "report.md", *report.TABLES),
         **{"time_limit": TIME_LIMIT * len(seeds), **options},
     )
-    scramble = scramble_for(key, task.table) if key else None
-    grader = AlgorithmGrader(
-        task, seeds, budget, scramble, bot_regrets(task.table), assignment.scale
-    )
+    bots, floor = bot_regrets(task.table), unlearned_regret(task.table)
+    grader = AlgorithmGrader(task, seeds, budget, key, bots, floor, assignment.scale)
     graded = assignment.grade_each(grader).values()
     grades = [grade for grade, _, _ in graded]
     overview = [Heading(assignment.name, level=1), *grader.index(grades, assignment)]
@@ -84,14 +108,15 @@ class AlgorithmGrader:
     task: TaskSpec
     seeds: Sequence[int]
     budget: Budget
-    scramble: Scramble | None
+    scramble: str | None  # the key
     bots: dict[str, float]
+    floor: float  # the regret that scores 0
     scale: Scale | None
 
     def __call__(self, submission: Submission) -> tuple[Grade, list[BenchmarkRun], str]:
         name, runs = submission.name, []
         try:
-            runs = [self._run(submission, seed) for seed in self.seeds]
+            runs = [self._run(submission, seed).run for seed in self.seeds]
         except PolicyError as error:
             grade = Grade(name, "broken", None, None, about(error))
         else:
@@ -99,7 +124,7 @@ class AlgorithmGrader:
             value, regret = fmean(x.value for x in last), fmean(x.regret for x in last)
             grade = Grade(name, "exact", value, regret, "; ".join(report.remarks(runs)))
         if self.scale:
-            grade = replace(grade, score=self.scale.score(grade.regret, self.bots["random"]))
+            grade = replace(grade, score=self.scale.score(grade.regret, self.floor))
         verdict = list(self._verdict(grade))
         page: list[Block] = [Heading(name, level=1), *verdict]
         if runs:
@@ -108,19 +133,16 @@ class AlgorithmGrader:
         feedback = "\n".join(each.text for each in (*verdict, self._conditions()))
         return replace(grade, feedback=feedback), runs, as_html(Document(name, page))
 
-    def _run(self, submission: Submission, seed: int) -> BenchmarkRun:
+    def _run(self, submission: Submission, seed: int) -> SeedResult:
+        """Run one seed in a fresh copy of the entry. Raises `PolicyError` if it fails."""
         if submission.code is None:
             cause = "it is a trained model, and this assignment asks for the code that learns"
             raise PolicyError(submission.error or cause)
-        task, budget = self.task, self.budget
-        curve, used, notes = submission.code.apply(
-            run_as_plain_data, task.table, seed, budget, self.scramble
-        )
-        return BenchmarkRun(
-            *(submission.name, task.name, seed, submission.sha256 or "", task.variant),
-            *(task.settings, budget.steps, budget.checkpoints, None),
-            *([Checkpoint(*each) for each in curve], used, notes, self.bots),
-        )
+        algorithm = Algorithm(submission.name, "", "")
+        order = RunOrder(algorithm, self.task, seed, self.budget, self.scramble)
+        outcome = order.run_in(submission.code)
+        probs = np.frombuffer(outcome.probs).reshape(-1, self.task.table.layout.moves)
+        return SeedResult(order.record(outcome), probs, outcome.read_as, submission.code.printed())
 
     @property
     def _units(self) -> Units:

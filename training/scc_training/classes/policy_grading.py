@@ -48,14 +48,15 @@ def grade_class(
     command: str = "",
     points: float | None = None,
     full_marks: float = 0.0,
+    confined: bool = True,
 ) -> GradedClass:
     """Grade each .py file, notebook, model and folder in `folder`, at an env's table.
 
     Each submission's code runs in a process of its own, for at most `time_limit` seconds and in
-    `memory_limit` MB, `jobs` at a time. That guards against accidents, and is no sandbox. A broken
-    submission does not raise: its entry has an `error`. With `points`, each entry has a `score`:
-    all of them at a `regret` of `full_marks` or less, and none at random play's. The rest is as
-    in `write_report`.
+    `memory_limit` MB, `jobs` at a time. It is confined to a copy of its own files. Where the
+    system cannot do that, this raises unless `confined` is False. A broken submission does not
+    raise: its entry has an `error`. With `points`, each entry has a `score`: all of them at a
+    `regret` of `full_marks` or less, and none at random play's. The rest is as in `write_report`.
 
         graded = grade_class("handed_in", env, out="marks")
         print({entry.name: entry.regret for entry in graded.report.graded})
@@ -81,6 +82,7 @@ def grade_class(
         jobs=jobs,
         points=points,
         full_marks=full_marks,
+        confined=confined,
     )
     require_room_for_report(table)
     reference = Reference(table, command, assignment.seed, episodes)

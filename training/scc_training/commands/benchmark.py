@@ -10,20 +10,21 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from scc_agents.io.parsing import listed, literal
-from scc_agents.io.terminal import command_line, one_line
+from scc_agents.io.terminal import one_line
 from scc_agents.loading.loading import load_table
 from scc_env.checks import InputError
 from scc_env.table import Table
 from scc_env.variants import variant_named
 from scc_training.benchmarking import report, sweep
-from scc_training.benchmarking.algorithms import FUNCTION
+from scc_training.benchmarking.algorithms import FUNCTION, algorithms_from
 from scc_training.benchmarking.tasks import ALL, STANDARD, task_specs
 from scc_training.classes import homework
 from scc_training.commands import cli
-from scc_training.commands.class_flags import add_class_flags, class_options
+from scc_training.commands.class_flags import add_class_flags, class_options, refuse_class_flags
 from scc_training.commands.table_flags import add_table_flags, table_settings
 from scc_training.report.console import show
 
@@ -34,7 +35,6 @@ EXAMPLES = """\
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
     parser = cli.Parser("scc-benchmark", __doc__, EXAMPLES)
     add = parser.add_argument
     add("algorithms", nargs="*", metavar="ALGORITHM")
@@ -51,19 +51,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--out", type=Path, metavar="DIR", help="default: a new folder under reports/")
     add_class_flags(parser, function=FUNCTION, time_limit=homework.TIME_LIMIT)
     add_table_flags(parser, opponent_words=1)
-    parser.set_defaults(
-        steps=sweep.STEPS, checkpoints=sweep.CHECKPOINTS, command=_without_key(words)
-    )
-    return parser.run(lambda args: _sweep(args) if args.folder is None else _class(args), words)
+    parser.set_defaults(steps=sweep.STEPS, checkpoints=sweep.CHECKPOINTS)
+    return parser.run(lambda args: _sweep(args) if args.folder is None else _class(args), argv)
 
 
-def _without_key(words: list[str]) -> str:
-    """The command, as the report quotes it."""
-    shown = [
-        "KEY" if before == "--scramble" else re.sub(r"^(--scramble=).*", r"\1KEY", word)
-        for before, word in zip(["", *words], words, strict=False)
-    ]
-    return command_line(["scc-benchmark", *shown])
+def _named(word: str) -> tuple[str, str]:
+    """Split NAME=ALGORITHM at the first "=" that an algorithm follows: both parts may hold one."""
+    splits = [(word, word), *((word[: m.start()], word[m.end() :]) for m in re.finditer("=", word))]
+    for name, source in splits:
+        with suppress(InputError):
+            algorithms_from(source)
+            return name, source
+    return splits[-1]
 
 
 def _tasks(args: argparse.Namespace) -> list[str | Table]:
@@ -80,15 +79,13 @@ def _tasks(args: argparse.Namespace) -> list[str | Table]:
 
 
 def _sweep(args: argparse.Namespace) -> int:
-    for name in "function", "time_limit", "memory_limit", "points", "full_marks":
-        if getattr(args, name) not in (None, FUNCTION):
-            raise InputError(f"--{name.replace('_', '-')} is for --class")
+    refuse_class_flags(args, "time_limit", "memory_limit")
+    if args.function != FUNCTION:
+        raise InputError("--function is for --class")
     if not args.algorithms:
         raise InputError("name an algorithm, such as ppo or mine.py:learn, or give --class")
     algorithms: dict[str, str] = {}
-    for word in args.algorithms:
-        named = re.fullmatch(r"([^=/\\]+)=(.+)", word)
-        name, source = named.groups() if named else (word, word)
+    for name, source in map(_named, args.algorithms):
         if algorithms.setdefault(name, source) != source:
             raise InputError(f"two algorithms are called {name!r}: give each its own name")
     warnings.simplefilter("ignore", sweep.FailedRun)  # they are listed below
@@ -102,7 +99,6 @@ def _sweep(args: argparse.Namespace) -> int:
         scramble=args.scramble,
         jobs=args.jobs,
         patience=sweep.PATIENCE if args.patience is None else args.patience,
-        command=args.command,
     )
     if args.traceback:
         print(*dict.fromkeys(run.traceback for run in done.failures), sep="", file=sys.stderr)

@@ -23,9 +23,9 @@ from scc_training.classes.main_file import function_name
 from scc_training.classes.named_policies import enter_isolated, note_what_ran, split_function
 from scc_training.classes.policy_grading import grade_class
 from scc_training.commands import cli
-from scc_training.commands.class_flags import add_class_flags, class_options
+from scc_training.commands.class_flags import add_class_flags, class_options, refuse_class_flags
 from scc_training.commands.table_flags import add_table_flags, table_settings
-from scc_training.processes.messages import checked_limits
+from scc_training.processes.messages import Conditions, checked_limits
 from scc_training.processes.remote_code import CodeRunner
 from scc_training.report.build import build_report
 from scc_training.report.data import Entry, Report
@@ -96,14 +96,14 @@ def _whole_class(args: argparse.Namespace, table: Table) -> Report:
 
 
 def _named(args: argparse.Namespace, table: Table) -> Report:
-    for name in ("jobs", "points", "full_marks"):
-        if getattr(args, name) is not None:
-            raise InputError(f"--{name.replace('_', '-')} is for --class")
+    refuse_class_flags(args, "jobs")
     if args.out:
         refuse_run_folder(args.out)
     require_room_for_report(table)
     sources = args.policies or [bot.name for bot in bots.CHARACTERS]
-    with CodeRunner(checked_limits(args.time_limit, args.memory_limit), args.seed) as runner:
+    # Standard error is shown at once, since a slow agent reports its progress there.
+    conditions = Conditions(checked_limits(args.time_limit, args.memory_limit), shown=(2,))
+    with CodeRunner(conditions, args.seed) as runner:
         entrants, remotes = enter_isolated(sources, table, runner, function_name(args.function))
         if all(entrant.error for entrant in entrants):
             raise _all_broken(entrants, [remote.printed() for remote in remotes.values()])

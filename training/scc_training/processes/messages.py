@@ -1,4 +1,4 @@
-"""What a grader, its supervisor and a submission's process tell each other."""
+"""The data that passes between a caller, its supervisor and the process that runs a user's code."""
 
 import os
 from array import array
@@ -7,17 +7,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scc_env.checks import real_number
+from scc_training.processes.confinement import Confinement
 
 KEPT_OUTPUT = 4000  # bytes
 PROGRESS_BYTES = 512
 
+Code = Path | str | bytes
+"""A file or a notebook, the name of a module, or the snapshot of a live function."""
+
 
 @dataclass(frozen=True)
 class Limits:
-    """`seconds` is for all that a submission does: loading, and every answer. None is no limit."""
+    """What a user's code may take. None is no limit."""
 
-    seconds: float | None = None
+    seconds: float | None = None  # for loading and every answer together
     megabytes: float | None = None
+    patience: float | None = None  # seconds between one step of an algorithm and the next
 
     @property
     def out_of_time(self) -> str:
@@ -32,20 +37,29 @@ def checked_limits(seconds: object, megabytes: object) -> Limits:
 
 
 @dataclass(frozen=True)
-class Launch:
-    """One submission's code, and how to run it."""
+class Conditions:
+    """How a runner runs any code."""
 
-    code: Path | str  # a file or a notebook, or else the name of a module
+    limits: Limits
+    confinement: Confinement | None = None
+    shown: tuple[int, ...] = ()  # Of streams 1 and 2, these go to the caller's standard error.
+    start_method: str | None = None  # as in multiprocessing. None is the best for the system.
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One user's code, and how to run it."""
+
+    code: Code
     function: str
     folder: Path  # its working folder
-    scratch: Path  # ours, for the files below, which outlast a crash
-    limits: Limits
+    scratch: Path  # holds the files below, which outlast a crash
     seed: int
-    start_method: str | None = None  # as in multiprocessing. None is the best for the system.
+    conditions: Conditions
 
     @property
     def home(self) -> Path:
-        """Where its own modules are."""
+        """The folder of the code's own modules."""
         return self.code.parent if isinstance(self.code, Path) else self.folder
 
     @property
@@ -54,44 +68,49 @@ class Launch:
 
     @property
     def stack(self) -> Path:
-        """Where it was when it crashed or was stopped, as faulthandler writes it."""
+        """Where the code was when it crashed or was stopped, as faulthandler writes it."""
         return self.scratch / "stack"
 
     @property
     def skipped(self) -> Path:
-        """A line for each part of its code that was not run."""
+        """A line for each part of the code that was not run."""
         return self.scratch / "skipped"
 
     @property
     def progress(self) -> Path:
-        """The row that it is being asked about: its length, how many came before, and the row."""
+        """A row's length, the count of answers or steps so far, and the row being asked about."""
         return self.scratch / "progress"
 
     def take_progress(self) -> tuple[int, list[int]]:
-        """Read how many rows came before and the row, which is empty if there is none. Clear it."""
+        """Read and clear the count and the row, which is empty if there is none."""
+        length, asked, *row = array("q", self.progress.read_bytes())
         with self.progress.open("r+b") as file:
-            length, asked, *row = array("q", file.read(PROGRESS_BYTES))
-            file.seek(0)
             file.write(bytes(PROGRESS_BYTES))
         return asked, row[:length]
 
-    def last_output(self, size: int) -> bytes:
+    def last_output(self) -> bytes:
         with self.output.open("rb") as file:
-            file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
-            return file.read(size)
+            file.seek(max(file.seek(0, os.SEEK_END) - KEPT_OUTPUT, 0))
+            return file.read(KEPT_OUTPUT)
+
+
+def own_folder(scratch: Path) -> Path:
+    """The part of a launch's scratch folder in which confined code may write."""
+    return scratch / "own"
 
 
 class Failure(NamedTuple):
-    """An error in a submission's process, by the fields of `InputError`."""
+    """An error in the process of a user's code, by the fields of `InputError`."""
 
     kind: str
     cause: str
-    subject: str
-    advice: str
-    is_its_own: bool  # The code raised it, as against giving an answer that we refuse.
+    subject: str = ""
+    advice: str = ""
+    is_its_own: bool = True  # The code raised it, as against giving an answer that we refuse.
+    traceback: str = ""
 
 
 class Reply(NamedTuple):
     answer: bytes | None
-    cause: str | None  # of its end, if there is no answer
+    cause: str | None  # of the process's end, if there is no answer
     seconds: float

@@ -4,11 +4,10 @@ A worker reads tasks from its standard input and answers on its standard output.
 closes, as it does when its parent is killed, it gets a SIGTERM. That interrupts the task, unless
 the task handles the signal in order to save its work.
 
-The stock pools do not fit. When one of their workers dies they fail the other tasks too, their
-workers outlive a killed parent, and `multiprocessing` runs the caller's script again in each.
+The pools of `multiprocessing` and loky do not fit. When one of their workers dies they fail the
+other tasks too, and their workers outlive a killed parent and inherit all of its variables.
 """
 
-import math
 import os
 import pickle
 import signal
@@ -17,7 +16,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
@@ -52,7 +51,7 @@ class CannotSend(InputError):
 
 @dataclass(frozen=True)
 class TaskResult(Generic[T]):
-    """`error` is what the task raised, a `WorkerLost`, or a `TimeoutError`."""
+    """How a task ended. `error` is what it raised, or a `WorkerLost`."""
 
     task: T
     value: Any = None
@@ -66,17 +65,15 @@ def run_in_workers(
     *,
     on_message: Callable[[T, Any], object] = lambda task, message: None,
     stopping: Callable[[], bool] = lambda: False,
-    timeout: float = math.inf,
 ) -> Generator[TaskResult[T], None, None]:
     """Yield each task's result as it ends. Closing the generator ends every process it started.
 
-    A task that raises, crashes or hangs leaves the others running.
+    A task that raises or crashes leaves the others running.
 
     :param function: sent once to each worker, as to `WorkerProcess`
     :param jobs: the most workers; by default one for each core
     :param on_message: is given, in the caller's thread, whatever a task passes to `send`
     :param stopping: once it is true no task starts, and those that are running get a SIGTERM
-    :param timeout: a task that is silent for so many seconds gets a SIGTERM, and soon is killed
     """
     import joblib  # slow to import; it counts the cores that a container is really given
 
@@ -84,7 +81,6 @@ def run_in_workers(
     size = jobs or joblib.cpu_count()
     busy: dict[WorkerProcess, T] = {}
     idle: list[WorkerProcess] = []
-    silent: set[WorkerProcess] = set()
     events: SimpleQueue[tuple[WorkerProcess, object]] = SimpleQueue()
 
     def run(worker: WorkerProcess, task: T) -> None:
@@ -92,8 +88,7 @@ def run_in_workers(
             value = worker.call(task, on_message=lambda message: events.put((worker, message)))
             events.put((worker, TaskResult(task, value)))
         except Exception as error:
-            late = TimeoutError(f"made no progress for {timeout:g} s") if worker in silent else None
-            events.put((worker, TaskResult(task, error=late or error)))
+            events.put((worker, TaskResult(task, error=error)))
 
     with ThreadPoolExecutor(size) as threads:
         try:
@@ -102,14 +97,8 @@ def run_in_workers(
                     worker = idle.pop() if idle else WorkerProcess(function)
                     busy[worker] = waiting.pop()
                     threads.submit(run, worker, busy[worker])
-                for worker in busy:
-                    overdue = worker.silent_seconds() - timeout
-                    if overdue > 0:
-                        silent.add(worker)
-                    if overdue > GRACE:
-                        worker.close(grace=0)
-                    elif overdue > 0 or stopping():
-                        worker.stop()
+                for worker in busy if stopping() else ():
+                    worker.stop()
                 try:
                     worker, event = events.get(timeout=TICK)
                 except Empty:
@@ -117,7 +106,7 @@ def run_in_workers(
                 if not isinstance(event, TaskResult):
                     on_message(busy[worker], event)
                     continue
-                if waiting and worker not in silent and worker.process.poll() is None:
+                if waiting and worker.process.poll() is None:
                     idle.append(worker)
                 else:
                     worker.close()
@@ -133,17 +122,20 @@ class WorkerProcess:
 
     A callable object keeps its state between calls. If it is a context manager, the worker enters
     it before the first call and leaves it on the way out.
+
+    :param variables: its environment variables, if not the caller's
     """
 
-    def __init__(self, function: Callable[..., object]) -> None:
+    def __init__(
+        self, function: Callable[..., object], variables: Mapping[str, str] = os.environ
+    ) -> None:
         self._unsent: bytes | None = _pickled(function)
-        self._heard_at: float | None = None
         path = os.pathsep.join(os.path.abspath(each) for each in sys.path)  # noqa: PTH100
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **_ENVIRONMENT, "PYTHONPATH": path},
+            env={**variables, **_ENVIRONMENT, "PYTHONPATH": path},
             start_new_session=True,  # Ctrl-C goes to the parent alone, which says when to stop
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
@@ -155,11 +147,7 @@ class WorkerProcess:
         if self._unsent:
             self._exchange(self._unsent, on_message)
             self._unsent = None
-        try:
-            self._heard_at = time.monotonic()
-            return self._exchange(_pickled(arguments), on_message)
-        finally:
-            self._heard_at = None
+        return self._exchange(_pickled(arguments), on_message)
 
     def _exchange(self, request: bytes, on_message: Callable[[Any], object]) -> Any:
         with suppress(OSError, ValueError):  # it has died or been stopped, as the read will show
@@ -175,26 +163,20 @@ class WorkerProcess:
                 raise content
             if kind == "value":
                 return content
-            self._heard_at = time.monotonic()
             on_message(content)
 
-    def silent_seconds(self) -> float:
-        """Since the call in progress began, or last sent a message. Starting up does not count."""
-        heard_at = self._heard_at
-        return 0.0 if heard_at is None else time.monotonic() - heard_at
-
     def stop(self) -> None:
-        """Ask it to leave. The call in progress may still answer."""
+        """Ask the worker to leave. The call in progress may still answer."""
         with suppress(OSError):
             self._requests.close()
 
-    def close(self, grace: float = GRACE) -> None:
-        """End it and all that it started. Any thread may call this, during another's `call`."""
+    def close(self) -> None:
+        """End the worker and all that it started, even during another thread's `call`."""
         family = descendants(self.process.pid) if self.process.poll() is None else []
         try:
             self.stop()
             with suppress(subprocess.TimeoutExpired):
-                self.process.wait(grace)
+                self.process.wait(GRACE)
         finally:
             self.process.kill()
             kill(family)
@@ -265,7 +247,7 @@ def _interrupt(number: int, frame: object) -> None:
 
 
 def _serve() -> None:
-    """A worker's whole life. The first request is its function, and the rest are arguments."""
+    """Run a worker. Its first request is its function, and each later one holds arguments."""
     global _replies
     # The pipes move aside, so that a stray print or read, or a fork, cannot touch them.
     pipes, nothing = (os.dup(0), os.dup(1)), os.open(os.devnull, os.O_RDWR)

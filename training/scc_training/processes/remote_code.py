@@ -1,4 +1,7 @@
-"""Running users' code in other processes, and putting its failures into words."""
+"""The one runner of users' code: a benchmark's runs, students' work and policies named outright.
+
+Each piece of code gets a clean process of its own. Its failures come back as `PolicyError`.
+"""
 
 import marshal
 import math
@@ -8,7 +11,8 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,14 +22,7 @@ from scc_agents.loading.source import own_line
 from scc_env.checks import ImpurePolicy, PolicyError, WrongTable
 from scc_env.observations.layout import Layout
 from scc_env.table import Table
-from scc_training.processes.messages import (
-    KEPT_OUTPUT,
-    PROGRESS_BYTES,
-    Failure,
-    Launch,
-    Limits,
-    Reply,
-)
+from scc_training.processes.messages import PROGRESS_BYTES, Code, Conditions, Failure, Launch, Reply
 from scc_training.processes.pool import WorkerLost, WorkerProcess
 from scc_training.processes.supervisor import Supervisor
 
@@ -34,48 +31,55 @@ _FRAME = re.compile(r'File "(.*)", line (\d+) in ')
 
 
 class CodeRunner:
-    """Runs code in other processes. Leaving its `with` ends them all."""
+    """Runs code in other processes. Leaving its `with` ends them all.
 
-    def __init__(self, limits: Limits, seed: int = 0, start_method: str | None = None) -> None:
-        self.limits, self.seed, self.start_method = limits, seed, start_method
-        self._supervisor: WorkerProcess | None = None
+    :param in_worker: the caller is a worker that does nothing else, and so can be the supervisor
+    """
+
+    def __init__(self, conditions: Conditions, seed: int = 0, in_worker: bool = False) -> None:
+        self.conditions, self.seed, self._in_worker = conditions, seed, in_worker
+        self._supervisor: Callable[..., Any] | None = None
+        self._supervising = ExitStack()
         self._scratch = tempfile.TemporaryDirectory(prefix="scc-", ignore_cleanup_errors=True)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
         self._close_supervisor()
         self._scratch.cleanup()
 
+    def _start_supervisor(self) -> Callable[..., Any]:
+        supervisor, confinement = Supervisor(Path(self._scratch.name)), self.conditions.confinement
+        if self._in_worker:
+            return self._supervising.enter_context(supervisor)
+        worker = WorkerProcess(supervisor, confinement.variables if confinement else os.environ)
+        self._supervising.callback(worker.close)
+        return worker.call
+
     def _close_supervisor(self) -> None:
-        if self._supervisor:
-            self._supervisor.close()
         self._supervisor = None
+        self._supervising.close()
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._scratch.name)).resolve()
 
-    def open(self, code: Path | str, function: str, folder: Path) -> "RemoteCode":
-        """`function` of a file, a notebook or a module, to be run with `folder` as its own."""
+    def open(
+        self, code: Code, function: str, folder: Path, scratch: Path | None = None
+    ) -> "RemoteCode":
+        """Prepare to run `function` of some code, with `folder` as its working folder."""
         code = code.absolute() if isinstance(code, Path) else code
-        scratch = self.new_folder()
-        launch = Launch(
-            code, function, folder.absolute(), scratch, self.limits, self.seed, self.start_method
-        )
-        launch.output.touch()
-        launch.stack.touch()
-        launch.skipped.touch()
+        scratch = scratch or self.new_folder()
+        launch = Launch(code, function, folder.absolute(), scratch, self.seed, self.conditions)
+        for file in launch.output, launch.stack, launch.skipped:
+            file.touch()
         launch.progress.write_bytes(bytes(PROGRESS_BYTES))
         return RemoteCode(self, launch)
 
     def ask(self, launch: Launch, question: bytes, seconds: float) -> Reply:
-        self._supervisor = self._supervisor or WorkerProcess(Supervisor(Path(self._scratch.name)))
+        self._supervisor = self._supervisor or self._start_supervisor()
         try:
-            reply: Reply = self._supervisor.call(launch, question, seconds)
+            reply: Reply = self._supervisor(launch, question, seconds)
         except WorkerLost:
             self._close_supervisor()
             return Reply(None, "ended the process that supervises it", 0.0)
@@ -87,28 +91,39 @@ class CodeRunner:
     def dismiss(self, launch: Launch) -> None:
         if self._supervisor:
             with suppress(WorkerLost):
-                self._supervisor.call(launch, None, 0.0)
+                self._supervisor(launch, None, 0.0)
 
 
 class RemoteCode:
-    """One submission. After a crash it is started afresh, for as long as it has time left."""
+    """One user's code. After a crash it is started afresh, for as long as it has time left."""
 
     def __init__(self, runner: CodeRunner, launch: Launch) -> None:
         self._runner, self.launch = runner, launch
-        self._seconds = launch.limits.seconds or math.inf
+        self.renew: Callable[[], object] = lambda: None  # is called between its processes
+        self._has_run = False
+        self.traceback = ""  # of its last failure
+        self._seconds = launch.conditions.limits.seconds or math.inf
         self._form: tuple[str, dict[str, Any]] | None = None  # of the table that it was loaded for
         self._running = False
         self._layout: Layout | None = None
 
-    def apply(self, function: Callable[..., object], *arguments: object) -> Any:
-        """Run the code, then `function(its function, *arguments)`, which returns plain data.
+    def apply(self, function: Callable[[Any, Callable[[], None]], object], seed: int) -> Any:
+        """Run the code in a new process with this seed, and return plain data from `function`.
 
-        Each call has a new process, and all share the time limit.
+        `function` is given what the code defines, and a function to call at each step. All calls
+        share the time limit, and `printed` is of the last.
         """
-        try:
-            return self._ask("apply", (cloudpickle.dumps((function, arguments)),))
-        finally:
+        self.launch = replace(self.launch, seed=seed)
+        self.launch.output.write_bytes(b"")
+        return self._start("apply", (cloudpickle.dumps(function),))
+
+    def _start(self, method: str, arguments: object) -> Any:
+        """Ask the first question of a new process."""
+        if self._has_run:
             self._runner.dismiss(self.launch)
+            self.renew()
+        self._has_run = True
+        return self._ask(method, arguments)
 
     def load_policy(self, table: Table) -> tuple[bool, bool]:
         """Run the code for this table, and return what `LoadedCode.load` does."""
@@ -118,7 +133,7 @@ class RemoteCode:
         return self._load()
 
     def _load(self) -> tuple[bool, bool]:
-        pure, remembers = self._ask("load", self._form)
+        pure, remembers = self._start("load", self._form)
         self._running = True
         return bool(pure), bool(remembers)
 
@@ -131,7 +146,7 @@ class RemoteCode:
     def _ask(self, method: str, arguments: object) -> Any:
         launch = self.launch
         if self._seconds <= 0:
-            raise PolicyError(launch.limits.out_of_time)
+            raise PolicyError(launch.conditions.limits.out_of_time)
         reply = self._runner.ask(launch, pickle.dumps((method, arguments)), self._seconds)
         self._seconds -= reply.seconds
         if reply.answer is None:
@@ -139,12 +154,16 @@ class RemoteCode:
             stack = launch.stack.read_text(encoding="utf-8", errors="replace")
             frames = ((_unescaped(file), line) for file, line in _FRAME.findall(stack))
             cause = ", ".join(filter(None, [reply.cause, own_line(frames, launch.home)]))
-            failure = Failure("", cause, "", "", is_its_own=True)
+            failure = Failure("", cause)
         else:
             worked, answer = marshal.loads(reply.answer)
             if worked:
                 return answer
             failure = Failure(*answer)
+        self.traceback = failure.traceback
+        if failure.is_its_own:
+            with launch.output.open("a", encoding="utf-8", errors="backslashreplace") as output:
+                output.write(failure.traceback)
         parts, (asked, row) = [failure.cause], launch.take_progress()
         if failure.is_its_own and self._layout and len(row) == len(self._layout.sizes):
             parts.append(f"on {self._layout.named(row)}")
@@ -166,7 +185,7 @@ class RemoteCode:
 
     def printed(self) -> str:
         """The end of what it has printed, its tracebacks included."""
-        return self._without_paths(self.launch.last_output(KEPT_OUTPUT).decode(errors="replace"))
+        return self._without_paths(self.launch.last_output().decode(errors="replace"))
 
     def close(self) -> None:
         self._runner.dismiss(self.launch)

@@ -1,4 +1,4 @@
-"""A submission's own process: it runs the code, reads its agent, and passes back plain data."""
+"""The process of a user's code: it runs the code, reads its agent, and passes back plain data."""
 
 import faulthandler
 import io
@@ -23,13 +23,14 @@ from scc_agents.loading.source import attribute_of, describe_error, own_line, ru
 from scc_env.arrays import Ints
 from scc_env.checks import InputError, PolicyError
 from scc_env.engine.table_setup import make_table
-from scc_env.global_generators import seed_global_generators
 from scc_env.observations.layout import Row
 from scc_env.policies.adapting import adapt, read_as
 from scc_env.policies.pipeline import Pipeline, adapted, ask
 from scc_env.policies.protocol import Adapted, is_known_pure
 from scc_env.variants import VARIANTS
-from scc_training.processes.messages import Failure, Launch
+from scc_training.processes.messages import Failure, Launch, own_folder
+from scc_training.processes.seeding import seed_process
+from scc_training.processes.snapshot import restore
 
 TELL_STACK = getattr(signal, "SIGUSR2", 0)
 
@@ -53,7 +54,7 @@ class _NoInput(io.TextIOBase):
 
 
 class LoadedCode:
-    """Its public methods are the questions that a grader can ask."""
+    """A user's code in its own process. The public methods are what a caller can ask of it."""
 
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
@@ -62,19 +63,26 @@ class LoadedCode:
         self._asked = 0
         with launch.progress.open("r+b") as file:
             self._progress = mmap.mmap(file.fileno(), 0)
+        self._skipped = launch.skipped.open("a", 1, "utf-8", "replace")
 
     def _run_code(self) -> Any:
         code = self._launch.code
+        if isinstance(code, bytes):
+            return restore(code)
         module = run_file(code, self._skip) if isinstance(code, Path) else import_module(code)
         return attribute_of(module, self._launch.function)
 
     def _skip(self, line: str) -> None:
-        with self._launch.skipped.open("a", encoding="utf-8", errors="replace") as file:
-            print(f"{' '.join(line.split()):.200}", file=file)
+        print(f"{' '.join(line.split()):.200}", file=self._skipped)
 
     def apply(self, request: bytes) -> object:
-        function, arguments = loads(request)
-        return function(self._run_code(), *arguments)
+        """Run the code, and call a pickled function with what it defines and a sign of life."""
+        function = loads(request)
+        return function(self._run_code(), self._count_step)
+
+    def _count_step(self) -> None:
+        self._asked += 1
+        pack_into("q", self._progress, 8, self._asked)
 
     def load(self, variant: str, settings: dict[str, Any]) -> tuple[bool, bool]:
         """Run the code, and say whether its policy is known to be pure, and may keep a state."""
@@ -123,9 +131,10 @@ def _packed(probs: Any) -> bytes:
 
 
 def _set_up(launch: Launch) -> None:
+    """Give the process its streams, folder and seed, and then confine it."""
     output = os.open(launch.output, os.O_WRONLY | os.O_APPEND)
     for number in (1, 2):
-        os.dup2(output, number)
+        os.dup2(2 if number in launch.conditions.shown else output, number)
     sys.stdout, sys.stderr = (
         open(number, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
         for number in (1, 2)
@@ -136,15 +145,20 @@ def _set_up(launch: Launch) -> None:
     if sys.platform != "win32":
         faulthandler.register(TELL_STACK, stack, all_threads=False)
     os.chdir(launch.folder)
-    sys.argv = [str(launch.code)]
-    sys.path.insert(0, str(launch.home))
+    if confinement := launch.conditions.confinement:
+        confinement.enter(own_folder(launch.scratch), launch.output)
+    if not isinstance(launch.code, bytes):  # A live function keeps the caller's import path.
+        sys.argv = [str(launch.code)]
+        sys.path.insert(0, str(launch.home))
     sys.dont_write_bytecode = True
-    seed_global_generators(launch.seed)  # so that the same inputs give the same grade
+    seed_process(launch.seed)
 
 
 def _failure(error: BaseException, home: Path) -> Failure:
-    """An error as plain data. For one that the code raised, this prints the traceback too."""
-    kind = type(error).__name__
+    """An error as plain data."""
+    kind, whole = type(error).__name__, ""
+    with suppress(Exception):
+        whole = "".join(traceback.format_exception(error))
     if isinstance(error, PolicyError) and error.__cause__:  # The agent raised that cause.
         error = error.__cause__
     stack = error.__traceback__
@@ -152,21 +166,21 @@ def _failure(error: BaseException, home: Path) -> Failure:
     while stack and not own_line([(stack.tb_frame.f_code.co_filename, 0)], home):
         stack = stack.tb_next
     if isinstance(error, InputError) and not stack:
-        return Failure(kind, error.cause, error.subject, error.advice, False)
-    with suppress(Exception):  # It starts at the code's own first line.
-        traceback.print_exception(type(error), error, stack)
+        return Failure(kind, error.cause, error.subject, error.advice, False, whole)
+    with suppress(Exception):  # This traceback starts at the code's own first line.
+        whole = "".join(traceback.format_exception(type(error), error, stack))
     cause = describe_error(error, home)
     if isinstance(error, AsksForInput):
         cause = ", ".join(filter(None, ["asks for input", own_line(reversed(frames), home)]))
-    return Failure(kind, cause, "", "", True)
+    return Failure(kind, cause, traceback=whole)
 
 
 def run(launch: Launch, pipe: Pipe) -> None:
     """Answer each question with whether it worked, and the answer or the error."""
     if sys.platform != "win32":  # only this process answers, whatever it forks
         os.register_at_fork(after_in_child=pipe.close)
-    _set_up(launch)
     code = LoadedCode(launch)
+    _set_up(launch)
     with suppress(EOFError, OSError):
         while True:
             method, arguments = loads(pipe.recv_bytes())

@@ -1,6 +1,7 @@
-"""The process that starts submissions, holds them to their limits, and clears up after them.
+"""The process that starts users' code, holds it to its limits, and clears up after it.
 
-It runs none of their code, and outlives whoever called it for long enough to end them all.
+It runs none of that code itself, so each process that it forks starts clean. It outlives its caller
+for long enough to end them all.
 """
 
 import ctypes
@@ -23,7 +24,7 @@ import psutil
 from scc_agents.loading.source import is_notebook
 from scc_training.processes import submission_process
 from scc_training.processes.killing import TICK, descendants, is_alive, kill
-from scc_training.processes.messages import KEPT_OUTPUT, Launch, Reply
+from scc_training.processes.messages import Launch, Reply
 
 # A fork saves importing NumPy and Gymnasium for each submission, but is safe only on Linux.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
@@ -48,9 +49,9 @@ def _begin(launch: Launch, pipe: submission_process.Pipe) -> None:
 class SupervisedProcess:
     """A submission's process, with those that it has started."""
 
-    def __init__(self, launch: Launch, start_method: str) -> None:
-        context = multiprocessing.get_context(start_method)
-        self.launch = launch
+    def __init__(self, launch: Launch) -> None:
+        context = multiprocessing.get_context(launch.conditions.start_method or START_METHOD)
+        self.launch, self.limits = launch, launch.conditions.limits
         self.pipe, theirs = context.Pipe()
         if sys.platform != "win32":  # no fork may hold it open, this one or a classmate's
             os.register_at_fork(after_in_child=self.pipe.close)
@@ -60,6 +61,7 @@ class SupervisedProcess:
         self.pid: int = self.process.pid
         self.family = {psutil.Process(self.pid)}
         self.cause: str | None = None  # of its end
+        self._progress, self._moved_at = b"", time.monotonic()
 
     def send(self, question: bytes) -> None:
         """A question that overfills the pipe goes from a thread, in case it is never read."""
@@ -74,18 +76,21 @@ class SupervisedProcess:
             Thread(target=write, daemon=True).start()
 
     def check(self, strays: list[psutil.Process]) -> None:
-        """Note its new processes, cut its output short, and end it if it is too large."""
+        """Note its new processes, cut its output short, and end it if it is too large or hung."""
         if self.cause:
             return
         found = strays or descendants(self.pid)
         self.family = {*filter(is_alive, self.family), *found}
         with suppress(OSError):
             if self.launch.output.stat().st_size > _MOST_OUTPUT:
-                last = self.launch.last_output(KEPT_OUTPUT)
-                self.launch.output.write_bytes(last)
-        limit = self.launch.limits.megabytes
+                self.launch.output.write_bytes(self.launch.last_output())
+        limit, patience = self.limits.megabytes, self.limits.patience
         if limit and _memory(self.family, limit * 2**20) > limit * 2**20:
             self.stop(f"out of memory (the limit is {limit:,g} MB)")
+        elif patience and (progress := self.launch.progress.read_bytes()) != self._progress:
+            self._progress, self._moved_at = progress, time.monotonic()
+        elif patience and time.monotonic() > self._moved_at + patience:
+            self.stop(f"hung: it took no step for {patience:g} s")
 
     def stop(self, cause: str) -> None:
         if sys.platform != "win32" and self.process.is_alive():
@@ -128,11 +133,11 @@ def _ending(code: int) -> str:
 
 
 class Supervisor:
-    """The function of a `WorkerProcess`. Leaving its `with` ends every submission."""
+    """Passes questions to users' code. It must be in a worker, whose other children it kills."""
 
     def __init__(self, scratch: Path) -> None:
         self._scratch, self._parent = scratch, os.getpid()
-        self._children: dict[Launch, SupervisedProcess] = {}
+        self._children: dict[Path, SupervisedProcess] = {}  # by their scratch folders
         self._busy: SupervisedProcess | None = None  # the last one asked
         self._checked = 0.0
 
@@ -144,8 +149,8 @@ class Supervisor:
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
-            for launch in list(self._children):
-                self._dismiss(launch)
+            for child in list(self._children.values()):
+                self._dismiss(child.launch)
         if os.getppid() != self._parent:  # it was killed, and cannot clear up
             shutil.rmtree(self._scratch, ignore_errors=True)
 
@@ -158,12 +163,12 @@ class Supervisor:
             return None
 
     def _answer(self, launch: Launch, question: bytes, seconds: float) -> Reply:
-        if launch not in self._children:
+        if launch.scratch not in self._children:
             if isinstance(launch.code, Path) and is_notebook(launch.code):
                 import_module("scc_agents.loading.notebooks")  # once, for all the forks
             gc.freeze()  # or each fork would copy every page, to look for garbage
-            self._children[launch] = SupervisedProcess(launch, launch.start_method or START_METHOD)
-        child = self._busy = self._children[launch]
+            self._children[launch.scratch] = SupervisedProcess(launch)
+        child = self._busy = self._children[launch.scratch]
         start = time.monotonic()
         answer = self._await(child, question, start + seconds)
         reply = Reply(answer, child.cause, time.monotonic() - start)
@@ -183,7 +188,7 @@ class Supervisor:
                     raise EOFError
                 self._check()
                 if time.monotonic() > deadline and not child.cause:
-                    child.stop(child.launch.limits.out_of_time)
+                    child.stop(child.limits.out_of_time)
         except (EOFError, OSError):
             if not child.cause:
                 child.process.join(1)
@@ -209,7 +214,7 @@ class Supervisor:
         return descendants(os.getpid()) if sys.platform == "linux" else []
 
     def _dismiss(self, launch: Launch) -> None:
-        if child := self._children.pop(launch, None):
+        if child := self._children.pop(launch.scratch, None):
             child.end()
         self._busy = None
         while not self._children and (strays := self._strays()):
