@@ -24,7 +24,7 @@ class Checkup(CheckResult):
     WORDINGS: ClassVar = {
         "sound": Wording("what the learner has learned is right"),
         "undertrained": Wording("the learner may be right, but is not there yet"),
-        "inconclusive": Wording("what the learner has learned cannot be judged"),
+        "inconclusive": Wording("the values are right if the learner was meant to differ"),
         "unexplained": Wording(
             "the values are wrong, and no one known fault accounts for them",
             "the gamma, the policy and the reward_scale that you passed, and then at your "

@@ -154,7 +154,9 @@ class CriticDiagnosis:
         faults = [name for name in best.faults if all(name in names for names in alike)]
         candidates = ", or ".join(" with ".join(names) for names in alike[:3])
         if not faults:
-            return Finding("inconclusive", f"The values fit several faults alike: {candidates}.")
+            reason = f"The values fit several faults alike: {candidates}."
+            is_clear = best.misfit <= WIDE_MARGIN * self._right_misfit
+            return Finding("unexplained", reason) if is_clear else None
         within = f"The values are within {critic.distance(best.values):.3f} of where"
         if len(faults) < len(best.faults):
             reason = f"{within} it leads with a second fault, which is less clear: {candidates}."

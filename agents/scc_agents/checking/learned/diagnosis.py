@@ -30,7 +30,7 @@ def diagnose(
     if steps is None and finding.verdict in LIKE_A_START:
         what = finding.verdict.replace("unexplained", "a fault")
         doubt = "A right learner can look the same early in its run: pass steps= to rule that out."
-        return Finding("inconclusive", f"{finding.reason} That suggests {what}. {doubt}")
+        return Finding("undertrained", f"{finding.reason} That suggests {what}. {doubt}")
     if steps is not None and steps < FEWEST_STEPS:
         return Finding(
             "undertrained",

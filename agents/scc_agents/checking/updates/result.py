@@ -44,7 +44,8 @@ class ReturnsCheck(UpdateCheck):
         "inconclusive": Wording("these targets cannot be judged"),
         "unexplained": Wording(
             "the targets are wrong, and no known faults account for them",
-            "that row, and at whether the numbers that you passed are those that the learner used",
+            "that row. If it is right, see that these are the last steps in order, that the critic "
+            "has not been updated since, and that your loop leaves the rewards as they are",
         ),
     }
 

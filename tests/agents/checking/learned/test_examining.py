@@ -127,7 +127,7 @@ def test_a_target_that_is_yet_to_be_updated_is_excused_by_the_steps(env, steps):
     assert checkup(env, q=q, gamma=0.8, steps=9_000).verdict == "undertrained"
     assert checkup(env, q=q, gamma=0.8, steps=90_000).verdict == "no-bootstrap"
     young = checkup(env, q=q, gamma=0.8)
-    assert young.verdict == "inconclusive" and "pass steps=" in young.reason
+    assert young.verdict == "undertrained" and "pass steps=" in young.reason
 
 
 def test_a_critic_is_constant_at_the_mean_and_untrained_elsewhere(env):

@@ -104,7 +104,7 @@ def test_reinforce_with_no_critic(env, play):
     verdicts = [
         checkup(env, reinforce(play, -1), gamma=0.8, steps=n).verdict for n in (None, 9_000, 40_000)
     ]
-    assert verdicts == ["inconclusive", "undertrained", "policy-reversed"]
+    assert verdicts == ["undertrained", "undertrained", "policy-reversed"]
 
 
 def normalised():
