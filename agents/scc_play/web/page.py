@@ -23,10 +23,11 @@ from scc_play.terminal.modes import bankroll_of
 from scc_play.terminal.players import computers, usual_styles, what_luck_does
 from scc_play.web.export import Json, export
 
-MAX_SEATS = 8
+MAX_SEATS = 12
 SIZES = list(range(2, MAX_SEATS + 1))
 USUAL_POTS = (3, 5, 10, 20)
-LUCKS = (0.1, 0.0, -0.1, 0.2, -0.2, 0.1, -0.1)  # of the characters, one for each seat but one
+# The luck of each computer player. There is one for each seat but one.
+LUCKS = (0.1, 0.0, -0.1, 0.2, -0.2, 0.1, -0.1, 0.0, 0.2, -0.2, 0.0)
 MANNERS = {
     "bar": "Stops on tying the point",
     "steady": "Keeps 8 or more, come what may",
@@ -41,7 +42,7 @@ _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(.+)";\n', re.MULTILINE)
 
 
 def page_html(flags: PlayFlags) -> str:
-    """The page for a night with these rules. The flags that say who plays fill in its form."""
+    """Return the page for a night with these rules. The flags for who plays fill in its form."""
     setup = usual_setup(replace(flags, mode="night"))
     if len(setup.players) > MAX_SEATS:
         raise InputError(f"the page seats up to {MAX_SEATS} players, not {len(setup.players)}")
@@ -79,7 +80,7 @@ def page_html(flags: PlayFlags) -> str:
         rules=data["rules"],
         limits=data["limits"],
         style="\n".join(_source("css", name) for name in STYLESHEETS),
-        script=_script(),
+        script=joined_script("main.js"),
         characters=characters,
         manners=MANNERS,
         cards={table.players: _card(table) for table in tables},
@@ -106,13 +107,13 @@ def _source(folder: str, name: str) -> str:
     return (files(__package__) / folder / name).read_text(encoding="utf-8")
 
 
-def _script() -> str:
-    """The modules joined into one, each after those that it imports.
+def joined_script(main: str) -> str:
+    """Join a module and all that it imports into one, with each after those that it imports.
 
     A page that is opened as a file may load no other. The modules' top-level names must therefore
     differ, or the browser refuses the script.
     """
-    sources, waiting = dict[str, str](), ["main.js"]
+    sources, waiting = dict[str, str](), [main]
     for name in waiting:
         if name not in sources:
             sources[name] = _source("js", name)

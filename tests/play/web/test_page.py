@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from scc_agents import evaluate, solve
-from scc_env import Move, Observation
 from scc_training.commands.play import main
 
 COPY = Path(__file__).parents[3] / "docs/play.html"
@@ -43,7 +41,7 @@ def test_the_flags_that_say_who_plays_fill_in_the_form_as_text(command):
         ("--opponent-luck 0.1", "leave --opponent-luck out"),
         ("--seed 0", "leave --seed out"),
         ("--plain", "leave --plain out"),
-        ("--players 9", "up to 8 players, not 9"),
+        ("--players 13", "up to 12 players, not 13"),
         ("--people 0 --computers 2", "one person"),
         ("--people 1 --computers 0", "two players"),
         ("--throws 6", "2 to 5"),
@@ -60,20 +58,6 @@ def test_only_a_page_of_ours_is_written_over(command):
     assert Path("index.html").read_text() == "mine"
 
 
-def test_a_close_call_weighs_what_getting_it_wrong_costs(written, make):
-    data, env = data_of(written()), make(players=3)
-    best, weights = solve(env), {}
-    for situation, rolls_left, hand, weight in data["closeCalls"]["3"]:
-        seen = map(int, data["situations"][situation].split(","))
-        weights[Observation(3, rolls_left, data["hands"][hand]["cargo"], *seen)] = weight
-    assert all(0 < abs(roll - keep) <= 0.1 for roll, keep in map(best.q, weights))
-    assert not any(o.cargo < o.point or (o.cargo > o.point and not o.after) for o in weights)
-
-    def regret_per_weight(wrong):
-        def policy(o):
-            return o.cargo and (best.policy(o) == Move.KEEP) != (o == wrong)
-
-        return evaluate(policy, env).regret / weights[wrong]
-
-    ranked = sorted(weights, key=weights.get, reverse=True)
-    assert regret_per_weight(ranked[0]) == pytest.approx(regret_per_weight(ranked[20]), rel=0.02)
+def test_the_largest_page_is_under_a_megabyte(written):
+    settings = {"throws": 5, "reroll": "either", "ties": "playoff", "start": "rotate"}
+    assert written(**settings, bankroll=3).stat().st_size < 1_000_000

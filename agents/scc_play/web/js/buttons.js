@@ -1,4 +1,5 @@
-// A row of buttons, which cannot be pressed before the player has had a look.
+// A row of buttons, which takes no press before the player has had a look, nor the second half of
+// a double tap. A press that comes too early does nothing, and does not make the wait longer.
 
 import { all, make } from "./dom.js";
 
@@ -11,7 +12,20 @@ import { all, make } from "./dom.js";
  * @property {boolean} [isQuiet]
  */
 
-export const GLANCE = 600; // milliseconds: longer than the gap in a double tap
+const GLANCE = 600; // milliseconds: longer than the gap in a double tap
+
+// All rows share this, since a press on one can bring another under the finger.
+let wasJustPressed = false;
+let pressTimer = 0;
+
+/** Note a press that changes the screen, so that no row takes another for a moment. */
+export function notePress() {
+  wasJustPressed = true;
+  clearTimeout(pressTimer);
+  pressTimer = setTimeout(() => {
+    wasJustPressed = false;
+  }, GLANCE);
+}
 
 /** Its buttons are in the order of the moves. They stay the same elements, so focus stays too. */
 export class Buttons {
@@ -21,7 +35,7 @@ export class Buttons {
     this.elements = all(root, "button");
     /** @type {Action[]} */
     this.actions = [];
-    this.guard = 0;
+    this.isWaiting = false;
     this.timer = 0;
     for (const [index, button] of this.elements.entries()) {
       button.addEventListener("click", () => this.press(index));
@@ -29,13 +43,13 @@ export class Buttons {
   }
 
   /**
-   * Offer these actions, once `guard` milliseconds have passed without a press.
    * @param {Action[]} actions
+   * @param {boolean} needsLook Whether they come with something that the player must see first.
    */
-  offer(actions, guard = 0) {
+  offer(actions, needsLook = false) {
     this.relabel(actions);
-    this.guard = guard;
-    this.wait();
+    this.setWaiting(needsLook || wasJustPressed);
+    if (this.isWaiting) this.timer = setTimeout(() => this.setWaiting(false), GLANCE);
   }
 
   /** @param {Action[]} actions */
@@ -52,37 +66,23 @@ export class Buttons {
     }
   }
 
-  /** For when they come back into view under a finger. */
-  guardAgain() {
-    if (this.actions.length) this.offer(this.actions, GLANCE);
-  }
-
   /** Take no press until the next offer. */
   lock() {
     this.actions = [];
-    this.guard = 0;
-    clearTimeout(this.timer);
     this.setWaiting(true);
   }
 
   /** @param {number} index */
   press(index) {
-    // Each early press starts the wait again, so that drumming on the button never gets through.
-    if (this.guard) this.wait();
-    else this.actions[index]?.act();
-  }
-
-  wait() {
-    clearTimeout(this.timer);
-    this.setWaiting(this.guard > 0);
-    this.timer = setTimeout(() => {
-      this.guard = 0;
-      this.setWaiting(false);
-    }, this.guard);
+    if (this.isWaiting || wasJustPressed || !this.actions[index]) return;
+    notePress();
+    this.actions[index].act();
   }
 
   /** @param {boolean} isWaiting */
   setWaiting(isWaiting) {
+    clearTimeout(this.timer);
+    this.isWaiting = isWaiting;
     for (const button of this.elements) button.setAttribute("aria-disabled", String(isWaiting));
   }
 

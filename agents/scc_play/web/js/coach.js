@@ -1,43 +1,68 @@
-// The coach: each move's exact chance of winning the pot, looked up and drawn as bars.
+// The one judgement of a position. The coach, the review, Advice and Drill all say what it says.
 
-import { DATA, KEEP, lookUp } from "./data.js";
+import { DATA, KEEP } from "./data.js";
 import { make } from "./dom.js";
+import { moveValues } from "./odds.js";
 import { moveName, percents } from "./words.js";
 
 /**
- * The moves, best first. Of two that are level, keeping comes first, as it does for the solver.
- * @param {import("./data.js").Position} position
+ * @typedef {object} JudgedMove
+ * @property {number} move
+ * @property {string} name
+ * @property {number} chance Its share of the pot.
+ * @property {string} figure The chance as it is shown.
+ * @property {number} loss What it gives up against the best move. Any loss is a mistake.
+ * @property {string} cost The loss as it is shown.
+ *
+ * @typedef {object} Judgement
+ * @property {JudgedMove[]} moves By move.
+ * @property {JudgedMove[]} ranked Best first. Of two that are level, keeping comes first.
+ * @property {string} verdict It names every move that loses nothing, and no other.
  */
-export function advise(position) {
-  const chances = lookUp(DATA.values, position);
+
+const DECIMALS = 7; // The most that a figure shows. A move that loses less is level with the best.
+
+/**
+ * Round the values of a position's moves, so that only those level with the best equal it.
+ * @param {number[]} values
+ */
+export function levelled(values) {
+  const best = Math.max(...values);
+  return values.map((value) => +(best - value < 10 ** -DECIMALS ? best : value).toFixed(DECIMALS));
+}
+
+/**
+ * @param {import("./data.js").Position} position
+ * @returns {Judgement}
+ */
+export function judge(position) {
+  const { hand, rollsLeft } = position;
+  const chances = levelled(moveValues(position)[rollsLeft - 1][hand]);
   const figures = percents(chances);
-  return DATA.hands[position.hand].moves
-    .map((move) => ({
-      move,
-      name: moveName(move, position.hand),
-      chance: chances[move],
-      figure: figures[move],
-      loss: Math.max(...chances) - chances[move],
-    }))
-    .sort((a, b) => a.loss - b.loss || Number(b.move === KEEP) - Number(a.move === KEEP));
+  const moves = DATA.hands[hand].moves.map((move) => {
+    const [name, chance, figure] = [moveName(move, hand), chances[move], figures[move]];
+    const loss = Math.max(...chances) - chance;
+    return { move, name, chance, figure, loss, cost: percents([loss])[0] };
+  });
+  const ranked = [...moves].sort(
+    (a, b) => a.loss - b.loss || Number(b.move === KEEP) - Number(a.move === KEEP),
+  );
+  const [first, ...level] = ranked.filter(({ loss }) => !loss).map(({ name }) => name);
+  const named = [first, ...level.map((name) => name.toLowerCase())].join(" or ");
+  return { moves, ranked, verdict: moves.some(({ loss }) => loss) ? named : "No difference" };
+}
+
+/** @param {Judgement} judgement */
+export function chancesInWords({ ranked }) {
+  return ranked.map(({ name, figure }) => `${name} wins ${figure}.`).join(" ");
 }
 
 /**
- * What a move gives up against the best, as a share of the pot.
- * @param {import("./data.js").Position} position
- * @param {number} move
- */
-export function lossOf(position, move) {
-  const chances = lookUp(DATA.values, position);
-  return Math.max(...chances) - chances[move];
-}
-
-/**
- * @param {import("./data.js").Position} position
+ * @param {Judgement} judgement
  * @param {number} [played] A move to mark as the player's.
  */
-export function chanceBars(position, played) {
-  const rows = advise(position).map(({ move, name, chance, figure, loss }) => {
+export function chanceBars({ ranked }, played) {
+  const rows = ranked.map(({ move, name, chance, figure, loss }) => {
     const label = make("span", name, move === played ? make("small", " yours") : "");
     const row = make(loss ? "li" : "li.best", label, " ", make("b", figure));
     row.style.setProperty("--chance", String(chance));

@@ -9,18 +9,20 @@ import { byId } from "./dom.js";
  * @property {number} high The higher cargo die.
  * @property {number[]} moves The legal moves, while a roll is left.
  *
- * @typedef {object} Position What a player with a choice sees.
- * @property {number} hand An index into `DATA.hands`.
- * @property {number} rollsLeft
+ * @typedef {object} Situation All that a player sees but their own dice.
  * @property {number} point
  * @property {number} leaders
  * @property {number} before
  * @property {number} after
+ * @property {number[]} [antes] How many more each player in the round can pay, in throwing order.
+ *   Without it, nobody runs out.
  *
- * @typedef {object} Lookup A number for each position and move, with repeats stored once.
- * @property {number[]} rows By situation.
- * @property {number[][][]} columns By rolls left less one, hand and move.
- * @property {number[][]} cells By row and column.
+ * @typedef {Situation & {hand: number, rollsLeft: number}} Position `hand` indexes `DATA.hands`.
+ * @typedef {number[][][]} ByMove A number for each of rolls left less one, hand and move.
+ *
+ * @typedef {object} Style How a computer plays.
+ * @property {ByMove[]} plans Each move's probability.
+ * @property {number[][]} planNumbers By the point's place in `DATA.scores`, and players to come.
  *
  * @typedef {object} Character
  * @property {string} name
@@ -32,14 +34,14 @@ import { byId } from "./dom.js";
  * @property {{pots: number[], players: number}} limits
  * @property {import("./night.js").Setup} setup
  * @property {number[]} crew The faces of ship, captain and crew.
+ * @property {number[]} scores All that a turn can end in.
  * @property {number[]} fairProbs
  * @property {Hand[]} hands
  * @property {Record<string, number>[]} results The hand, by dice captured and the others, sorted.
- * @property {string[]} situations Each is "point,leaders,before,after".
- * @property {Lookup} values Each move's chance of winning the pot.
- * @property {Record<string, Lookup>} styles Each move's chance of being played.
+ * @property {number[][][]} ways By move, hand and next hand: how many of five dice's throws do it.
+ * @property {Record<number, number[]>} seatValues The best share of a pot, by players and seat.
+ * @property {Record<string, Style>} styles
  * @property {Character[]} characters
- * @property {Record<string, number[][]>} closeCalls By players: situation, rolls, hand, weight.
  */
 
 /** @type {Data} */
@@ -47,18 +49,14 @@ export const DATA = JSON.parse(byId("data").textContent ?? "");
 export const [ROLL, KEEP, ROLL_LOW] = [0, 1, 2];
 export const DICE = 5;
 
-const SITUATIONS = new Map(DATA.situations.map((key, index) => [key, index]));
-
 /**
- * The numbers for each move in a position.
- * @param {Lookup} table
- * @param {Position} position
+ * The probability of each move, for a computer of this style.
+ * @param {string} style
+ * @param {{point: number, after: number}} situation
  */
-export function lookUp(table, { hand, rollsLeft, point, leaders, before, after }) {
-  const situation = SITUATIONS.get([point, leaders, before, after].join());
-  if (situation === undefined) throw new RangeError("no such position");
-  const cells = table.cells[table.rows[situation]];
-  return table.columns[rollsLeft - 1][hand].map((column) => cells[column]);
+export function planOf(style, { point, after }) {
+  const { plans, planNumbers } = DATA.styles[style];
+  return plans[planNumbers[DATA.scores.indexOf(point)][after]];
 }
 
 /**

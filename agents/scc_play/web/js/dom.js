@@ -7,6 +7,11 @@ export function byId(id) {
   return found;
 }
 
+/** @param {string} id */
+export function dialogById(id) {
+  return /** @type {HTMLDialogElement} */ (byId(id));
+}
+
 /**
  * @param {ParentNode} parent
  * @param {string} selector
@@ -41,6 +46,15 @@ export function tick(name, value) {
 }
 
 /**
+ * Listen for each tap on a group of inputs. A "change" would miss a tap on a number that is lit.
+ * @param {string} name
+ * @param {(input: HTMLInputElement) => void} listener
+ */
+export function onTap(name, listener) {
+  for (const input of inputs(name)) input.addEventListener("click", () => listener(input));
+}
+
+/**
  * @param {string} tag With any classes, as in "span.name".
  * @param {(Node | string)[]} children
  */
@@ -59,7 +73,7 @@ export function make(tag, ...children) {
 export function showOnly(id) {
   const shown = byId(id);
   for (const other of all(shown.parentNode ?? shown, ":scope > *")) other.hidden = other !== shown;
-  scrollTo(0, 0);
+  all(document, "main")[0].scrollTo(0, 0);
 }
 
 /**

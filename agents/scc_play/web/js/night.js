@@ -15,7 +15,14 @@ import { DATA, DICE, handOf, KEEP, ROLL_LOW } from "./data.js";
  * @property {import("./data.js").Character} [character] None for a person.
  * @property {number} chips
  * @property {number} potsWon
- * @property {{position: Position, move: number, potNumber: number, pot: number}[]} choices
+ * @property {Choice[]} choices
+ *
+ * @typedef {object} Choice
+ * @property {Position} position
+ * @property {number} move
+ * @property {number} potNumber
+ * @property {number} pot
+ * @property {boolean} isPlayoff
  *
  * @typedef {object} Turn Each die keeps its index through a turn.
  * @property {number[]} faces
@@ -29,6 +36,7 @@ import { DATA, DICE, handOf, KEEP, ROLL_LOW } from "./data.js";
  * @property {Player[]} players
  * @property {number} potNumber
  * @property {number} pot The chips in it.
+ * @property {boolean} isPlayoff
  * @property {Player[]} order Of the round.
  * @property {Turn[]} turns Those of the round that are finished.
  * @property {Player[]} best Of the round once it is over, and then the pot's winners.
@@ -52,7 +60,7 @@ export function newNight(setup) {
     ...computers.map((character) => ({ name: character.name, character })),
   ].map((player) => ({ ...player, chips: DATA.rules.bankroll, potsWon: 0, choices: [] }));
   const round = { order: [], turns: [], best: [], thrower: players[0], turn: newTurn() };
-  return { setup, players, potNumber: 0, pot: 0, paid: 0, ...round };
+  return { setup, players, potNumber: 0, pot: 0, paid: 0, isPlayoff: false, ...round };
 }
 
 /** @returns {Turn} */
@@ -82,6 +90,15 @@ export function standing({ order, turns }) {
 }
 
 /**
+ * Those who came first in a finished round. If all went bust, all are level.
+ * @param {Night} night
+ */
+export function firstPlaced(night) {
+  const { leaders } = standing(night);
+  return leaders.length ? leaders : night.order;
+}
+
+/**
  * @param {Night} night
  * @returns {Position}
  */
@@ -90,7 +107,8 @@ export function positionOf(night) {
   const { hand, rollsLeft } = night.turn;
   const before = night.turns.length;
   const after = night.order.length - before - 1;
-  return { hand, rollsLeft, point, leaders: leaders.length, before, after };
+  const antes = night.order.map(({ chips }) => Math.floor(chips / DATA.rules.ante));
+  return { hand, rollsLeft, point, leaders: leaders.length, before, after, antes };
 }
 
 /**
@@ -102,6 +120,7 @@ export function* playNight(night) {
   let starter = 0;
   while (!isLastPot(night)) {
     night.potNumber += 1;
+    night.isPlayoff = false;
     const order = [...players.slice(starter), ...players.slice(0, starter)].filter(canPay);
     payOut(night, yield* playPot(night, order));
     for (const winner of night.best) winner.potsWon += 1;
@@ -112,11 +131,19 @@ export function* playNight(night) {
 }
 
 /**
- * End the night at once. A pot goes to those who tied for it, or else to all who are in it.
+ * Who would share the pot if the night ended now: those who tied for it, or else all in the round.
+ * @param {Night} night
+ */
+export function claimants({ best, order }) {
+  return best.length ? best : order;
+}
+
+/**
+ * End the night at once.
  * @param {Night} night
  */
 export function closeNight(night) {
-  if (night.pot) payOut(night, night.best.length ? night.best : night.order);
+  if (night.pot) payOut(night, claimants(night));
 }
 
 /**
@@ -130,12 +157,12 @@ function* playPot(night, starting) {
     Object.assign(night, { order, turns: [], best: [], thrower: order[0], turn: newTurn() });
     yield "round";
     for (const player of order) yield* playTurn(night, player);
-    const { leaders } = standing(night);
-    night.best = leaders.length ? leaders : order;
+    night.best = firstPlaced(night);
     if (night.best.length === 1 || DATA.rules.ties === "split") return night.best;
     yield "tied";
     const staying = order.filter(canPay);
-    if (DATA.rules.ties === "playoff") order = night.best;
+    night.isPlayoff = DATA.rules.ties === "playoff";
+    if (night.isPlayoff) order = night.best;
     else if (staying.length > 1) order = takeAntes(night, staying);
     else return staying.length ? staying : night.best;
   }
@@ -158,8 +185,8 @@ function* playTurn(night, player) {
     if (moves.length === 1) continue;
     const move = yield "choose";
     if (!moves.includes(move)) throw new RangeError("no such move");
-    const { potNumber, pot } = night;
-    player.choices.push({ position: positionOf(night), move, potNumber, pot });
+    const { potNumber, pot, isPlayoff } = night;
+    player.choices.push({ position: positionOf(night), move, potNumber, pot, isPlayoff });
     if (move === KEEP) break;
     if (move === ROLL_LOW) turn.thrown.splice(turn.faces[turn.thrown[0]] === high ? 0 : 1, 1);
   }

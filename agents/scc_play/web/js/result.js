@@ -1,13 +1,16 @@
 // The end of a night: who won what, and what each person's mistakes cost.
 
-import { chanceBars, lossOf } from "./coach.js";
+import { chanceBars, judge } from "./coach.js";
 import { DATA } from "./data.js";
 import { byId, make, showOnly } from "./dom.js";
 import { avatar } from "./table.js";
-import { count, describe, joined, percents } from "./words.js";
+import { count, describe, joined, whoCanPay } from "./words.js";
 
-/** @param {import("./night.js").Night} night */
-export function showResult(night) {
+/**
+ * @param {import("./night.js").Night} night
+ * @param {string} note What became of a pot that was still in play.
+ */
+export function showResult(night, note) {
   const ranked = [...night.players].sort((a, b) => b.chips - a.chips);
   const winners = ranked.filter(({ chips }) => chips === ranked[0].chips);
   const rows = ranked.map((player) => {
@@ -22,6 +25,7 @@ export function showResult(night) {
   });
   const who = winners.length === ranked.length ? "Everyone" : joined(winners);
   byId("verdict").textContent = `${who} ${winners.length > 1 ? "shared" : "won"} the night`;
+  byId("unfinished").textContent = note;
   byId("standings").replaceChildren(...rows);
   byId("reviews").replaceChildren(...night.players.filter((p) => !p.character).map(review));
   showOnly("result");
@@ -30,25 +34,28 @@ export function showResult(night) {
 
 /** @param {import("./night.js").Player} player */
 function review({ name, choices }) {
-  const mistakes = choices
-    .map((choice) => ({ ...choice, loss: lossOf(choice.position, choice.move) }))
-    .filter(({ loss }) => loss > 0);
-  const items = mistakes.map(({ position, move, potNumber, pot, loss }) =>
-    make(
-      "li.panel",
-      make("p", make("b", `Pot ${potNumber}. `), describe(position), rollsNote(position.rollsLeft)),
-      chanceBars(position, move),
-      make("p.cost", `Cost: ${percents([loss])} of the pot, or ${inChips(loss * pot)}.`),
-    ),
-  );
+  const mistakes = choices.flatMap(mistakeIn);
   const tally = mistakes.length ? count(mistakes.length, "mistake") : "no mistakes";
   const summary = choices.length ? `${tally} in ${count(choices.length, "choice")}` : "no choices";
-  return make("section", make("h4", make("bdi", name), `: ${summary}`), make("ol", ...items));
+  return make("section", make("h4", make("bdi", name), `: ${summary}`), make("ol", ...mistakes));
 }
 
-/** @param {number} rollsLeft */
-function rollsNote(rollsLeft) {
-  return `, ${count(rollsLeft, "roll")} left.`;
+/**
+ * A panel that prices a choice, if it was a mistake.
+ * @param {import("./night.js").Choice} choice
+ */
+function mistakeIn({ position, move, potNumber, pot, isPlayoff }) {
+  const judgement = judge(position);
+  const { loss, cost } = judgement.moves[move];
+  if (!loss) return [];
+  const when = make("b", `Pot ${potNumber}${isPlayoff ? ", playoff" : ""}. `);
+  const where = `${describe(position)}, ${count(position.rollsLeft, "roll")} left. `;
+  return make(
+    "li.panel",
+    make("p", when, where, whoCanPay(position)),
+    chanceBars(judgement, move),
+    make("p.cost", `Cost: ${cost} of the pot, or ${inChips(loss * pot)}.`),
+  );
 }
 
 /** @param {number} chips */

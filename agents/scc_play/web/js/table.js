@@ -1,9 +1,9 @@
 // The table around the scene: the pot, the seats, and the log of what has happened.
 
-import { DATA, ROLL_LOW } from "./data.js";
+import { DATA } from "./data.js";
 import { all, byId, make, wantsMotion } from "./dom.js";
 import { canPay, cargoOf, standing } from "./night.js";
-import { count, joined, YOU } from "./words.js";
+import { count } from "./words.js";
 
 /** @typedef {import("./night.js").Night} Night */
 
@@ -49,6 +49,7 @@ export function drawTable(night) {
   byId("seats").replaceChildren(...seats);
   byId("seats").dataset.count = String(seats.length);
   byId("pot-number").textContent = `Pot ${night.potNumber} of ${night.setup.pots}`;
+  byId("playoff").hidden = !night.isPlayoff;
   byId("pot-chips").textContent = count(night.pot, "chip");
 }
 
@@ -68,56 +69,6 @@ export function flyChips(night) {
     const timing = { duration: 550, delay: 70 * number, easing: "ease-in-out" };
     chip.animate({ transform, opacity: [1, 1] }, timing).onfinish = () => chip.remove();
   }
-}
-
-/**
- * What a step adds to the story of the night, if anything. A computer's throws add nothing.
- * @param {Night} night
- * @param {import("./night.js").Step} step
- */
-export function narrate(night, step) {
-  const { thrower, turn, best } = night;
-  const { cargo, captured } = DATA.hands[turn.hand];
-  const { point } = standing(night);
-  switch (step) {
-    case "round":
-      return `Pot ${night.potNumber} holds ${count(night.pot, "chip")}. First up: ${thrower.name}.`;
-    case "thrown": {
-      const faces = turn.thrown.map((die) => turn.faces[die]).join(" ");
-      const aboard = ["no ship", "a ship", "ship and captain", `cargo ${cargo}`][captured];
-      return thrower.character ? "" : `${thrower.name} threw ${faces}: ${aboard}.`;
-    }
-    case "scored":
-      return cargo ? `${thrower.name} scored ${cargo}.` : `${thrower.name} went bust.`;
-    case "tied": {
-      const tie = point ? `${joined(best)} tied on ${point}.` : "Everyone went bust.";
-      return `${tie} ${DATA.rules.ties === "ride" ? "The pot rides!" : "To a playoff!"}`;
-    }
-    case "paid": {
-      const broke = night.order.filter((player) => !canPay(player));
-      const verb = best.length > 1 ? "shared" : "won";
-      const won = `${joined(best)} ${verb} the pot of ${count(night.paid, "chip")}.`;
-      return broke.length ? `${won} ${joined(broke)} went broke.` : won;
-    }
-    default:
-      return "";
-  }
-}
-
-/**
- * What a person is asked, before a throw or at a choice.
- * @param {Night} night
- */
-export function question({ thrower, turn, order, turns }) {
-  const { cargo, captured, moves } = DATA.hands[turn.hand];
-  const after = order.length - turns.length - 1;
-  const role = ["ship", "captain", "crew"][captured];
-  const name = thrower.name === YOU ? "" : `, ${thrower.name}`;
-  if (!turn.faces.length) return `Your turn${name}.`;
-  if (!cargo) return `You need a ${DATA.crew[captured]} for the ${role}${name}.`;
-  const roll = moves.includes(ROLL_LOW) ? "roll one or both" : "roll again";
-  const toCome = after ? `${count(after, "player")} to come.` : "You throw last.";
-  return `Keep ${cargo} or ${roll}${name}?\n${toCome}`;
 }
 
 /** @param {string} line */
