@@ -123,6 +123,7 @@ def test_the_quoted_commands_make_the_whole_report_again(command, make, monkeypa
     quoted = []
     monkeypatch.setattr(report, "files_of", files_of)
     Path("mine.py").write_text(FILE)
+    small({"a b": playing("bar")}, seeds=2)  # The next command gives these runs a source.
     small({"a b": "mine.py"}, ["pot", "crowd"], seeds=2)
     small("mine.py:learn", ["pot", "crowd"], seeds=2)
     assert quoted[-1].count("scc-benchmark") == 1

@@ -16,6 +16,7 @@ from stable_baselines3 import PPO
 from scc_agents import batched, evaluate, values
 from scc_env.checks import InputError, PolicyError
 from scc_training.benchmarking.algorithms import built_in
+from scc_training.benchmarking.scramble import scramble_for
 from scc_training.benchmarking.task import Budget, run_algorithm
 from scc_training.benchmarking.tasks import STANDARD, task_specs
 
@@ -101,6 +102,8 @@ def test_an_agent_is_shown_what_its_wrappers_showed_it(pot):
         play(TransformObservation(env, lambda state: last - state, Discrete(last + 1)))
 
     assert run_algorithm(learn, pot, 0, Budget(10, 1)).curve[0].regret < 1e-9
+    scrambled = run_algorithm(learn, pot, 0, Budget(10, 1), scramble_for("key", pot))
+    assert scrambled.read_as.startswith("an array, greedy") and scrambled.curve[0].regret > 0.05
 
 
 @pytest.mark.parametrize("names_one", [True, False])

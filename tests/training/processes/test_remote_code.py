@@ -217,6 +217,16 @@ def test_each_function_applied_to_it_meets_its_code_afresh(runner, hand_in, tmp_
     assert calls == [[1], [2]]
 
 
+def test_what_it_would_save_at_exit_is_saved(runner, hand_in, tmp_path):
+    code = (
+        "import atexit\nlog = open('log', 'w')\nlearn = log.write\natexit.register(learn, ' end')"
+    )
+    remote = runner.open(hand_in(tmp_path, {"a.py": code}) / "a.py", "learn", tmp_path)
+    remote.apply(lambda learn, _: learn("start"), 0)
+    remote.close()
+    assert (tmp_path / "log").read_text() == "start end"
+
+
 def test_every_generator_follows_the_seed_even_if_torch_is_imported_late(runner, hand_in, tmp_path):
     draws = "random.random(), np.random.rand(), np.random.default_rng().random(), torch.seeds"
     code = f"import random, numpy as np\ndef learn():\n    import torch\n    return {draws}"

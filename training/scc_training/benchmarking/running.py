@@ -1,8 +1,7 @@
 """Doing runs, each in a clean process: on this machine, or through a joblib back end."""
 
-import sys
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,11 +12,12 @@ from typing import Self
 import joblib
 from joblib.parallel import LokyBackend, get_active_backend
 
-from scc_env.checks import InputError, PolicyError
-from scc_training.benchmarking.algorithms import Algorithm, Learn
-from scc_training.benchmarking.scramble import Scramble, scramble_for
+from scc_env.checks import PolicyError
+from scc_training.benchmarking.algorithms import Algorithm
+from scc_training.benchmarking.one_run import run_here
+from scc_training.benchmarking.scramble import scramble_for
 from scc_training.benchmarking.store import BenchmarkRun, hidden
-from scc_training.benchmarking.task import Budget, Checkpoint, Outcome, run_algorithm
+from scc_training.benchmarking.task import Budget, Checkpoint, Outcome
 from scc_training.benchmarking.tasks import TaskSpec, bot_regrets
 from scc_training.processes import pool
 from scc_training.processes.messages import Conditions, Limits
@@ -51,27 +51,11 @@ class RunOrder:
         # Our networks' features are made for the real fields, and ours hold no ready-made policy.
         key = None if self.algorithm.is_built_in else self.scramble
         scramble = scramble_for(key, self.task.table) if key else None
-        without_key = replace(self, scramble=None)
-        curve, *rest = remote.apply(partial(without_key._run_here, scramble), self.seed)
+        code, began = self.algorithm.code, self.algorithm.named_at
+        watched = (code.parent, began, time.time()) if isinstance(code, Path) else None
+        run = partial(run_here, self.task, self.seed, self.budget, scramble, watched)
+        curve, *rest = remote.apply(run, self.seed)
         return Outcome([Checkpoint(*each) for each in curve], *rest)
-
-    def _run_here(
-        self, scramble: Scramble | None, learn: Learn, on_step: Callable[[], None]
-    ) -> tuple[object, ...]:
-        if isinstance(code := self.algorithm.code, Path):
-            _require_unedited(code.parent, self.algorithm.named_at)
-        table = self.task.table
-        curve, *rest = run_algorithm(learn, table, self.seed, self.budget, scramble, on_step)
-        return list(map(tuple, curve)), *rest
-
-
-def _require_unedited(folder: Path, since: float) -> None:
-    """Raise if a module from this folder was saved after `since`, as the runs would then differ."""
-    for module in list(sys.modules.values()):
-        name = getattr(module, "__dict__", {}).get("__file__") or ""
-        is_own = name.startswith(str(folder)) and Path(name).exists()
-        if is_own and since < Path(name).stat().st_mtime < time.time():
-            raise InputError(f"{Path(name).name} was edited during the benchmark: run it again")
 
 
 def do_runs(
@@ -132,8 +116,8 @@ class RunStarter:
         if algorithm.is_network:
             import_module("stable_baselines3")
             import_module("torch._dynamo")  # which torch's optimisers import
-        remote = self._runner.open(algorithm.code, algorithm.function, algorithm.folder)
-        with closing(remote):
+        folder = algorithm.folder if algorithm.folder.is_dir() else Path()  # on another machine
+        with closing(self._runner.open(algorithm.code, algorithm.function, folder)) as remote:
             try:
                 return order.record(order.run_in(remote))
             except PolicyError as error:

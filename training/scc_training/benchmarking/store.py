@@ -107,10 +107,10 @@ class RunStore:
     def save(self, run: BenchmarkRun) -> None:
         """Store a run, in place of any with its key."""
         text = json.dumps({"format": FORMAT, **asdict(run)})
-        file = writable_folder(self._folder) / f"{sha256(text.encode()).hexdigest()[:16]}.json"
-        if run.key in self._files:
-            self._files[run.key].unlink()
-        write_atomically(file, text)
+        name = f"{sha256(text.encode()).hexdigest()[:16]}.json"
+        write_atomically(
+            file := self._files.get(run.key, writable_folder(self._folder) / name), text
+        )
         self.runs[run.key], self._files[run.key] = run, file
 
     def discard(self, pair: tuple[str, str]) -> None:

@@ -37,10 +37,15 @@ def update(store: RunStore, orders: Mapping[RunKey, RunOrder], do: DoRuns) -> li
                 stacklevel=3,
             )
 
+    broken = {run.algorithm for run in failures}
+    for key in stored:  # An algorithm that has only been moved is now named by its new source.
+        source = orders[key].algorithm.source
+        if key[0] not in broken and key[:2] not in changed and store.runs[key].source != source:
+            store.save(replace(store.runs[key], source=source))
+
     def place(key: RunKey) -> RunStore:
         return drafts if key[:2] in changed else store
 
-    broken = {run.algorithm for run in failures}
     left = [key for key in orders if key[0] not in broken and not place(key).is_finished(key)]
     for run in do("Benchmarking", [orders[key] for key in left]):
         if run.error and store.is_finished(run.key):

@@ -1,9 +1,9 @@
 """Grading a class, whatever its submissions do.
 
-    assignment          shares the entries among worker processes, and writes the results
-    policy_grading      grades one entry, through a proxy that passes each question to its code
-    supervisor          a worker's own worker: starts submissions, and holds them to their limits
-    submission_process  runs one submission's code, and answers
+    assignment      shares the entries among worker processes, and writes the results
+    submissions     gives each entry a fresh copy, and hands its code to `processes.remote_code`
+    policy_grading  grades a policy, through a proxy that passes each question to its code
+    homework        grades an algorithm, with a benchmark's run for each seed
 
 The process that grades a policy runs none of its code, so the code cannot touch a figure.
 """

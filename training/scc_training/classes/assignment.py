@@ -70,7 +70,7 @@ class Assignment:
                 f"the report would land among the entries of {source}: write it elsewhere"
             )
         self.name = source.resolve().name
-        self.conditions = Conditions(limits, confinement_for(source, confined))
+        self.conditions = Conditions(limits, confinement_for(source, target, confined))
         self.entries, self.not_graded = find_entries(source, target, self.function)
         self.links = page_links(self.entries)
         self._printed: dict[str, str] = {}

@@ -62,11 +62,11 @@ class Confinement:
         rules.apply()
 
 
-def confinement_for(handed_in: Path, enforced: bool) -> Confinement:
+def confinement_for(handed_in: Path, out: Path | None, enforced: bool) -> Confinement:
     """The confinement of a class's code. Raises if it is to be enforced, and cannot be.
 
-    No folder is opened if it holds the class, the working folder, the home or the temporary
-    folder. If Python imports from such a folder, only its modules and packages are opened.
+    No folder is opened if it holds the class, the results, the working folder, the home or the
+    temporary folder. If Python imports from such a folder, only its modules and packages are.
     """
     if enforced and landlock_abi() < LEAST_ABI:
         raise InputError(
@@ -74,7 +74,8 @@ def confinement_for(handed_in: Path, enforced: bool) -> Confinement:
             "Landlock. To let it run with your rights, best in a container or a virtual machine, "
             "give --unconfined (in Python, confined=False)"
         )
-    private = [p.resolve() for p in (handed_in, Path(), Path.home(), Path(tempfile.gettempdir()))]
+    teachers = handed_in, out or Path(), Path(), Path.home(), Path(tempfile.gettempdir())
+    private = [folder.resolve() for folder in teachers]
 
     def openable(paths: Iterable[Path]) -> list[Path]:
         found = filter(os.path.exists, paths)
@@ -110,8 +111,10 @@ def landlock_abi() -> int:
 
 def _import_folders() -> list[Path]:
     """Python's path. The teacher's script and working folder count only if on `PYTHONPATH`."""
-    script = Path(getattr(sys.modules["__main__"], "__file__", None) or "")
-    unasked = {Path().resolve(), script.resolve().parent} - {*_listed_in("PYTHONPATH")}
+    main = vars(sys.modules["__main__"])
+    scripts = [main["__file__"]] if main.get("__file__") and not main.get("__spec__") else []
+    unasked = {Path.cwd(), *(Path(script).resolve().parent for script in scripts)}
+    unasked -= {*_listed_in("PYTHONPATH")}
     return [path for each in sys.path if (path := Path(each).resolve()) not in unasked]
 
 

@@ -1,6 +1,8 @@
 """The process of a user's code: it runs the code, reads its agent, and passes back plain data."""
 
+import atexit
 import faulthandler
+import gc
 import io
 import mmap
 import os
@@ -78,7 +80,11 @@ class LoadedCode:
     def apply(self, request: bytes) -> object:
         """Run the code, and call a pickled function with what it defines and a sign of life."""
         function = loads(request)
-        return function(self._run_code(), self._count_step)
+        atexit._clear()  # A fork has the supervisor's handlers.
+        try:
+            return function(self._run_code(), self._count_step)
+        finally:
+            _save_as_at_exit()
 
     def _count_step(self) -> None:
         self._asked += 1
@@ -124,6 +130,15 @@ class LoadedCode:
 
     def _note(self, row: Sequence[int], asked: int) -> None:
         pack_into(f"{2 + len(row)}q", self._progress, 0, len(row), asked, *row)
+
+
+def _save_as_at_exit() -> None:
+    """Run the code's exit handlers and flush its files, since its process will be killed."""
+    atexit._run_exitfuncs()
+    for each in gc.get_objects():
+        if type(each) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with suppress(OSError, ValueError):
+                each.flush()
 
 
 def _packed(probs: Any) -> bytes:
