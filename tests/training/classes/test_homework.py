@@ -76,6 +76,17 @@ def test_a_class_is_graded_under_a_scramble(command):
         result = json.loads(Path(f"marks/students/{row['name']}.json").read_text())
         assert result["score"] == float(row["score"]) == 0
     assert "starter" not in Path("marks/students/solver.html").read_text(encoding="utf-8")
+    index = Path("marks/report.md").read_text(encoding="utf-8")
+    assert "| 1 | [solver]" in index and "| - | broken | - | 0.00 |" in index
+    assert "[what it printed](printed/starter.txt)" in index and "One seed cannot tell" in index
+    page = Path("marks/students/solver.html").read_text(encoding="utf-8")
+    said = json.loads(Path("marks/students/solver.json").read_text())["tests"][0]["output"]
+    for text in index, page, said:
+        assert "from seed 0" in text and "to 0 at 4.865 pp" in text and "A pp is a" in text
+    for text in page, said:
+        assert "scc-checkup solver.py:learn --steps 10 --task pot" in text
+        assert "ostliest mistakes" in text and "too few checkpoints" in text
+    assert 'class="cross"' in page
     assert not any(b"SECRET" in file.read_bytes() for file in Path("marks").rglob("*.*"))
 
 
@@ -135,7 +146,7 @@ def test_the_scripts_grade_a_notebook_in_gradescopes_layout(tmp_path):
     [test] = result["tests"]
     assert set(result) <= RESULT and set(test) <= TEST
     assert result["visibility"] in VISIBILITIES and test["output_format"] in FORMATS
-    regret = float(re.match(r"Regret: ([\d.]+) pp", test["output"])[1])
+    regret = float(re.search(r"a regret of ([\d.]+) pp", test["output"])[1])
     assert result["score"] == test["score"] == pytest.approx(10 * (4.864 - regret) / 3.864, 1e-2)
     assert 3 < test["score"] < test["max_score"] == 10
 

@@ -220,7 +220,7 @@ def _details(benchmark: Benchmark, command: str) -> Iterator[Block]:
 
 
 def charts(benchmark: Benchmark) -> list[Chart]:
-    """Return a chart for each task, with the bots down to the first that no curve reaches."""
+    """Return a chart for each task."""
     found = []
     for task, run in benchmark.tasks.items():
         units, series = VARIANTS[run.variant].units, []
@@ -233,9 +233,6 @@ def charts(benchmark: Benchmark) -> list[Chart]:
                     Series(algorithm, curve.steps, y, (ends[0], ends[1]) if ends else None)
                 )
         levels = {bot: units.scale * regret for bot, regret in run.bots.items()}
-        least = min(y for line in series for y in line.y)
-        goal = max((level for level in levels.values() if level < least), default=0)
-        levels = {bot: level for bot, level in levels.items() if not exceeds(goal, level)}
         found.append(Chart(task, "steps", f"regret, {units.of_gap}", series, True, levels))
     return found
 

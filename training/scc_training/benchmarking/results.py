@@ -120,7 +120,7 @@ class Benchmark:
     def scores(self, algorithm: str) -> dict[str, Floats]:
         """By task: each seed's final regret over random play's."""
         return {
-            task: _regrets(runs)[-1] / runs[0].bots["random"]
+            task: regrets_of(runs)[1][-1] / runs[0].bots["random"]
             for (name, task), runs in self.finished.items()
             if name == algorithm
         }
@@ -144,13 +144,13 @@ class Benchmark:
         return statistics.probability_of_beating(*([x[t] for t in tasks] for x in (ours, theirs)))
 
 
-def _regrets(runs: Sequence[BenchmarkRun]) -> Floats:
-    """(checkpoints, seeds), with NaN where there was no agent yet."""
-    return np.array([[point.regret for point in run.curve] for run in runs], dtype=float).T
+def regrets_of(runs: Sequence[BenchmarkRun]) -> tuple[list[int], Floats]:
+    """Return the steps at which every run had an agent, and regrets by checkpoint and seed."""
+    regrets = np.array([[point.regret for point in run.curve] for run in runs], dtype=float).T
+    known = ~np.isnan(regrets).any(axis=1)
+    return np.array([point.steps for point in runs[0].curve])[known].tolist(), regrets[known]
 
 
 def _curve(runs: Sequence[BenchmarkRun]) -> RegretCurve:
-    regrets = _regrets(runs)
-    known = ~np.isnan(regrets).any(axis=1)
-    steps = np.array([point.steps for point in runs[0].curve])[known].tolist()
-    return RegretCurve(steps, statistics.iqm(regrets[known]), statistics.interval([regrets[known]]))
+    steps, regrets = regrets_of(runs)
+    return RegretCurve(steps, statistics.iqm(regrets), statistics.interval([regrets]))

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,7 +19,8 @@ from scc_training.classes.submissions import Grader, Submission
 from scc_training.processes.confinement import confinement_for
 from scc_training.processes.messages import Conditions, checked_limits
 from scc_training.processes.pool import CannotSend, WorkerLost, run_in_workers
-from scc_training.report.files import GRADES, printed_files, results_folder
+from scc_training.report.data import Entry, Report
+from scc_training.report.files import GRADES, printed_file, printed_files, results_folder
 from scc_training.report.roster import PAGES, page_links
 from scc_training.runs.run_files import REPORT_FILES, refuse_run_folder
 
@@ -116,6 +118,13 @@ class Assignment:
         with grader:
             for name, entry in left.items():
                 yield name, grader((name, entry))
+
+    def report_on(self, entries: Iterable[Entry], bots: Report) -> Report:
+        """Add the graded entries to a report on the bots, with links to their pages and output."""
+        printed = {name: printed_file(self.links[name]) for name, x in self._printed.items() if x}
+        linked = [replace(e, page=self.links[e.name], printed=printed.get(e.name)) for e in entries]
+        policies = [*linked, *bots.policies]
+        return replace(bots, policies=policies, title=self.name, not_graded=self.not_graded)
 
     def write(self, grades: Sequence[Grade], files: Mapping[str, bytes | str]) -> None:
         """Replace any earlier results by `files`, the grades and what the entries printed."""

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Self
 
 from scc_agents.io.spreadsheets import as_csv
 from scc_agents.io.terminal import one_line
 from scc_agents.solving.ordering import TOLERANCE
 from scc_env.checks import InputError, real_number
+from scc_training.report.data import Entry
 
 COLUMNS = ("name", "status", "value", "regret", "message")
 
@@ -21,6 +23,11 @@ class Grade:
     message: str
     score: float | None = None
     feedback: str = ""  # what Gradescope shows the student, if more than the message
+
+    @classmethod
+    def of(cls, entry: Entry, feedback: str) -> Self:
+        figures = entry.status, entry.value, entry.regret, entry.message, entry.score
+        return cls(entry.name, *figures, feedback)
 
 
 @dataclass(frozen=True)

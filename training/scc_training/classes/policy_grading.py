@@ -87,10 +87,7 @@ def grade_class(
     require_room_for_report(table)
     reference = Reference(table, command, assignment.seed, episodes)
     results = assignment.grade_each(PolicyGrader(reference, assignment.scale)).values()
-    entries = [replace(entry, page=assignment.links[entry.name]) for entry, _, _ in results]
-    report = replace(
-        reference.report(entries), title=assignment.name, not_graded=assignment.not_graded
-    )
+    report = assignment.report_on([entry for entry, _, _ in results], reference.report([]))
     pages = {assignment.links[entry.name]: page for entry, _, page in results}
     assignment.write([grade for _, grade, _ in results], pages | index_files(report))
     return GradedClass(report, assignment.folder)
@@ -118,8 +115,7 @@ class PolicyGrader:
             entry.notes.append(f"It plays exactly as the built-in {twin} does at this table.")
         if self.scale:
             self._score(entry, self.scale)
-        figures = entry.status, entry.value, entry.regret, entry.message, entry.score
-        grade = Grade(entry.name, *figures, student_feedback(entry, self.reference))
+        grade = Grade.of(entry, student_feedback(entry, self.reference))
         return entry, grade, student_page(entry, self.reference)
 
     def _entrant(self, submission: Submission) -> Entrant:

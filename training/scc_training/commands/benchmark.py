@@ -125,7 +125,7 @@ def _class(args: argparse.Namespace) -> int:
         function=args.function,
         **class_options(args, task.table.variant.units),
     )
-    show(graded.overview[1:])
+    show(graded.overview)
     print(f"Report: {one_line(graded.folder / 'report.html')}")
     print(f"Grades: {one_line(graded.folder / 'grades.csv')}")
     return cli.BAD_INPUT if any(grade.regret is None for grade in graded.grades) else 0

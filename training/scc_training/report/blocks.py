@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
+from scc_agents.solving.ordering import exceeds
 from scc_training.report.data import Strategy
 
 MOST_SERIES = 7  # a chart has no more colours
@@ -51,6 +52,7 @@ class Remark:
     name: str
     link: str | None
     text: str
+    printed: str | None = None  # a link to what its code printed
 
 
 @dataclass(frozen=True)
@@ -106,10 +108,16 @@ class Chart:
         return [*self.span, *(y for line in lines for y in line)]
 
     def parts(self) -> list["Chart"]:
-        """Split a crowded chart into several with one vertical scale, so that bands stay apart."""
+        """Split a crowded chart into several with one vertical scale, so that bands stay apart.
+
+        Guides below the first that no curve reaches are dropped, since they would squash the rest.
+        """
         most = MOST_BANDS if len(self.series) <= MOST_BANDS else MOST_BANDS - 1
-        span = min(self.levels), max(self.levels)
-        return [replace(self, series=[*part], span=span) for part in _split(self.series, most)]
+        low, high = min(self.levels), max(self.levels)
+        goal = max((y for y in self.guides.values() if y < low), default=0)
+        guides = {label: y for label, y in self.guides.items() if not exceeds(goal, y)}
+        whole = replace(self, guides=guides, span=(low, high))
+        return [replace(whole, series=[*part]) for part in _split(self.series, most)]
 
 
 def _split(items: Sequence[T], most: int) -> Iterator[Sequence[T]]:

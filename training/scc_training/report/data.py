@@ -113,6 +113,7 @@ class Entry:
     skipped: tuple[str, ...] = ()  # the parts of its code that were not run
     score: float | None = None
     points: float | None = None  # the highest score
+    printed: str | None = None  # the file, beside the report, of what its code printed
 
     def __repr__(self) -> str:
         return f"<Entry {self.name!r}: {self.status}, value={self.value}, regret={self.regret}>"

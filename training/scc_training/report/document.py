@@ -1,6 +1,6 @@
 """The order of a report's sections: for one policy, for a few, and as an index to many."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from scc_training.report.blocks import Beside, Block, Document, Heading
@@ -17,8 +17,8 @@ from scc_training.report.sections import (
 from scc_training.report.sections.cells import ranked, shown_bots
 
 
-def full(report: Report) -> Document:
-    """The whole report, for HTML and Markdown."""
+def full(report: Report, notes: Iterable[Block] = ()) -> Document:
+    """Return the whole report, for HTML and Markdown. `notes` go under its rules."""
     report = submission.apart_from_bots(report)
     graded = report.graded
     if report.is_index:
@@ -26,7 +26,8 @@ def full(report: Report) -> Document:
         subject = f"{report.title}: {subject}" if report.title else subject
     else:
         subject, body = _subject(graded), _one if len(graded) == 1 else _few
-    blocks = [Heading(subject, 1), verdict.table(report), *body(report), *method.provenance(report)]
+    blocks = [Heading(subject, 1), verdict.table(report), *notes, *body(report)]
+    blocks += method.provenance(report)
     return Document(f"{subject} · {report.env}: {report.rules}", blocks)
 
 
@@ -58,15 +59,20 @@ def own_page(entry: Entry, report: Report) -> Document:
     )
 
 
-def _one(report: Report) -> Iterator[Block]:
-    [entry] = report.graded
+def opening(entry: Entry, report: Report) -> Iterator[Block]:
+    """Yield the head of one policy's page: how good it is, and what was graded."""
     yield verdict.verdict(entry, report)
     yield from verdict.against_bots(entry, report)
     yield from submission.as_run(entry)
-    if entry.error:
-        return
     yield verdict.terms(report)
     yield from verdict.caveats(entry)
+
+
+def _one(report: Report) -> Iterator[Block]:
+    [entry] = report.graded
+    yield from opening(entry, report)
+    if entry.error:
+        return
     yield from verdict.warnings(report)
     yield from learning.outcomes(report)
     yield from learning.learning(report)

@@ -83,12 +83,17 @@ def _evaluate_at_the_table(
 def _add_exact_figures(entry: Entry, result: Evaluation, reference: Reference, fixes: bool) -> None:
     reference.score(entry, result.value, result.regret)
     entry.seats = result.seats
-    entry.mistakes, examples = list_mistakes(result)
-    entry.strategy, entry.charted = exact_charts(result, examples)
+    add_play(entry, result)
     if fixes:
         entry.fixes = [Change(fix.text, fix.saves, fix.code) for fix in result.fixes]
     else:
         entry.notes.append("Fixes are slow to find at this table: evaluate it alone for them.")
+
+
+def add_play(entry: Entry, result: Evaluation) -> None:
+    """Fill in an entry's mistakes and strategy charts."""
+    entry.mistakes, examples = list_mistakes(result)
+    entry.strategy, entry.charted = exact_charts(result, examples)
 
 
 def _seats(record: Record, table: Table) -> Iterator[SimulatedSeat]:

@@ -37,7 +37,11 @@ def report_files(report: Report) -> dict[str, str]:
 
 def printed_files(printed: Mapping[str, str], links: Mapping[str, str]) -> dict[str, str]:
     """A text file for each name that printed anything, named as its page is."""
-    return {f"{PRINTED}/{Path(links[n]).stem}.txt": text for n, text in printed.items() if text}
+    return {printed_file(links[name]): text for name, text in printed.items() if text}
+
+
+def printed_file(page: str) -> str:
+    return f"{PRINTED}/{Path(page).stem}.txt"
 
 
 def _as_json(data: Any, indent: str = "") -> str:

@@ -5,13 +5,12 @@ from pathlib import Path
 
 from scc_agents.io.terminal import one_line
 from scc_training.report import console
-from scc_training.report.blocks import Block, Bullets, Paragraph
+from scc_training.report.blocks import Block
 from scc_training.report.data import Report
 from scc_training.report.sections import learning, policy_play, ranking, submission, verdict
 from scc_training.report.sections.cells import ranked
 
 TERMINAL_ROWS = 40
-TERMINAL_MISTAKES = 3
 
 
 def show(report: Report, folder: Path) -> None:
@@ -37,9 +36,7 @@ def summary(report: Report) -> Iterator[Block]:
         if any(entry.fixes for entry in graded):
             yield verdict.HOW_TO_FIX
     if len(graded) == 1:
-        if lines := policy_play.mistake_lines(graded[0], report):
-            yield Paragraph("Its costliest mistakes:")
-            yield Bullets(lines[:TERMINAL_MISTAKES])
+        yield from policy_play.worst_mistakes(graded[0], report)
         yield from verdict.against_bots(graded[0], report)
     yield from learning.outcomes(report)
     yield from learning.saved_models(report)

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Iterable
 from urllib.parse import quote
 
 from scc_agents.io.terminal import one_line
@@ -12,6 +13,7 @@ from scc_training.report.blocks import (
     Grid,
     Heading,
     Paragraph,
+    Remark,
     Remarks,
     Steps,
     Strategies,
@@ -29,6 +31,20 @@ def as_markdown(document: Document) -> str:
     return "\n\n".join(filter(None, map(_block, flattened(document.blocks)))) + "\n"
 
 
+def as_text(blocks: Iterable[Block]) -> str:
+    """Return paragraphs and lists as plain text, with no markup to escape."""
+    lines = []
+    for block in blocks:
+        match block:
+            case Paragraph():
+                lines.append(block.text)
+            case Bullets():
+                lines += [f"- {item}" for item in block.items]
+            case Steps():
+                lines += [f"{text}\n    {code}" for text, code in block.items]
+    return "\n".join(lines)
+
+
 def _block(block: Block) -> str:
     match block:
         case Heading():
@@ -41,12 +57,17 @@ def _block(block: Block) -> str:
             steps = enumerate(block.items, 1)
             return "\n".join(f"{n}. {escape(text)}\\\n   `{code}`" for n, (text, code) in steps)
         case Remarks():
-            return "\n".join(f"- {_name(x.name, x.link)}: {escape(x.text)}" for x in block.items)
+            return "\n".join(map(_remark, block.items))
         case Grid():
             return _table(block)
         case Strategies():
             return "The charts are in [report.html](report.html)."
     return ""
+
+
+def _remark(remark: Remark) -> str:
+    more = f" ({_name('what it printed', remark.printed)})" if remark.printed else ""
+    return f"- {_name(remark.name, remark.link)}: {escape(remark.text)}{more}"
 
 
 def _name(text: str, link: str | None) -> str:

@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Iterable
 
 from scc_training.report import document
-from scc_training.report.blocks import Bullets, Heading, Paragraph
 from scc_training.report.data import Entry
+from scc_training.report.markdown import as_text
 from scc_training.report.page.html import as_html
 from scc_training.report.reference import Reference
-from scc_training.report.sections import submission, verdict
 
 PAGES = "students"  # the folder of the policies' own pages
 LONGEST_STEM = 120  # bytes
@@ -49,10 +48,4 @@ def student_page(entry: Entry, reference: Reference) -> str:
 
 def student_feedback(entry: Entry, reference: Reference) -> str:
     """The head of that page, as plain text."""
-    lines = []
-    for block in (*verdict.with_fixes(entry, reference.report([])), *submission.as_run(entry)):
-        if isinstance(block, Heading | Paragraph):
-            lines.append(block.text)
-        elif isinstance(block, Bullets):
-            lines += [f"- {item}" for item in block.items]
-    return "\n".join(lines)
+    return as_text(document.opening(entry, reference.report([])))

@@ -84,7 +84,7 @@ def provenance(report: Report) -> Iterator[Block]:
     yield Bullets(
         [
             *([f"Command: {report.command}"] if report.command else []),
-            f"Seed: {report.seed}",
+            *([f"Seed: {report.seed}"] if any(e.simulated for e in report.policies) else []),
             f"Versions: {versions}",
             *(
                 f"SHA-256 of {entry.name}: {entry.sha256}"

@@ -11,12 +11,21 @@ from scc_training.report.data import Entry, Report, SimulatedSeat, Strategy
 from scc_training.report.mistakes import SMALLEST_SHOWN
 from scc_training.report.sections.cells import NO_FIGURE, cell, unit, without_empty_columns
 
+IN_A_SUMMARY = 3  # mistakes
+
 
 def mistake_lines(entry: Entry, report: Report) -> list[str]:
     """Word each mistake whose cost is large enough to print."""
     units = VARIANTS[report.game].units
     shown = (slip for slip in entry.mistakes if units.scale * slip.cost >= SMALLEST_SHOWN)
     return [f"{slip.text}: costs {units.gap(slip.cost)}" for slip in shown]
+
+
+def worst_mistakes(entry: Entry, report: Report) -> Iterator[Block]:
+    """Yield the first few mistakes, for a summary."""
+    if lines := mistake_lines(entry, report):
+        yield Paragraph("Its costliest mistakes:")
+        yield Bullets(lines[:IN_A_SUMMARY])
 
 
 def mistakes(entry: Entry, report: Report, level: int) -> Iterator[Block]:

@@ -42,11 +42,12 @@ def _figures(entries: list[Entry], report: Report) -> tuple[list[str], list[list
         return ["Policy", *header], rows
     rows = []
     for entry in entries:
-        value = cell(Figure(entry.value or 0, entry.interval), units.scale, digits=3)
-        regret = "estimated" if entry.regret is None else gap_cell(entry.regret, units)
+        value = None if entry.value is None else Figure(entry.value, entry.interval)
+        regret = entry.status if entry.regret is None else gap_cell(entry.regret, units)
         share = NO_FIGURE if entry.gap_closed is None else closed(entry.gap_closed)
-        rows.append([entry.name, value, regret, share])
-    header = ["Policy", f"Value, {unit(units)}", f"Regret, {units.of_gap}", "Gap closed"]
+        score = cell(entry.score, 1, digits=2)
+        rows.append([entry.name, cell(value, units.scale, digits=3), regret, share, score])
+    header = ["Policy", f"Value, {unit(units)}", f"Regret, {units.of_gap}", "Gap closed", "Score"]
     return without_empty_columns(header, rows)
 
 
@@ -66,13 +67,15 @@ def tally(report: Report) -> Paragraph:
 def ranks(report: Report, most: int | None = None) -> Iterator[Block]:
     """The policies alone. Equal values share a rank.
 
-    Beside exact values an estimate has no rank, since its interval spans many.
+    Beside exact values an estimate has no rank, since its interval spans many. A broken entry
+    is listed last if it has a score.
     """
-    if not (entries := exact_first(report.graded)):
+    working = exact_first(report.graded)
+    entries = [*working, *(e for e in report.graded if e.error and e.score is not None)]
+    if not (shown := entries[:most]):
         return
-    shown = entries[:most]
     header, rows = _figures(shown, report)
-    values = [e.value or 0 for e in entries if e.regret is not None or report.no_model]
+    values = [e.value or 0 for e in working if e.regret is not None or report.no_model]
     numbers = (str(place + 1) for place in places(values))
     rows = [[next(numbers, NO_FIGURE), *row] for row in rows]
     links = {index: entry.page for index, entry in enumerate(shown) if entry.page}
@@ -85,8 +88,10 @@ def ranks(report: Report, most: int | None = None) -> Iterator[Block]:
 
 def troubles(report: Report, most: int | None = None) -> Iterator[Block]:
     """The entries that are broken, and those whose values come with a note."""
-    broken = [Remark(e.name, e.page, e.error) for e in report.graded if e.error]
-    noted = [Remark(e.name, e.page, e.message) for e in ranked(report.graded) if e.message]
+    broken = [Remark(e.name, e.page, e.error, e.printed) for e in report.graded if e.error]
+    noted = [
+        Remark(e.name, e.page, e.message, e.printed) for e in ranked(report.graded) if e.message
+    ]
     for title, found in (("Broken", broken), ("With notes", noted)):
         if shown := found[:most]:
             yield Heading(title)
