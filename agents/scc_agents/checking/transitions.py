@@ -16,8 +16,8 @@ from scc_env.exact.toy_text import Dynamics
 from scc_env.observations.actions import spell_moves
 from scc_env.policies.unwrapping import AnyEnv
 
-ROUNDING = 1e-3  # of a reward that was stored in half precision
-MOST = 0.6  # the share of the impossible rows that a cause must account for
+ROUNDING = 1e-3  # A stored reward may be off by this share, as it is in half precision.
+MOST = 0.6  # A cause is named only if it accounts for this share of the impossible rows.
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -112,3 +112,16 @@ def test_bad_input_is_refused(env, play, plant, words):
     steps = play(CHECKUP, length=10, observation="index")
     with pytest.raises(InputError, match=words):
         check(env, steps, **plant(steps))
+
+
+@pytest.mark.parametrize(("error", "cause"), [(3e-4, None), (0.02, "wrong-rewards")])
+def test_a_reward_may_be_off_by_half_precisions_rounding_alone(env, play, error, cause):
+    steps = play(CHECKUP, length=10, observation="index")
+    assert check(env, steps, rewards=steps.rewards * (1 + error)).cause == cause
+
+
+def test_a_cause_of_only_a_few_impossible_rows_is_not_named(env, play):
+    steps = play(CHECKUP, length=10, observation="index")
+    late = np.arange(10)[:, None] >= 7
+    following = np.where(late, steps.following, 0)  # The other rows have two things wrong.
+    assert check(env, steps, rewards=steps.rewards + 9, following=following).cause == "unexplained"

@@ -13,8 +13,8 @@ from scc_agents.checking.learned.backup_rules import BackupRule
 from scc_agents.checking.learned.critic import Critic
 from scc_env.arrays import Floats
 
-TOLERANCE = 2e-3  # in units of `Critic.span`
-MAX_SWEEPS = 40  # some faults diverge. The check-up env's episodes have four steps at most.
+TOLERANCE = 2e-3  # A fixed point is solved once it moves by less than this share of the span.
+MAX_SWEEPS = 40  # Solving stops after so many sweeps, since some faults diverge.
 
 
 class _Rows(NamedTuple):

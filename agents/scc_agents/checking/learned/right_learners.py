@@ -10,8 +10,8 @@ import numpy as np
 from scc_agents.checking.learned.critic import Critic
 from scc_env.arrays import Floats
 
-SWEEPS = 4  # the steps of the check-up env's longest episode
-WANDER = 0.12  # how far a network's level strays under a constant learning rate, in spans
+SWEEPS = 4  # A lagging learner is followed for so many backups: the longest episode's steps.
+WANDER = 0.12  # A right network's level may stray by this share of the span, and is not accused.
 
 
 class Hypothesis(NamedTuple):

@@ -17,7 +17,8 @@ from scc_env.arrays import Bools, Floats
 
 EDGE = 1e-5  # So near a bound of the clip, rounding decides which side a ratio is on.
 DUAL_CLIP = 2.0  # From this ratio up, some right losses also clip a negative advantage.
-FEWEST_ROWS, ENOUGH_ROWS = 3, 12  # for any verdict, and for one that fits further terms
+FEWEST_ROWS = 3  # Fewer rows get no verdict.
+ENOUGH_ROWS = 12  # With fewer, no penalty is fitted, and the rows' order proves no fault.
 # Where each way of clipping leaves no gradient, for a positive advantage and for a negative one.
 _CLIPS = [
     ("", "above", "below"),
