@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 from importlib import import_module
 
+import numpy as np
 import pytest
 
 from scc_agents import PolicyWarning, evaluate, simulate
@@ -238,35 +239,55 @@ def test_every_generator_follows_the_seed_even_if_torch_is_imported_late(runner,
 
 
 LIVE = {
-    "settings.py": "import enum, threading\nRATE, LOCK = 1, threading.Lock()\n"
-    "class Kind(enum.Enum):\n    A = 1\nclass Config:\n    size = 1",
+    "parts/settings.py": """
+import abc, dataclasses, enum, functools, threading, typing
+RATE, LOCK = 1, threading.Lock()
+class Kind(enum.Enum):
+    A = 1
+class Pair(typing.NamedTuple):
+    kind: Kind
+@dataclasses.dataclass
+class Config(abc.ABC):
+    size = 1
+    kinds: list = dataclasses.field(default_factory=list)
+    @classmethod
+    def name(cls):
+        super().__init_subclass__()
+        return cls().pair.kind.name
+    @functools.cached_property
+    def pair(self):
+        return Pair(*self.kinds, Kind(1))
+""",
     "shared.py": "SEEN = []",
     "live.py": """
 from random import random
+from numpy.random import rand
 from shared import SEEN
 LEAST, total = 1, 0
 read = lambda: total
 def learn(extra=1):
     global total
-    import settings, shared
+    import shared
+    from parts import settings
     total += 5
-    SEEN.append(settings.Kind(1).name)
-    return LEAST, extra, settings.RATE, settings.Config.size, read(), shared.SEEN, random()
+    SEEN.append(settings.Config.name())
+    return LEAST, extra, settings.RATE, settings.Config.size, read(), shared.SEEN, random(), rand()
 """,
 }
 
 
 def test_a_live_function_starts_from_the_callers_state(hand_in, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(hand_in(tmp_path, LIVE))
-    live, settings = import_module("live"), import_module("settings")
+    live, settings = import_module("live"), import_module("parts.settings")
     live.LEAST, live.learn.__defaults__, settings.RATE, settings.Config.size = 2, (3,), 4, 5
     live.SEEN.append("before")
     data = snapshot(live.learn)
-    for name in "live", "settings", "shared":
+    for name in "live", "parts", "parts.settings", "shared":
         del sys.modules[name]
     (tmp_path / "live.py").write_text(LIVE["live.py"].replace("+= 5", "+= 600"))
     with CodeRunner(Conditions(Limits())) as runner:
         remote = runner.open(data, "", tmp_path)
         for seed in 1, 2:
             seen = remote.apply(lambda learn, _: learn(), seed)
-            assert seen == (2, 3, 4, 5, 5, ["before", "A"], random.Random(seed).random())
+            draws = random.Random(seed).random(), np.random.RandomState(seed).rand()
+            assert seen == (2, 3, 4, 5, 5, ["before", "A"], *draws)

@@ -18,6 +18,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 
 from scc_agents import evaluate
 from scc_agents.loading.loading import policy_for
+from scc_env.arrays import Floats
 from scc_env.checks import InputError, PolicyWarning, whole_number
 from scc_env.global_generators import global_generators_kept, seed_global_generators
 from scc_env.observations.encodings import Fields
@@ -82,7 +83,8 @@ class StepMeter:
         self.curve: list[Checkpoint] = []
         self.failure: Exception | None = None  # of an evaluation
         self.notes: list[str] = []  # the last evaluation's warnings
-        self.probs, self.read_as = np.empty(0), ""  # of the agent, at the last evaluation
+        self.probs: Floats = np.empty(0)  # the agent's, at the last evaluation
+        self.read_as = ""
         self.agent: Agent | str | None = None
         self.view: View | None = None  # through which the agent was last evaluated
         self._budget, self._seed, self._scramble, self._on_step = budget, seed, scramble, on_step

@@ -9,7 +9,6 @@ open file, stays as the import makes it.
 
 import io
 import pickle
-import random
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,15 +20,10 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
-import numpy as np
 
 _INSTALLED = {"site-packages", "dist-packages"}
 _NOT_THE_USERS = {*sys.stdlib_module_names, "__main__", "scc_env", "scc_agents", "scc_training"}
-# `from random import choice` must still draw from the global generator, and not from a copy.
-_GLOBAL_GENERATORS = {
-    id(random.random.__self__): "random:random.__self__",  # type: ignore[attr-defined]
-    id(np.random.rand.__self__): "numpy.random:rand.__self__",  # type: ignore[attr-defined]
-}
+_SHARING = {*sys.stdlib_module_names, "numpy.random.mtrand"} - {"builtins", "sys"}
 
 
 def snapshot(function: object) -> bytes:
@@ -96,15 +90,28 @@ class _ModulePickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.modules: list[ModuleType] = []
+        found = (each for each in list(sys.modules.values()) if isinstance(each, ModuleType))
+        self._unlisted = {each.__name__: each for each in found if _can_be_restored(each)}
+        # Objects such as sentinels and the global generators go by name, since a copy would not
+        # do: `from random import choice` must still draw from the generator that a run seeds.
+        self._shared = {
+            id(value): f"{module}:{name}"
+            for module in _SHARING & sys.modules.keys()
+            for name, value in vars(sys.modules[module]).items()
+            if not callable(value) and not isinstance(value, ModuleType)
+        }
 
     def reducer_override(self, each: Any) -> Any:
-        if id(each) in _GLOBAL_GENERATORS:
-            return resolve_name, (_GLOBAL_GENERATORS[id(each)],)
-        names = each.co_names if isinstance(each, CodeType) else ()
-        if isinstance(each, ModuleType | type | FunctionType):
-            names = (each.__name__ if isinstance(each, ModuleType) else each.__module__,)
-        for module in filter(None, map(sys.modules.get, names)):
-            if module not in self.modules and _can_be_restored(module):
-                self.modules.append(module)
-                self.globals_ref[id(vars(module))] = _Namespace(module)
+        if id(each) in self._shared:
+            return resolve_name, (self._shared[id(each)],)
+        if isinstance(each, CodeType):
+            names = each.co_names
+        elif isinstance(each, ModuleType):
+            names = (each.__name__,)
+        else:
+            names = (getattr(each, "__module__", ""),) if callable(each) else ()
+        endings = tuple(f".{name}" for name in names)  # An import may be relative.
+        for name in [name for name in self._unlisted if f".{name}".endswith(endings)]:
+            self.modules.append(module := self._unlisted.pop(name))
+            self.globals_ref[id(vars(module))] = _Namespace(module)
         return super().reducer_override(each)
