@@ -12,15 +12,15 @@ from scc_training.benchmarking.store import BenchmarkRun
 from scc_training.benchmarking.task import Checkpoint
 from scc_training.report.blocks import Grid
 
-BOTS = {"random": 0.06, "bar": 0.055, "steady": 0.005, "sharp": 0.0002}
+BOTS = {"random": 0.6, "bar": 0.55, "steady": 0.05, "sharp": 0.002}
 
 
 def ending_at(**tasks):
-    """A benchmark from each task's final regrets in pp, by algorithm."""
+    """A benchmark from each task's final regrets in tenths, by algorithm."""
     runs = [
         BenchmarkRun(
-            *(name, task, seed, "", "pot", "{}", 10, 1, None),
-            curve=[Checkpoint(10, 0, regret / 100, 0)],
+            *(name, task, seed, "", "solo", '{"luck": 0}', 10, 1, None),
+            curve=[Checkpoint(10, 0, regret / 10, 0)],
             used=10,
             bots=BOTS,
         )
@@ -67,6 +67,13 @@ def test_each_task_has_its_own_probability_and_tables_go_by_rank():
     assert scores.header == ["Task", "b", "a"]
     found = [done.probability_of_beating("b", "a", task) for task in ("x", "y", "all")]
     assert [each.probability for each in found] == pytest.approx([1, 0.4, 0.7])
+
+
+def test_a_wide_table_is_split_and_loses_no_column():
+    names = [f"a{n}" for n in range(6)]
+    done = ending_at(**{f"t{n}": {name: [1] for name in names} for n in range(6)})
+    grids = [block for block in report.overview(done) if isinstance(block, Grid)]
+    assert [grid.header for grid in grids] == [["Task", *names[:3]], ["Task", *names[3:]]]
 
 
 def test_the_files_suit_a_paper():

@@ -24,7 +24,7 @@ def test_a_curve_is_read_alike_whatever_its_checkpoints_and_seeds(
 ):
     line = regret(np.arange(1, checkpoints + 1)[:, None] / checkpoints)
     curves = line * np.random.default_rng(0).lognormal(0, noise, (40, checkpoints, seeds))
-    right = [read_curve(each, 0.05, SHARES).startswith(f"The curve is {shape}.") for each in curves]
+    right = [f"the curve is {shape}." in read_curve(each, 0.05, SHARES) for each in curves]
     assert np.mean(right) >= 0.95
 
 

@@ -6,7 +6,10 @@ from dataclasses import astuple, fields
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 import scc_env
+from scc_agents.io.descriptions import describe_table
 from scc_agents.io.spreadsheets import as_csv
 from scc_agents.io.terminal import one_line
 from scc_agents.solving.ordering import exceeds
@@ -37,7 +40,7 @@ from scc_training.report.sections.cells import NO_FIGURE, listed, span
 TABLES = ("results.csv", "summary.csv")
 FILES = (*TABLES, "report.html", "report.md", "summary.tex", "curves.pdf", "curves.png")
 FOR_A_PAPER = {"curves.pdf": "the curves as a figure", "summary.tex": "the scores as LaTeX"}
-SCORE_COLUMNS = 4  # in one table, so that it fits on A4
+SCORE_COLUMNS = 3  # in one table, so that it fits on A4
 ENOUGH_SEEDS = 5  # the range of fewer holds their median less than 90% of the time
 EARLY = 0.9  # a run that uses less of its budget is remarked on
 _LATEX = (
@@ -64,7 +67,7 @@ def files_of(benchmark: Benchmark, command: str) -> dict[str, bytes | str]:
         from scc_training.benchmarking.figure import figure_files  # it imports matplotlib
 
         files |= figure_files(charts(benchmark), benchmark.ranking)
-        files["summary.tex"] = _as_latex(_scores(benchmark))
+        files["summary.tex"] = "\n".join(map(_as_latex, _scores(benchmark).parts(SCORE_COLUMNS)))
     return files
 
 
@@ -210,8 +213,7 @@ def _details(benchmark: Benchmark, command: str) -> Iterator[Block]:
         yield from Grid(["Algorithms", *columns], rows).parts(SCORE_COLUMNS)
     yield from method.bots(map(bots.get, BOTS))
     yield Heading("Tasks and method")
-    tasks = benchmark.tasks.values()
-    yield Bullets([f"{run.task}: {task_text(run.variant, run.settings)}" for run in tasks])
+    yield Bullets(list(map(_task, benchmark.tasks.values())))
     yield Paragraph(
         "A score's interval is from a bootstrap of each task's seeds, widened for few seeds. "
         f"Made by scc-env {scc_env.__version__}{command and ': '}{command}",
@@ -224,14 +226,10 @@ def charts(benchmark: Benchmark) -> list[Chart]:
     found = []
     for task, run in benchmark.tasks.items():
         units, series = VARIANTS[run.variant].units, []
-        for algorithm in benchmark.ranking:
-            if curve := benchmark.curves.get((algorithm, task)):
-                y, *ends = (
-                    (units.scale * x).tolist() for x in (curve.regrets, *(curve.band or ()))
-                )
-                series.append(
-                    Series(algorithm, curve.steps, y, (ends[0], ends[1]) if ends else None)
-                )
+        for name in benchmark.ranking:
+            if curve := benchmark.curves.get((name, task)):
+                band = curve.band and (units.scale * np.array(curve.band)).tolist()
+                series.append(Series(name, curve.steps, list(units.scale * curve.regrets), band))
         levels = {bot: units.scale * regret for bot, regret in run.bots.items()}
         found.append(Chart(task, "steps", f"regret, {units.of_gap}", series, True, levels))
     return found
@@ -256,14 +254,9 @@ def _beats(benchmark: Benchmark, algorithm: str, other: str, task: str) -> str:
     return f"{odds.probability:.2f} ({span(odds.low, odds.high).replace(' to ', '–')})"
 
 
-def task_text(variant: str, settings: str) -> str:
-    """Its env's id and arguments. A list that is alike for every opponent is given once."""
-    values = {
-        name: value[0] if isinstance(value, list) and len(set(value)) == 1 else value
-        for name, value in json.loads(settings).items()
-    }
-    arguments = ", ".join(f"{name}={value!r}" for name, value in values.items())
-    return f"{VARIANTS[variant].env_id} with {arguments}"
+def _task(run: BenchmarkRun) -> str:
+    variant = VARIANTS[run.variant]
+    return f"{run.task}: {variant.env_id}, {describe_table(variant, json.loads(run.settings))}"
 
 
 def _as_latex(grid: Grid) -> str:

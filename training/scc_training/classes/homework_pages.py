@@ -15,9 +15,9 @@ from scc_training.benchmarking.tasks import STANDARD, TaskSpec
 from scc_training.classes.gradebook import Scale
 from scc_training.report import document
 from scc_training.report.blocks import Beside, Block, Charts, Document, Heading, Paragraph, Steps
+from scc_training.report.console import as_text
 from scc_training.report.curve_reading import read_curve
 from scc_training.report.data import Curve, Entry
-from scc_training.report.markdown import as_text
 from scc_training.report.page.html import as_html
 from scc_training.report.reference import Reference
 from scc_training.report.sections import learning, method, policy_play, submission, verdict

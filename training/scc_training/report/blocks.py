@@ -113,10 +113,10 @@ class Chart:
         Guides below the first that no curve reaches are dropped, since they would squash the rest.
         """
         most = MOST_BANDS if len(self.series) <= MOST_BANDS else MOST_BANDS - 1
-        low, high = min(self.levels), max(self.levels)
-        goal = max((y for y in self.guides.values() if y < low), default=0)
+        least = min(y for series in self.series for y in series.y)
+        goal = max((y for y in self.guides.values() if y < least), default=0)
         guides = {label: y for label, y in self.guides.items() if not exceeds(goal, y)}
-        whole = replace(self, guides=guides, span=(low, high))
+        whole = replace(self, guides=guides, span=(min(self.levels), max(self.levels)))
         return [replace(whole, series=[*part]) for part in _split(self.series, most)]
 
 

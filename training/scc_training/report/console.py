@@ -1,6 +1,6 @@
 """Blocks on the terminal. Text goes in as `Text`, so that Rich never reads it as markup."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from rich import box
 from rich.console import Console
@@ -20,6 +20,7 @@ from scc_training.report.blocks import (
 )
 
 _STYLES = {"plain": "", "verdict": "bold", "warning": "yellow", "note": "dim"}
+_CODE = "cyan"
 _PIPE_WIDTH = 250
 
 
@@ -28,27 +29,33 @@ def show(blocks: Iterable[Block]) -> None:
     if not console.is_terminal:
         console.width = _PIPE_WIDTH
 
-    def say(text: str, style: str = "", marker: str = "") -> None:
-        console.print(Text(marker + one_line(text), style), soft_wrap=not console.is_terminal)
-
     for block in flattened(blocks):
-        match block:
-            case Heading():
-                say(f"{block.text}:")
-            case Paragraph():
-                say(block.text, _STYLES[block.style])
-            case Bullets():
-                for item in block.items:
-                    say(item, marker="- ")
-            case Steps():
-                for number, (text, code) in enumerate(block.items, 1):
-                    say(text, marker=f"{number}. ")
-                    console.print(Text(f"   {code}", "cyan"), soft_wrap=True)  # whole, to be copied
-            case Remarks():
-                for remark in block.items:
-                    say(f"{remark.name}: {remark.text}", marker="- ")
-            case Grid():
-                console.print(_table(block))
+        if isinstance(block, Grid):
+            console.print(_table(block))
+        for text, style in _lines(block):  # Code is never wrapped, so that it can be copied.
+            console.print(Text(text, style), soft_wrap=style == _CODE or not console.is_terminal)
+
+
+def as_text(blocks: Iterable[Block]) -> str:
+    """Return the paragraphs and lists as plain text."""
+    return "\n".join(text for block in blocks for text, _ in _lines(block))
+
+
+def _lines(block: Block) -> Iterator[tuple[str, str]]:
+    """Yield each line of a block of words, with its style."""
+    match block:
+        case Heading():
+            yield f"{one_line(block.text)}:", ""
+        case Paragraph():
+            yield one_line(block.text), _STYLES[block.style]
+        case Bullets():
+            yield from ((f"- {one_line(item)}", "") for item in block.items)
+        case Steps():
+            for number, (text, code) in enumerate(block.items, 1):
+                yield f"{number}. {one_line(text)}", ""
+                yield f"   {code}", _CODE
+        case Remarks():
+            yield from ((one_line(f"- {x.name}: {x.text}"), "") for x in block.items)
 
 
 def _cell(text: str) -> Text:

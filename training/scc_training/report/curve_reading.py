@@ -12,13 +12,13 @@ from scc_env.words import Units
 
 FEWEST, MOST = 5, 11  # checkpoints that are read. More would add up to more setbacks.
 TREND, SETBACKS = 0.1, 0.25  # A smaller trend is level, and smaller setbacks are not noise.
-SETTLED = 0.05  # A curve whose last quarter spans less is level, whatever came before.
+SETTLED = 0.01  # A curve whose last quarter spans less is level, whatever came before.
 NEGLIGIBLE = 0.01  # Near the optimum, shares are of this much of an unlearned policy's regret.
 ADVICE = {
     "still falling": "If the code is right, more steps should help, and so might faster learning "
     "or more exploration.",
-    "level": "More steps alone will do little. If the regret is high, look for a bug or for too "
-    "little exploration.",
+    "level": "It has converged, is stuck or learns very slowly. If the regret is high, look for a "
+    "bug, or for too little exploration.",
     "noisy": "Updates keep undoing each other: try a smaller step size, or one that decays.",
     "rising": "The agent is getting worse: look for a bug, or for too large a step size.",
 }
@@ -43,7 +43,8 @@ def read_curve(regrets: Floats, unlearned: float, units: Units) -> str:
     if len(half) < FEWEST:
         return "The curve has too few checkpoints to say whether it is still falling."
     shape, (start, end) = shape_of(half, unlearned), map(units.gap, half.mean(axis=1)[[0, -1]])
+    mean = "mean " if half.shape[1] > 1 else ""
     return (
-        f"The curve is {shape}. In its second half, the {'mean ' * (half.shape[1] > 1)}regret went "
-        f"from {start} to {end}. {ADVICE[shape]}"
+        f"By its end, the curve is {shape}. In its second half, the {mean}regret went from {start} "
+        f"to {end}. {ADVICE[shape]}"
     )

@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections.abc import Iterable
 from urllib.parse import quote
 
 from scc_agents.io.terminal import one_line
@@ -29,20 +28,6 @@ def escape(text: str) -> str:
 
 def as_markdown(document: Document) -> str:
     return "\n\n".join(filter(None, map(_block, flattened(document.blocks)))) + "\n"
-
-
-def as_text(blocks: Iterable[Block]) -> str:
-    """Return paragraphs and lists as plain text, with no markup to escape."""
-    lines = []
-    for block in blocks:
-        match block:
-            case Paragraph():
-                lines.append(block.text)
-            case Bullets():
-                lines += [f"- {item}" for item in block.items]
-            case Steps():
-                lines += [f"{text}\n    {code}" for text, code in block.items]
-    return "\n".join(lines)
 
 
 def _block(block: Block) -> str:

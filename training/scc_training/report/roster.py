@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from scc_training.report import document
+from scc_training.report.console import as_text
 from scc_training.report.data import Entry
-from scc_training.report.markdown import as_text
 from scc_training.report.page.html import as_html
 from scc_training.report.reference import Reference
 
