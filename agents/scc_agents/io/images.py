@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -14,7 +15,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 _LONGEST_LABEL = 42
 _LEFT_OUT = {"svg": ("Date", "Creator", "Type", "Format"), "pdf": ("CreationDate",)}  # metadata
 # An SVG uses the browser's fonts. A PDF embeds TrueType, since many venues reject Type 3.
-_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "scc-env", "pdf.fonttype": 42}
+_STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "scc-env", "pdf.fonttype": 42}
 
 
 def plain(text: str) -> str:

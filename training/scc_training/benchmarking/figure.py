@@ -1,6 +1,7 @@
 """A benchmark's learning curves as one figure for a paper, in colour or in grey."""
 
 import math
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -18,7 +19,7 @@ PANEL_INCHES = 2.3, 1.9  # so that three columns fill a page at their true size
 DASHES = ("-", "--", ":", "-.", (0, (6, 1.5, 1, 1.5, 1, 1.5)))
 MARKERS = "os^DvXP*<>"
 LABEL_HEIGHT = 0.085  # as a share of a panel's height
-STYLE = {"font.size": 8, "axes.titlesize": 9, "lines.linewidth": 1.1, "savefig.bbox": "tight"}
+STYLE: Any = {"font.size": 8, "axes.titlesize": 9, "lines.linewidth": 1.1, "savefig.bbox": "tight"}
 
 
 @matplotlib.rc_context(STYLE)

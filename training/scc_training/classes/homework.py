@@ -122,6 +122,6 @@ def _grade(homework: Homework, submission: Submission) -> GradedEntry:
     entry.skipped = tuple(dict.fromkeys(code.skipped)) if code else ()
     if scale := homework.scale:
         entry.score, entry.points = scale.score(entry.regret, homework.floor), scale.points
-    function = code and f"{Path(str(code.launch.code)).name}:{code.launch.function}"
+    function = f"{Path(str(code.launch.code)).name}:{code.launch.function}" if code else None
     page, feedback = student_page(entry, runs, function, homework)
     return GradedEntry(entry, Grade.of(entry, feedback), runs, page)

@@ -107,7 +107,7 @@ def milestones(curve: Curve) -> list[int]:
 
 def _merits(curve: Curve) -> Floats:
     """Return the curve's figures, signed so that more is better."""
-    return np.array(curve.median) * (1 if curve.measure == "value" else -1)
+    return np.array(curve.median) if curve.measure == "value" else -np.array(curve.median)
 
 
 def _wording(curve: Curve) -> Callable[[float], str]:
