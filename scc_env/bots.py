@@ -19,6 +19,7 @@ from scc_env.observations.layout import (
     Observation,
 )
 from scc_env.observations.states import States
+from scc_env.words import name_of
 
 __all__ = [
     "CHARACTERS",
@@ -136,6 +137,12 @@ SUMMARY = f"{', '.join(bot.name for bot in CHARACTERS)}, picky, threshold-2 to t
 def is_built_in(policy: object) -> bool:
     """Whether a policy is a built-in bot, which is pure and sees only the current round."""
     return isinstance(policy, Bot) and _BY_NAME.get(policy.name) is policy
+
+
+def stand_in(policy: object) -> Bot:
+    """A bot that can be pickled, with this policy's name and description but not its play."""
+    description = policy.description if isinstance(policy, Bot) else ""
+    return get(name_of(policy)) if is_built_in(policy) else Bot(name_of(policy), description, bar)
 
 
 def tabulate(bot: Any, states: States) -> Floats:

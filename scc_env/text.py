@@ -69,7 +69,7 @@ def _opponents(table: Table) -> str:
 
 
 def _strategy(policy: object) -> str:
-    if not isinstance(policy, bots.Bot):
+    if not isinstance(policy, bots.Bot) or not policy.description:
         return "plays in a way that you are not told"
     if not bots.is_built_in(policy):
         return f"plays like this: {policy.description.removesuffix('.')}"
@@ -79,5 +79,5 @@ def _strategy(policy: object) -> str:
 
 
 def _dice(whose: str, luck: float) -> str:
-    probs = listed([f"{prob:.4f}" for prob in face_probs(luck)], "and")
+    probs = listed([f"{prob:.4f}" for prob in face_probs(luck)])
     return f"{whose} dice show 1 to 6 with probabilities {probs}." if luck else ""

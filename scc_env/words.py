@@ -1,6 +1,6 @@
 """Numbers and policies in words, and figures in their units."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -15,9 +15,10 @@ def spelled(number: int, noun: str) -> str:
     return f"{word} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(items: Sequence[str], joiner: str) -> str:
-    """Items as a phrase, such as "a, b or c"."""
-    return f" {joiner} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+def listed(items: Iterable[str], joiner: str = "and") -> str:
+    """Items as a phrase, such as "a, b and c"."""
+    *others, last = items
+    return f"{', '.join(others)} {joiner} {last}" if others else last
 
 
 def name_of(policy: object) -> str:

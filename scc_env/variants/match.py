@@ -114,7 +114,7 @@ class MatchVariant(TallyVariant):
         each = (f"{_margin(lead)} against opponent {n}" for n, lead in enumerate(obs.leads, 1))
         return (
             f"The match has {count(obs.rounds_left, 'round')} after this one. "
-            f"Counting all finished turns, you are {listed([*each], 'and')}."
+            f"Counting all finished turns, you are {listed(each)}."
         )
 
     def standing(self, obs: AnyObservation) -> str:

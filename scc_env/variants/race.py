@@ -100,7 +100,7 @@ class RaceVariant(TallyVariant):
 
     def told(self, obs: AnyObservation) -> str:
         each = (f"opponent {number} has {total}" for number, total in enumerate(obs.totals, 1))
-        return f"Counting all finished turns, {listed([f'you have {obs.total}', *each], 'and')}."
+        return f"Counting all finished turns, {listed([f'you have {obs.total}', *each])}."
 
     def standing(self, obs: AnyObservation) -> str:
         return f"on {obs.total} against {max(obs.totals)}"

@@ -63,8 +63,11 @@ def chat(
 
 def _default_name(ask: Ask) -> str:
     """The function's name and a digest of its strings, among which is usually its model's name."""
-    strings = sorted({each for each in reachable(ask, depth=4) if isinstance(each, str)})
-    return f"{name_of(ask)} {hashlib.sha256(ascii(strings).encode()).hexdigest()[:8]}"
+    used = list(reachable(ask, depth=4))
+    strings = {each for each in used if isinstance(each, str)}
+    settings = [os.environ, *(each for each in used if type(each) is dict)]
+    strings |= {each[key] for each in settings for key in strings if type(each.get(key)) is str}
+    return f"{name_of(ask)} {hashlib.sha256(ascii(sorted(strings)).encode()).hexdigest()[:8]}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +124,7 @@ class Chat(SelfRecognising):
         if isinstance(error := result.exception(), Exception | SystemExit):
             raise PolicyError(f"raised {type(error).__name__}: {error}") from error
         if not isinstance(replies := result.result(), list) or len(replies) != len(conversations):
-            gave = f"{len(replies)} replies" if isinstance(replies, list) else f"{replies!r:.80}"
+            gave = f"a list of {len(replies)}" if isinstance(replies, list) else f"{replies!r:.80}"
             cause = f"gave {gave} for {len(conversations)} conversations"
             raise PolicyError(cause, advice="it must return a list, with one reply for each")
         return list(map(text_of, replies))

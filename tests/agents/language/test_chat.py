@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from collections import Counter
 from functools import partial
@@ -83,7 +84,7 @@ def test_too_many_prompts_are_refused_before_any_is_sent(make):
 @pytest.mark.parametrize(
     ("ask", "words"),
     [
-        (lambda batch: ["keep"] * 3, "gave 3 replies for 22 conversations"),
+        (lambda batch: ["keep"] * 3, "gave a list of 3 for 22 conversations"),
         (lambda batch: "keep", "gave 'keep' for 22 conversations"),
         (lambda batch: None, "gave None for 22 conversations"),
         (lambda batch: [1] * 22, "gave the reply 1"),
@@ -123,14 +124,24 @@ def test_a_cache_is_not_used_at_another_table(make, tmp_path, other):
     assert model.asked.total() == 286 + len(prompts(make(players=2, **other)))
 
 
-def test_a_cache_belongs_to_one_model(make, tmp_path):
+def test_a_cache_belongs_to_one_model(make, tmp_path, monkeypatch):
     def ask(name, conversations):
         return [name for _ in conversations]
 
     def asking(name):
         return lambda conversations: [name for _ in conversations]
 
-    for number, made in enumerate([partial(partial, ask), asking]):
+    def configured(name):
+        config = {"model": name}
+        return lambda conversations: [config["model"]] * len(conversations)
+
+    def from_the_environment(name):
+        monkeypatch.setenv("MODEL", name)
+        return lambda conversations: [os.environ["MODEL"]] * len(conversations)
+
+    for number, made in enumerate(
+        [partial(partial, ask), asking, configured, from_the_environment]
+    ):
         path = tmp_path / f"{number}.jsonl"
         evaluate(chat(made("keep"), cache=path), make("solo"))
         with pytest.raises(PolicyError, match="holds the replies of") as refusal:

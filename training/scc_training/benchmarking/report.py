@@ -15,7 +15,7 @@ from scc_agents.io.terminal import one_line
 from scc_agents.solving.ordering import exceeds
 from scc_env import bots
 from scc_env.variants import VARIANTS
-from scc_env.words import count
+from scc_env.words import count, listed
 from scc_training.benchmarking.results import Benchmark, ResultRow, SummaryRow
 from scc_training.benchmarking.store import BenchmarkRun
 from scc_training.benchmarking.tasks import ALL, BOTS
@@ -35,7 +35,7 @@ from scc_training.report.blocks import (
 from scc_training.report.markdown import as_markdown
 from scc_training.report.page.html import as_html
 from scc_training.report.sections import method
-from scc_training.report.sections.cells import NO_FIGURE, listed, span
+from scc_training.report.sections.cells import NO_FIGURE, span
 
 TABLES = ("results.csv", "summary.csv")
 FILES = (*TABLES, "report.html", "report.md", "summary.tex", "curves.pdf", "curves.png")

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from scc_env import PolicyError
 from scc_env.arrays import Floats, Ints
 from scc_env.observations.layout import Row
 from scc_env.policies.protocol import Adapted
+from scc_env.policies.recognised import Transcript
 from scc_env.table import Table
 from scc_training.processes.remote_code import RemoteCode
 from scc_training.report.entrants import Entrant
@@ -35,6 +37,14 @@ class RemotePolicy(Adapted):
     @cached_property
     def _description(self) -> Any:
         return self.remote.ask("describe")
+
+    @cached_property
+    def transcript(self) -> Transcript | None:
+        given = self.remote.ask("transcript") if self.pure else None
+        try:
+            return None if given is None else msgspec.convert(given, Transcript)
+        except msgspec.ValidationError as error:
+            raise PolicyError("gave replies that are not text", f"policy {self.name!r}") from error
 
     def probs(self, rows: Ints) -> Floats:
         return self._valid(self.remote.ask("probs", rows), len(rows))

@@ -19,6 +19,7 @@ from typing import Any, Self
 import cloudpickle
 
 from scc_agents.loading.source import own_line
+from scc_env import bots
 from scc_env.checks import ImpurePolicy, PolicyError, WrongTable
 from scc_env.observations.layout import Layout
 from scc_env.table import Table
@@ -103,7 +104,7 @@ class RemoteCode:
         self._has_run = False
         self.traceback = ""  # of its last failure
         self._seconds = launch.conditions.limits.seconds or math.inf
-        self._form: tuple[str, dict[str, Any]] | None = None  # of the table that it was loaded for
+        self._form: tuple[Any, ...] | None = None  # of the table that it was loaded for
         self._running = False
         self._layout: Layout | None = None
 
@@ -127,9 +128,10 @@ class RemoteCode:
 
     def load_policy(self, table: Table) -> tuple[bool, bool]:
         """Run the code for this table, and return what `LoadedCode.load` does."""
-        # It needs only the form of the table, and the real opponents may not be fit to send.
+        # The real opponents may not be fit to send. A prompt needs only what is said of them.
         settings = {**table.values, **({"opponents": "bar"} if table.opponents else {})}
-        self._form, self._layout = (table.variant.name, settings), table.layout
+        opponents = tuple(map(bots.stand_in, table.given_opponents))
+        self._form, self._layout = (table.variant.name, settings, opponents), table.layout
         return self._load()
 
     def _load(self) -> tuple[bool, bool]:

@@ -11,6 +11,7 @@ import sys
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 from marshal import dumps
 from pathlib import Path
@@ -90,9 +91,10 @@ class LoadedCode:
         self._asked += 1
         pack_into("q", self._progress, 8, self._asked)
 
-    def load(self, variant: str, settings: dict[str, Any]) -> tuple[bool, bool]:
+    def load(self, variant: str, settings: dict[str, Any], opponents: Any) -> tuple[bool, bool]:
         """Run the code, and say whether its policy is known to be pure, and may keep a state."""
         table = make_table(VARIANTS[variant], **settings)
+        table = replace(table, opponents=opponents, given_opponents=opponents)
         numpy = dict(vars(np))
         agent = self._run_code()
         vars(np).update(numpy)  # Reading the agent must not depend on what the code has replaced.
@@ -105,6 +107,10 @@ class LoadedCode:
     def describe(self) -> tuple[str, bool]:
         """How its agent is read, and whether that is a function."""
         return read_as(self._policy), self._adapted is self._policy and self._adapted.is_function
+
+    def transcript(self) -> tuple[Any, ...] | None:
+        """Its prompts and replies, if it is a language model."""
+        return self._adapted.transcript and tuple(self._adapted.transcript)
 
     def probs(self, rows: Ints) -> bytes:
         return _packed(ask(self._policy, rows, self._adapted.layout))

@@ -1,7 +1,7 @@
 """The parts that a document is made of. All their strings are plain text."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
@@ -38,6 +38,7 @@ class Paragraph:
 @dataclass(frozen=True)
 class Bullets:
     items: list[str]
+    quotes: Mapping[int, list[str]] = field(default_factory=dict)  # to show under an item
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ class Slip:
     observation: dict[str, Any] | None = None
     visits: float | None = None
     count: int = 1
+    prompt: str = ""  # the position as a language model was shown it
+    reply: str = ""  # the first of its replies that made the mistake
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,8 @@ class Entry:
     score: float | None = None
     points: float | None = None  # the highest score
     printed: str | None = None  # the file, beside the report, of what its code printed
+    system_prompt: str = ""  # if it is a language model
+    unreadable: float | None = None  # the share of a language model's replies
 
     def __repr__(self) -> str:
         return f"<Entry {self.name!r}: {self.status}, value={self.value}, regret={self.regret}>"

@@ -94,6 +94,8 @@ def add_play(entry: Entry, result: Evaluation) -> None:
     """Fill in an entry's mistakes and strategy charts."""
     entry.mistakes, examples = list_mistakes(result)
     entry.strategy, entry.charted = exact_charts(result, examples)
+    if result.transcript:
+        entry.system_prompt, entry.unreadable = result.transcript.rules, result.unreadable
 
 
 def _seats(record: Record, table: Table) -> Iterator[SimulatedSeat]:

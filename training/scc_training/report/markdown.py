@@ -37,7 +37,10 @@ def _block(block: Block) -> str:
         case Paragraph():
             return ("> " if block.style == "warning" else "") + escape(block.text)
         case Bullets():
-            return "\n".join(f"- {escape(item)}" for item in block.items)
+            return "\n".join(
+                f"- {escape(item)}" + "\n  >".join(map(_quote, block.quotes.get(index, [])))
+                for index, item in enumerate(block.items)
+            )
         case Steps():
             steps = enumerate(block.items, 1)
             return "\n".join(f"{n}. {escape(text)}\\\n   `{code}`" for n, (text, code) in steps)
@@ -53,6 +56,10 @@ def _block(block: Block) -> str:
 def _remark(remark: Remark) -> str:
     more = f" ({_name('what it printed', remark.printed)})" if remark.printed else ""
     return f"- {_name(remark.name, remark.link)}: {escape(remark.text)}{more}"
+
+
+def _quote(text: str) -> str:
+    return "\n  > " + "\\\n  > ".join(escape(line) for line in text.splitlines() if line.strip())
 
 
 def _name(text: str, link: str | None) -> str:

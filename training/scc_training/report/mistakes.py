@@ -1,12 +1,16 @@
 """A policy's costliest mistakes, with those that differ only in a counter listed as one."""
 
+from itertools import compress
+
 import numpy as np
 
 from scc_agents import Evaluation, Mistake, solve
 from scc_agents.solving.ordering import best_first, first_best, places
 from scc_env.arrays import Ints
 from scc_env.game.rules import Move
-from scc_env.observations.layout import FIELDS, AnyObservation, Observation
+from scc_env.observations.layout import FIELDS, AnyObservation, Observation, flat
+from scc_env.observations.replies import read_reply
+from scc_env.observations.states import legal_at
 from scc_env.table import Table
 from scc_training.report.data import Slip
 
@@ -39,11 +43,24 @@ def list_mistakes(result: Evaluation) -> tuple[list[Slip], list[Mistake]]:
         else:
             everywhere = count == np.sum(alike == alike[wrong[firsts[group]]])
             text = _describe_repeated_mistake(example, count, everywhere, table)
-        slips.append(Slip(text, float(costs[group]), obs, float(visits[group]), count))
+        said = _exchange(result, example)
+        slips.append(Slip(text, float(costs[group]), obs, float(visits[group]), count, *said))
     if count := int(counts[rest].sum()):
         text = f"makes {count:,} {'smaller' if listed else 'tiny'} mistake{'s' * (count > 1)}"
         slips.append(Slip(text, float(costs[rest].sum()), count=count))
     return slips, examples
+
+
+def _exchange(result: Evaluation, mistake: Mistake) -> tuple[str, str]:
+    """Return a language model's prompt at a mistake, and the first reply that made it."""
+    if not result.transcript:
+        return "", ""
+    row, layout = flat(mistake.observation), result.table.layout
+    prompt, replies = result.transcript.exchanges.get(row, ("", []))
+    [legal] = legal_at(np.array([row]), layout)
+    moves = (read_reply(reply, layout.moves)[0] for reply in replies)
+    played = (move if legal[move] else Move.ROLL for move in moves)
+    return prompt, next(compress(replies, (move == mistake.move for move in played)), "")
 
 
 def _without_counters(table: Table) -> Ints:

@@ -9,6 +9,7 @@ from scc_env.engine.table_setup import table_like
 from scc_env.policies.protocol import Policy
 from scc_env.settings import TIES
 from scc_env.table import Table
+from scc_env.words import listed
 from scc_training.report.data import Entry, Size
 from scc_training.report.error_text import caught_warnings, missing
 
@@ -30,8 +31,7 @@ def add_sizes(entry: Entry, policy: Policy, tables: list[Table]) -> None:
         else:
             entry.sizes.append(Size(table.players, result.value, result.regret))
     if failures:
-        *others, last = map(str, failures)
-        which = f"{', '.join(others)} or {last}" if others else last
+        which = listed(map(str, failures), "or")
         entry.notes.append(missing(f"value at a table of {which} players", failures[min(failures)]))
 
 

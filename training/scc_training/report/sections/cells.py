@@ -27,12 +27,6 @@ def gap_cell(gap: float, units: Units) -> str:
     return units.gap(gap).removesuffix(f" {units.of_gap}")
 
 
-def listed(names: Iterable[str]) -> str:
-    """Join names as "a, b and c"."""
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
-
-
 def unit(units: Units) -> str:
     """Of values, for the head of a column."""
     return units.of_value.strip() or units.of_gap

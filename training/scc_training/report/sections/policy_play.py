@@ -7,11 +7,12 @@ from typing import Any
 from scc_agents import Seat
 from scc_env.variants import VARIANTS
 from scc_training.report.blocks import Block, Bullets, Grid, Heading, Paragraph, Strategies
-from scc_training.report.data import Entry, Report, SimulatedSeat, Strategy
+from scc_training.report.data import Entry, Report, SimulatedSeat, Slip, Strategy
 from scc_training.report.mistakes import SMALLEST_SHOWN
 from scc_training.report.sections.cells import NO_FIGURE, cell, unit, without_empty_columns
 
 IN_A_SUMMARY = 3  # mistakes
+REPLY_SHOWN = 800  # characters. report.json has the whole reply.
 
 
 def mistake_lines(entry: Entry, report: Report) -> list[str]:
@@ -39,7 +40,16 @@ def mistakes(entry: Entry, report: Report, level: int) -> Iterator[Block]:
     if any(slip.observation and slip.count > 1 for slip in entry.mistakes):
         note += " States that differ only in a counter are listed as one."
     yield Paragraph(note, "note")
-    yield Bullets(lines)
+    quotes = {n: _exchange(slip) for n, slip in enumerate(entry.mistakes) if slip.prompt}
+    yield Bullets(lines, quotes)
+    if entry.system_prompt:
+        yield Bullets(["Every prompt follows this system prompt:"], {0: [entry.system_prompt]})
+
+
+def _exchange(slip: Slip) -> list[str]:
+    """Return a language model's prompt and the end of its reply, each under a label."""
+    cut = "... " * (len(slip.reply) > REPLY_SHOWN)
+    return [f"Prompt: {slip.prompt}", f"Reply: {cut}{slip.reply[-REPLY_SHOWN:] or '(empty)'}"]
 
 
 def strategy(entry: Entry, level: int) -> Iterator[Block]:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from scc_agents.solving.ordering import exceeds
 from scc_env.variants import VARIANTS
+from scc_env.words import listed
 from scc_training.report.blocks import Block, Heading, Paragraph, Steps
 from scc_training.report.data import Entry, Figure, Report
-from scc_training.report.sections.cells import closed, interval, listed, shown_bots
+from scc_training.report.sections.cells import closed, interval, shown_bots
 from scc_training.report.sections.method import disagreements
 
 MOST_INTRODUCED = 3  # opponents
@@ -98,6 +99,9 @@ def caveats(entry: Entry) -> Iterator[Block]:
     """How it was read, and all that casts doubt on its figures."""
     if entry.read_as and not entry.description:  # a built-in policy has a description
         yield Paragraph(f"Read as {entry.read_as}.", "note")
+    if entry.unreadable is not None:
+        text = f"{entry.unreadable:.1%} of its replies are unreadable, and count as ROLL."
+        yield Paragraph(text, "warning" if entry.unreadable else "note")
     warned = (f"Warning: {text}" for text in entry.warnings)
     for text in filter(None, [entry.reason, *warned, *entry.notes]):
         yield Paragraph(text, "warning")
