@@ -54,6 +54,8 @@ EXAMPLES = {  # the environment, and the arguments to its Python
     "without_torch": ("without_torch", ["-m", "pytest", "-q", "../tests/test_without_torch.py"]),
     "value_iteration": ("light", ["value_iteration.py"]),
     "q_learning": ("light", ["q_learning.py"]),
+    "planning": ("light", ["planning.py"]),
+    "grpo": ("light", ["grpo.py"]),
     "tutorial": ("notebook", ["-c", NOTEBOOK]),
     "minari_dataset": ("minari", ["minari_dataset.py"]),
     "gymnax": ("jax", ["-m", "pytest", "-q", "-n", "2", *JAX_TESTS]),

@@ -104,8 +104,9 @@ def _looked_up(
     (keys, probs), wanted = known[kind], _hashes(shown)
     groups = keys.searchsorted(wanted).clip(max=len(keys) - 1)
     if (wrong := keys[groups] != wanted).any():
+        observation = shown[wrong.argmax()].tolist()
         raise InputError(
-            f"no game at this table goes on from the observation {shown[wrong.argmax()].tolist()!r:.80}",
+            f"no game at this table goes on from the observation {observation!r:.80}",
             advice="pass one that this env gave before an episode's end, with no wrapper's changes",
         )
     return csr_array(probs[groups])

@@ -142,8 +142,7 @@ class Layout:
         """One row or several, from named observations or from the arrays that an env gives."""
         is_named = hasattr(observations, "_fields")
         if isinstance(observations, list) and observations and hasattr(observations[0], "_fields"):
-            is_named, is_flat = True, self.array_is_named
-            given = np.array(list(map(tuple if is_flat else flat, observations)))
+            is_named, given = True, np.column_stack(list(zip(*observations, strict=True)))
         else:
             given = np.asarray(flat(observations) if is_named else observations)
         if given.shape[-1:] != self.lows.shape or given.dtype.kind not in "biuf":
