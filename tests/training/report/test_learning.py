@@ -1,11 +1,12 @@
 """What a report says of a learning curve."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
-from scc_training.report.data import Curve
-from scc_training.report.sections.learning import milestones, saved_models
+from scc_training.report.data import Curve, Entry
+from scc_training.report.sections.learning import milestones, outcomes, saved_models
 
 
 def curve(figures, measure="regret"):
@@ -35,3 +36,10 @@ def test_the_table_shows_where_the_curve_improves(figures, measure, rows):
 def test_the_best_model_is_the_latest_of_the_best_checkpoints(figures, words):
     [note] = saved_models(SimpleNamespace(curves=[curve(figures)]))
     assert words in note.text
+
+
+def test_several_runs_are_said_to_beat_only_the_bots_that_the_weakest_beats(written):
+    report = written("one").report
+    runs = [Entry(str(x), "policy", x, 0.286 - x, run=("ppo", 0)) for x in (0.285, 0.26)]
+    [said] = outcomes(replace(report, policies=[*runs, *report.policies]))
+    assert "the weakest of the 2 runs beats bar, cautious and random. It loses" in said.text

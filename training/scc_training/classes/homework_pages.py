@@ -59,10 +59,11 @@ def student_page(
         lines = np.percentile(regrets, [50, 0, 100], axis=1).tolist()
         label = "median and range of the seeds" if runs[1:] else f"seed {runs[0].seed}"
         curve = Curve(label, "regret", report.game, list(homework.seeds), steps, *lines)
+        last = homework.units.gap(regrets[-1, 0])
         body = [
             Heading("Learning"),
             Beside([Charts(learning.chart([curve], report).parts())], words),
-            Heading(f"The final agent{f' from seed {runs[0].seed}' if runs[1:] else ''}"),
+            Heading(f"The final agent from seed {runs[0].seed}: a regret of {last}"),
             *policy_play.mistakes(entry, report, 3),
             *policy_play.strategy(entry, 3),
             *method.bots(shown_bots(report)),

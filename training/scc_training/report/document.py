@@ -97,8 +97,10 @@ def _few(report: Report) -> Iterator[Block]:
     yield from learning.learning(report)
     for entry in working:
         yield Heading(entry.name, 2, anchors[entry.name])
-        yield from verdict.with_fixes(entry, report)
+        yield verdict.verdict(entry, report)
         yield from verdict.against_bots(entry, report)
+        yield from verdict.caveats(entry)
+        yield from verdict.fixes(entry, report, 3)
         yield from submission.as_run(entry)
         yield from policy_play.mistakes(entry, report, 3)
         yield from policy_play.strategy(entry, 3)

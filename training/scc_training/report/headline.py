@@ -32,7 +32,9 @@ def summary(report: Report) -> Iterator[Block]:
     else:
         yield ranking.leaderboard(report)
         for entry in [*ranked(graded), *(entry for entry in graded if entry.error)]:
-            yield from verdict.with_fixes(entry, report, explained=False)
+            yield verdict.verdict(entry, report)
+            yield from verdict.caveats(entry)
+            yield from verdict.fixes(entry, report, 3, explained=False)
         if any(entry.fixes for entry in graded):
             yield verdict.HOW_TO_FIX
     if len(graded) == 1:

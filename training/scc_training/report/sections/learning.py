@@ -20,7 +20,8 @@ from scc_training.report.blocks import (
     Series,
 )
 from scc_training.report.data import Curve, Report
-from scc_training.report.sections.cells import cell, gap_cell, unit
+from scc_training.report.sections.cells import cell, gap_cell, ranked, unit
+from scc_training.report.sections.verdict import against_bots
 
 MILESTONES = 5  # rows of a curve's table, beside its first and last checkpoints
 
@@ -33,6 +34,8 @@ def outcomes(report: Report) -> Iterator[Block]:
             text = f"{curve.label}: final {curve.measure} in training {show(curve.median[-1])}"
             spread = f" (median), from {show(curve.low[-1])} to {show(curve.high[-1])}"
             yield Paragraph(f"{text}{spread if len(curve.seeds) > 1 else ''}.")
+    if len(runs := [entry for entry in ranked(report.graded) if entry.run]) > 1:
+        yield from against_bots(runs[-1], report, f"the weakest of the {len(runs)} runs")
 
 
 def saved_models(report: Report) -> Iterator[Block]:

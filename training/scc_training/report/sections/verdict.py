@@ -78,7 +78,7 @@ def _gap(share: float | None) -> str:
     return f", which closes {closed(share)} of the gap from bar to optimal"
 
 
-def against_bots(entry: Entry, report: Report) -> Iterator[Block]:
+def against_bots(entry: Entry, report: Report, subject: str = "it") -> Iterator[Block]:
     """Say which bots it beats. An estimate beats another if their 95% intervals do not overlap."""
     if entry.value is None:
         return
@@ -92,7 +92,7 @@ def against_bots(entry: Entry, report: Report) -> Iterator[Block]:
         outcomes[outcome].append(bot.name)
     clauses = [f"{verb} {listed(names)}" for verb, names in outcomes.items() if names]
     where = "At this table" if exact else "By their 95% intervals at this table,"
-    yield Paragraph(f"{where} it {'. It '.join(clauses)}.", "verdict")
+    yield Paragraph(f"{where} {subject} {'. It '.join(clauses)}.", "verdict")
 
 
 def caveats(entry: Entry) -> Iterator[Block]:
@@ -124,9 +124,3 @@ def fixes(entry: Entry, report: Report, level: int, explained: bool = True) -> I
 def warnings(report: Report) -> Iterator[Block]:
     for warning in [*report.warnings, *disagreements(report)]:
         yield Paragraph(f"Warning: {warning}", "warning")
-
-
-def with_fixes(entry: Entry, report: Report, explained: bool = True) -> Iterator[Block]:
-    yield verdict(entry, report)
-    yield from caveats(entry)
-    yield from fixes(entry, report, 3, explained)
