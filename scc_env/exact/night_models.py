@@ -34,6 +34,7 @@ class Consequences(NamedTuple):
     """The outcome that the money rules give, whatever the dice and the opponents."""
 
     stages: Ints
+    nodes: Ints  # (nodes, 3): whether each is a question, its seat and its rides
     thrown: Ints  # (seats, stages, earliest, how many, with the agent): after each finish
     stayed: Ints  # (seats, stages): after staying in for that stage's round
     left: Ints  # (seats, stages, earliest, how many): after each finish without the agent
@@ -92,7 +93,9 @@ def consequences(
                 left[seat, stage][finish[:2]] = outcome(asked, after)
         for finish, after in _each_finish(night):
             thrown[seat, stage][finish] = outcome(night, after)
-    return Consequences(stages, thrown, stayed, left, *map(np.array, zip(*outcomes, strict=True)))
+    described = np.array([(is_question, seat, rides) for is_question, seat, (rides, _) in keys])
+    rewards, leads_to = map(np.array, zip(*outcomes, strict=True))
+    return Consequences(stages, described, thrown, stayed, left, rewards, leads_to)
 
 
 def exact_night(table: TableSettings, states: States, rules: Consequences) -> ExactModel:
@@ -123,8 +126,9 @@ def exact_night(table: TableSettings, states: States, rules: Consequences) -> Ex
     )
 
 
-def looped_night(table: TableSettings, rules: Consequences, loops: int) -> LoopedModel:
-    """Build a night's looped model from `rules` for two pots. The first repeats `loops` times."""
+def looped_night(table: TableSettings, rules: Consequences, pots: int) -> LoopedModel:
+    """Build the looped model of a night among bots, from `rules` for its last two pots."""
+    loops = max(pots - 2, 0)
     players, stages, width = table.players, rules.stages, len(rules.rewards)
     asked, kinds = stages[:, 0] > 0, rules.thrown[0, 0].size
     openings, rounds, endings = [], [], [eye_array(width, format="csr")]

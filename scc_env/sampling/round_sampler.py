@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from scc_env import bots
@@ -36,16 +34,8 @@ class Play:
 
     games: Games
     turn: Ints  # (games,): the agent's, by its number in `TurnNumbers`
-    obs: Ints  # (fields, games): the situation of its latest turn or question
+    obs: Ints  # (fields, games): the situation of its latest turn
     paid: Floats  # (games,)
-
-    def arrays(self) -> list[NDArray[Any]]:
-        holders = self, self.games, self.games.contests
-        return [array for holder in holders for array in _arrays(holder).values()]
-
-
-def _arrays(holder: object) -> dict[str, NDArray[Any]]:
-    return {name: each for name, each in vars(holder).items() if isinstance(each, np.ndarray)}
 
 
 class Scorer:
@@ -81,6 +71,8 @@ def _scorers(table: Table, shrinks: bool) -> list[Scorer | None]:
 
 
 class RoundSampler(Sampler[Play]):
+    """Plays contests in which the agent throws in every round until its game is over."""
+
     def __init__(self, table: Table, new: Contests) -> None:
         """`new` is one contest, as each starts."""
         self._table, self._new, self._scorers = table, new, _scorers(table, new.shrinks)
@@ -100,14 +92,12 @@ class RoundSampler(Sampler[Play]):
         games, contests, fresh = states.games, states.games.contests, self.over(states)
         numbers = self._steps.numbers
         turn = states.turn = self._steps.after(states.turn, actions, generator)
-        waiting, ended = turn >= numbers.finished, turn < numbers.stayed
-        if self._table.layout.question:
-            contests.after_answers(~ended, contests.asked & (turn == numbers.left))
-        ended &= waiting
+        ended = turn >= numbers.finished
         games.after_turn(AGENT, ended, numbers.cargoes.take(turn) * ended)
-        self._finish_round(games, ended, generator)
+        self._score(games, games.turns_after(ended), generator)
+        contests.after_round(ended, games.scores)
         self._renew(states, fresh, generator)
-        self._play_on(states, waiting | fresh, generator)
+        self._play_on(states, ended | fresh, generator)
         payoff = contests.payoff(AGENT)
         rewards, states.paid = payoff - states.paid, payoff
         return states, rewards
@@ -125,39 +115,22 @@ class RoundSampler(Sampler[Play]):
 
     def _renew(self, states: Play, games: Bools, generator: Generator) -> None:
         contests = states.games.contests
-        for name, array in _arrays(contests).items():
-            blend(array, games, getattr(self._new, name))
+        for name, array in vars(contests).items():
+            if isinstance(array, np.ndarray):
+                blend(array, games, getattr(self._new, name))
         seats = generator.integers(len(self._starters), size=len(games), dtype=np.uint8)
         blend(contests.starter, games, self._starters.take(seats))
         states.paid *= ~games
 
     def _play_on(self, states: Play, going: Bools, generator: Generator) -> None:
-        """Play from the start of a round until the agent must act or has nothing to play for."""
-        games, contests = states.games, states.games.contests
-        going = going & ~contests.done_for(AGENT)
-        if (asked := going & contests.asked[AGENT]).any():
-            blend(states.obs, asked, games.questions(AGENT))
-            states.turn *= ~asked  # to ASKED
-            going &= ~asked
+        """Play from the start of a round to the agent's first throw, unless its game is over."""
+        games = states.games
+        going = going & ~games.contests.done_for(AGENT)
         games.open_round(going)
         self._score(games, games.turns_before(going), generator)
-        ready = going & contests.seated[AGENT]
-        blend(states.obs, ready, games.situations(AGENT))
-        some = ready.nonzero()[0]
+        blend(states.obs, going, games.situations(AGENT))
+        some = going.nonzero()[0]
         states.turn[some] = self._steps.first(len(some), generator)
-        if len(rest := (going & ~ready).nonzero()[0]):
-            # The few that go on without the agent are taken aside, to spare work on all the others.
-            aside, every = self.blank(len(rest)), np.ones(len(rest), dtype=bool)
-            for whole, part in zip(states.arrays(), aside.arrays(), strict=True):
-                part[...] = whole.take(rest, axis=-1)
-            self._finish_round(aside.games, every, generator)
-            self._play_on(aside, every, generator)
-            for whole, part in zip(states.arrays(), aside.arrays(), strict=True):
-                whole[..., rest] = part
-
-    def _finish_round(self, games: Games, where: Bools, generator: Generator) -> None:
-        self._score(games, games.turns_after(where), generator)
-        games.contests.after_round(where, games.scores)
 
     def _score(
         self, games: Games, turns: Iterable[tuple[int, Bools]], generator: Generator

@@ -8,8 +8,8 @@ from weakref import WeakKeyDictionary
 
 from scc_env import bots
 from scc_env.checks import InputError
-from scc_env.exact.looped import LoopedModel
 from scc_env.exact.model import ExactModel, NoExactModel
+from scc_env.exact.night_models import Consequences
 from scc_env.exact.reachable import reachable_index
 from scc_env.game.batched_contest import Contests
 from scc_env.game.rules import Contest, House, Move, Players, Round
@@ -98,8 +98,8 @@ class Variant(ABC):
     @abstractmethod
     def build_model(self, table: TableSettings) -> ExactModel: ...
 
-    def looped_model(self, table: TableSettings) -> LoopedModel | None:
-        """A faster way than `batched` to sample a table with no exact model, if there is one."""
+    def repeated_pots(self, table: TableSettings) -> tuple[Consequences, int] | None:
+        """For a series of pots: the money rules' tables for its last two, and how many it has."""
         return None
 
     def why_unsupported(self, table: TableSettings) -> str:

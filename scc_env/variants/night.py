@@ -8,17 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scc_env import bots
 from scc_env.arrays import Floats, Ints
-from scc_env.exact.looped import LoopedModel
 from scc_env.exact.model import ExactModel
-from scc_env.exact.night_models import (
-    Consequences,
-    consequences,
-    exact_night,
-    looped_night,
-    places_of,
-)
+from scc_env.exact.night_models import Consequences, consequences, exact_night, places_of
 from scc_env.exact.rounds import situations_at
 from scc_env.game.batched_money import BatchedNights
 from scc_env.game.money import Night, Stakes
@@ -156,13 +148,8 @@ class NightVariant(Variant):
         rules = _consequences(table.players, table[POTS], table[START])
         return exact_night(table, self.states(table, table.seats, is_agent=True), rules)
 
-    def looped_model(self, table: TableSettings) -> LoopedModel | None:
-        """A model that repeats the first pot, since built-in bots ignore ties and pots left."""
-        if not all(map(bots.is_built_in, table.opponents)):
-            return None
-        pots = min(table[POTS], 2)
-        rules = _consequences(table.players, pots, table[START])
-        return looped_night(table, rules, loops=table[POTS] - pots)
+    def repeated_pots(self, table: TableSettings) -> tuple[Consequences, int]:
+        return _consequences(table.players, min(table[POTS], 2), table[START]), table[POTS]
 
     def usual_rounds(self, table: TableSettings) -> int:
         return table[POTS]

@@ -84,7 +84,6 @@ def test_it_plays_as_the_single_env_does(make, make_vec, settings):
     [
         {"ties": "playoff", "opponents": "bold", "opponent_luck": 0.8, "throws": 2},
         {"game": "match", "rounds": 2, "opponents": Model()},
-        {"game": "night", "pots": 2, "throws": 2, "opponents": ["bold", "sharp"], "luck": -0.5},
     ],
 )
 def test_it_meets_the_exact_model_where_there_is_one(make_vec, monkeypatch, settings):
