@@ -1,12 +1,12 @@
 """A homework's pages, from the sections of a report on policies."""
 
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
 import numpy as np
 
+from scc_agents.io.terminal import command_line
 from scc_env.words import Units
 from scc_training.benchmarking.results import regrets_of
 from scc_training.benchmarking.store import BenchmarkRun
@@ -115,4 +115,4 @@ def _spread(runs: Mapping[str, Runs], homework: Homework) -> Iterator[Block]:
 def _checkup(function: str, homework: Homework) -> Iterator[Block]:
     words = ["scc-checkup", function, "--steps", str(homework.budget.steps)]
     words += ["--task", homework.task.name] if homework.task.name in STANDARD else []
-    yield Steps([("To look for a bug, run this in the folder of your file:", shlex.join(words))])
+    yield Steps([("To look for a bug, run this in the folder of your file:", command_line(words))])
