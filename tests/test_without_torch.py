@@ -48,13 +48,11 @@ def test_q_learning_trains_resumes_and_is_evaluated(command):
     assert report["policies"][0]["regret"] == curve[-1]["regret"] < curve[0]["regret"]
 
 
-def test_tabular_learners_are_benchmarked_and_the_others_say_what_they_lack(command):
+def test_tabular_learners_are_benchmarked(command):
     Path("mine.py").write_text(Q_LEARNING)
     small = ["--tasks", "pot", "--steps", 2000, "--seeds", 1]
     assert command(start.benchmark, "mine.py:learn", "q", *small, "--out", "b").code == 0
     assert {row["algorithm"] for row in rows("b/results.csv")} == {"mine.py:learn", "q"}
-    code, out, err = command(start.benchmark, "ppo", *small)
-    assert code == 2 and "needs torch" in out + err
 
 
 def test_homework_is_graded(command):
@@ -79,6 +77,7 @@ def test_the_game_and_its_tools_work(command):
         (start.train, ["--algo", "dqn", "--seeds", 2]),
         (start.train, ["-i", FORMAT_1 / "ppo", "-n", 1000]),
         (start.train, ["--algo", "q", "-tb", "board"]),
+        (start.benchmark, ["q", "ppo"]),
         (start.evaluate, [FORMAT_1 / "ppo"]),
     ],
 )

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from scc_agents import batched
+from scc_agents.loading.optional import require_torch
 from scc_agents.loading.source import CODE
 from scc_env.checks import InputError
 from scc_env.words import name_of
@@ -83,6 +84,8 @@ def _algorithm(name: str, given: Any) -> Algorithm:
     if not isinstance(given, str):
         raise InputError(f"{name} must be a function of a task, or a name, not {given!r:.80}")
     if given.lower() in ALGORITHMS:
+        if given.lower() != "q":
+            require_torch(given, is_learner=True)
         return Algorithm(name, given.lower(), snapshot(partial(built_in, given.lower())))
     where, _, function = given.rpartition(":")
     if not where or not function.isidentifier():

@@ -50,7 +50,7 @@ def planned(
         )
     usual = ALGORITHMS[algo]()
     if isinstance(usual, NetworkHyperparams):
-        require_torch(algo, "The learner q needs neither", with_sb3=True)
+        require_torch(algo, is_learner=True)
     chosen = checked(algo, {"n_timesteps": _usual_steps(usual, tables), **given})
     if "n_envs" not in given:
         chosen = replace(chosen, n_envs=max(_fitting_envs(chosen, usual), len(tables)))
