@@ -22,7 +22,7 @@ class RecordedStep:
     actions: Any
     rewards: Floats
     terminated: Bools
-    truncated: Bools  # and not terminated
+    truncated: Bools
     interrupted: Bools  # a reset followed, in the middle of an episode
     filler: Bools  # the step only reset the env
     final: Any  # the observations that it led to, and never the next episode's first
@@ -80,7 +80,6 @@ class History:
             for env, observation in finals.items():
                 rows[env] = copied(observation)
             final = stack(rows)
-        truncated &= ~terminated
         flags = terminated, truncated, np.zeros_like(truncated), filler
         self.steps.append(RecordedStep(before, copied(actions), rewards, *flags, final))
 

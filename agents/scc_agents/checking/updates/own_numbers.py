@@ -36,7 +36,7 @@ def readings(
     checked = _without_borrowed_values if "values" in columns else replace
     yield checked(replace(recorded, values=values, rewards=rewards))
 
-    cut, others = recorded.truncated, ~recorded.truncated & ~recorded.filler
+    cut, others = recorded.truncated, ~recorded.timed_out & ~recorded.filler
     if gamma and cut.any() and others.any():
         extra = _unpaid(rewards, recorded, others)
         usual, added = (np.sqrt(np.mean(extra[rows] ** 2)) for rows in (others, cut))
@@ -54,7 +54,7 @@ def _unpaid(rewards: Floats, recorded: RecordedRollout, rows: Bools) -> Floats:
 
 def are_in_order(recorded: RecordedRollout, columns: Columns, is_whole: bool) -> bool:
     """Whether the rewards vary as the env's did, or each next value is the next row's own."""
-    rewards, rows = columns.get("rewards", recorded.rewards), ~recorded.truncated & ~recorded.filler
+    rewards, rows = columns.get("rewards", recorded.rewards), ~recorded.timed_out & ~recorded.filler
     left_over = np.abs(_unpaid(rewards, recorded, rows)[rows]).max(initial=0)
     if rows.any() and left_over < FLOAT32 * np.ptp(rewards[rows]):
         return True

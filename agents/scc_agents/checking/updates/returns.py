@@ -1,6 +1,8 @@
 """`check_returns`: recompute a learner's targets from what really happened."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -82,11 +84,16 @@ def check_returns(
         finite_horizon=bool(finite_horizon),
         missing=lacking and f"To judge them, pass the learner's own {lacking}.{or_groups}",
     )
+    # TD3's authors, and many since, bootstrap a step that terminates just as the time runs out.
+    has_both = any((step.terminated & step.truncated).any() for step in history.steps)
+    claims = [claim, replace(claim, limit_wins=True)][: 1 + has_both]
     with global_generators_kept():  # The critic may draw from them.
         if is_sample:
-            result = _check_sample(history, sample_of(columns, observations, actions), claim)
+            sample = sample_of(columns, observations, actions)
+            result = _mildest(_check_sample(history, sample, each) for each in claims)
         else:
-            result = _check_rollout(history, columns, claim)
+            readings = product(layouts(columns, history), claims)
+            result = _mildest(_check_layout(history, *each) for each in readings)
         if critic and result.verdict == "inconclusive" and is_random(history, *critic):
             return inconclusive(
                 f"{critic[0]}= answers differently each time, as with sampling or dropout. Pass "
@@ -103,7 +110,9 @@ def check_returns(
 
 
 def _check_sample(history: History, sample: dict[str, Any], claim: Claim) -> ReturnsCheck:
-    rollout = rollout_of(history, len(history.steps), claim.critic, claim.finite_horizon)
+    rollout = rollout_of(
+        history, len(history.steps), claim.critic, claim.finite_horizon, claim.limit_wins
+    )
     targets = Sampled(rollout, **sample)
     if lost := np.count_nonzero(~targets.is_recorded):
         return inconclusive(
@@ -113,20 +122,20 @@ def _check_sample(history: History, sample: dict[str, Any], claim: Claim) -> Ret
     return judge(targets, claim)
 
 
-def _check_rollout(history: History, columns: Columns, claim: Claim) -> ReturnsCheck:
-    """Return the best result of any layout: the one with the fewest faults, or else the first."""
-    results, ranks = [], {"unexplained": 98, "inconclusive": 99}
-    for layout in layouts(columns, history):
-        if (result := _check_layout(history, layout, claim)).verdict == "sound":
+def _mildest(results: Iterable[ReturnsCheck]) -> ReturnsCheck:
+    """Return the result of the best reading: the one with the fewest faults, or else the first."""
+    seen, ranks = [], {"unexplained": 98, "inconclusive": 99}
+    for result in results:
+        if result.verdict == "sound":
             return result
-        results.append(result)
-    return min(results, key=lambda each: ranks.get(each.verdict, len(each.faults)))
+        seen.append(result)
+    return min(seen, key=lambda each: ranks.get(each.verdict, len(each.faults)))
 
 
 def _check_layout(history: History, columns: Columns, claim: Claim) -> ReturnsCheck:
     name = "advantages" if "advantages" in columns else "returns"
     given, used, gamma = columns[name], columns["mask"] != 0, claim.rules[0].gamma
-    recorded = rollout_of(history, len(given), claim.critic, claim.finite_horizon)
+    recorded = rollout_of(history, len(given), claim.critic, claim.finite_horizon, claim.limit_wins)
     is_whole = history.count % len(given) == 0 or recorded.ended[-1].all()
     is_ordered = bool(claim.critic) or own_numbers.are_in_order(recorded, columns, is_whole)
     claim = claim if is_ordered else replace(claim, missing=claim.missing or UNORDERED)

@@ -26,6 +26,7 @@ class RecordedRollout:
     terminated: Bools
     truncated: Bools
     filler: Bools
+    timed_out: Bools  # whether it is also terminated or not
     ids: dict[Observation, Ints]
     values: dict[Observation, Floats]
     keys: list[bytes]  # of the observations, by number
@@ -47,8 +48,12 @@ def rollout_of(
     length: int,
     critic: tuple[str, Learned] | None = None,
     finite_horizon: bool = False,
+    limit_wins: bool = False,
 ) -> RecordedRollout:
-    """Return the last `length` steps, with the values of a critic that is named `v` or `q`."""
+    """Return the last `length` steps, with the values of a critic that is named `v` or `q`.
+
+    A step that terminates just as the time runs out is a termination, unless the `limit_wins`.
+    """
     steps = history.latest(length)
 
     def joined(batches: list[Any]) -> Any:
@@ -67,9 +72,10 @@ def rollout_of(
     )
     if not np.isfinite(rewards).all():
         raise InputError("the env paid a reward of NaN or infinity")
-    terminated |= truncated & finite_horizon
+    terminated = terminated & ~(truncated & limit_wins) | truncated & finite_horizon
     rollout = RecordedRollout(
         *(rewards, terminated, (truncated | interrupted) & ~terminated, filler),
+        timed_out=truncated | interrupted,
         ids={"own": visited[:-1], "final": final, "following": visited[1:]},
         values={},
         keys=list(numbers),

@@ -33,6 +33,7 @@ class Claim:
     has_horizon: bool  # whether lambda or the number of steps was given
     finite_horizon: bool
     missing: str  # what to pass before a mismatch proves anything, or else empty
+    limit_wins: bool = False  # whether a step that terminates at the time limit is a truncation
 
 
 def judge(targets: Targets, claim: Claim) -> ReturnsCheck:

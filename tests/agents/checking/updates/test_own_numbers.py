@@ -133,6 +133,21 @@ def test_a_sampled_soft_target_is_found_by_its_observation(target, verdict):
     assert check_returns(env, targets, gamma=GAMMA, observations=obs, **own).verdict == verdict
 
 
+@pytest.mark.parametrize("adds_to_rewards", [False, True])
+@pytest.mark.parametrize("limit_wins", [False, True])
+def test_a_step_that_terminates_at_the_time_limit_may_count_as_either(limit_wins, adds_to_rewards):
+    env = record(gymnasium.make("CartPole-v1", max_episode_steps=14))
+    obs, _, rewards, after, terminated, truncated = play(env, 200)
+    assert (terminated & truncated).any() and (terminated > truncated).any()
+    cut = truncated & (limit_wins | ~terminated)
+    masks, next_values = terminated & ~cut, after[:, 1]
+    if adds_to_rewards:
+        rewards, masks = rewards + GAMMA * cut * next_values, terminated | truncated
+    own = {"values": obs[:, 1], "next_values": next_values, "rewards": rewards}
+    targets = rewards + GAMMA * ~masks * next_values
+    assert check_returns(env, targets, gamma=GAMMA, n_step=1, **own).verdict == "sound"
+
+
 def test_rows_of_an_env_that_was_not_recorded_are_not_accused():
     env = record(gymnasium.make(ENV_ID, observation="index"))
     play(env, 40)
