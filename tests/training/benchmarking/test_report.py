@@ -19,7 +19,7 @@ def ending_at(**tasks):
     """A benchmark from each task's final regrets in tenths, by algorithm."""
     runs = [
         BenchmarkRun(
-            *(name, task, seed, "", "solo", '{"luck": 0}', 10, 1, None),
+            *(name, task, seed, "solo", '{"luck": 0}', 10, 1, None),
             curve=[Checkpoint(10, 0, regret / 10, 0)],
             used=10,
             bots=BOTS,

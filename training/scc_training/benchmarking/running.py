@@ -38,8 +38,9 @@ class RunOrder:
         """The run as it is stored, with its outcome if it has one."""
         algorithm, task, budget = self.algorithm, self.task, self.budget
         run = BenchmarkRun(
-            *(algorithm.name, task.name, self.seed, algorithm.source, task.variant, task.settings),
+            *(algorithm.name, task.name, self.seed, task.variant, task.settings),
             *(budget.steps, budget.checkpoints, hidden(self.scramble)),
+            source=algorithm.source,
         )
         if outcome is None:
             return run

@@ -29,7 +29,6 @@ class BenchmarkRun:
     algorithm: str
     task: str
     seed: int
-    source: str  # the algorithm as a command names it, or "" for a live function
     variant: str
     settings: str  # the task's
     steps: int  # the budget
@@ -42,6 +41,7 @@ class BenchmarkRun:
     error: str | None = None
     traceback: str = ""  # of what it raised
     actions: str = ""  # a hash of all that it took
+    source: str = ""  # the algorithm as a command names it, or "" for a live function
 
     @property
     def key(self) -> RunKey:
