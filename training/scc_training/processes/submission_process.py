@@ -13,7 +13,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
+from itertools import repeat
 from marshal import dumps
+from operator import itemgetter
 from pathlib import Path
 from pickle import dumps as pickled
 from pickle import loads
@@ -122,20 +124,25 @@ class LoadedCode:
 
     def play(self, row: Row, state: bytes | None) -> tuple[bytes, bytes | None]:
         """What it remembers travels as a pickle, which only this process opens."""
-        self._note(row, 0)
+        self._note(row)
         probs, after = self._adapted.play(row, state and loads(state))
         return _packed(probs), None if after is None else pickled(after)
 
     def _tracked(self, rows: Ints, questions: Iterable[Any]) -> Iterator[Any]:
         """Note each row as it is asked about, in a file that outlasts a crash."""
-        for row, question in zip(rows.tolist(), questions, strict=True):
-            self._note(row, self._asked)
-            self._asked += 1
-            yield question
-        self._note((), 0)
+        notes = np.empty((len(rows), 2 + rows.shape[1]), np.int64)
+        notes[:, 0], notes[:, 2:] = rows.shape[1], rows
+        notes[:, 1] = self._asked + np.arange(len(rows))
+        self._asked += len(rows)
+        # A loop in Python would take longer than most policies do, so iterators do the writing.
+        size = notes.strides[0]
+        packed = notes.view(f"V{size}").ravel().tolist()
+        writes = map(self._progress.__setitem__, repeat(slice(size)), packed)
+        yield from map(itemgetter(1), zip(writes, questions, strict=True))
+        self._note(())
 
-    def _note(self, row: Sequence[int], asked: int) -> None:
-        pack_into(f"{2 + len(row)}q", self._progress, 0, len(row), asked, *row)
+    def _note(self, row: Sequence[int]) -> None:
+        pack_into(f"{2 + len(row)}q", self._progress, 0, len(row), 0, *row)
 
 
 def _save_as_at_exit() -> None:
