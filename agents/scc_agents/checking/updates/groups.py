@@ -36,7 +36,7 @@ def judge_groups(
 
     def returns_at(discount: float) -> Floats:
         paid = rollout.rewards * ~rollout.filler * discount ** (times - began)
-        return np.bincount(episode_of.ravel(), paid.ravel())[numbers]
+        return np.asarray(np.bincount(episode_of.ravel(), paid.ravel())[numbers])
 
     def fits(returns: Floats, pooled: Ints, chosen: Ints) -> bool:
         """Whether each is a return less the mean of its `chosen` pool, over a usual divisor."""
@@ -61,10 +61,10 @@ def judge_groups(
     candidates = [
         ("advantage-sign", "", -returns, own, own),
         ("no-discount", "", returns_at(1), own, own),
-        *(("wrong-group-baseline", note, returns, *each) for note, *each in _wrong_groups(own)),
+        *(("wrong-group-baseline", note, returns, a, b) for note, a, b in _wrong_groups(own)),
     ]
-    for fault, note, *arguments in candidates if len(own) >= ENOUGH_ROWS else ():
-        if fits(*arguments):
+    for fault, note, earned, pooled, chosen in candidates if len(own) >= ENOUGH_ROWS else ():
+        if fits(earned, pooled, chosen):
             return ReturnsCheck(fault, (f"With that, all {count}", note))
     reason = "They are not the episodes' returns less their groups' means, in any usual scale."
     # Within a group, any baseline and any positive scale leave a rising line of the returns.

@@ -80,8 +80,8 @@ class History:
             for env, observation in finals.items():
                 rows[env] = copied(observation)
             final = stack(rows)
-        flags = terminated, truncated, np.zeros_like(truncated), filler
-        self.steps.append(RecordedStep(before, copied(actions), rewards, *flags, final))
+        ends = terminated, truncated, np.zeros_like(truncated), filler
+        self.steps.append(RecordedStep(before, copied(actions), rewards, *ends, final))
 
     def latest(self, count: int) -> list[RecordedStep]:
         return list(islice(reversed(self.steps), count))[::-1]

@@ -90,7 +90,7 @@ def _is_telling(form: LossForm, factor: float, batch: PolicyBatch) -> bool:
     rows = batch.weights != 0
     if np.ptp(each := form.gradient[rows] / batch.weights[rows]) > 1e-9 * np.abs(each).max():
         return True
-    return len(form.faults) == 1 and np.isclose(factor, [1 / rows.sum(), 1, rows.sum()]).any()
+    return len(form.faults) == 1 and any(np.isclose(factor, [1 / rows.sum(), 1, rows.sum()]))
 
 
 def _matched(form: LossForm, batch: PolicyBatch, penalties: Floats, precision: float) -> Term:

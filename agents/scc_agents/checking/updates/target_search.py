@@ -42,8 +42,11 @@ def explain(targets: Targets, designs: list[TargetRule], precision: float) -> Ex
                     return Explanation(right, rule, scaling)
                 if scaling is UNSCALED:
                     return None
-    search = _at_the_end if is_short else _search
-    found = (each for right in designs for each in search(targets, right, precision))
+    found: list[Explanation] = []
+    for right in designs:
+        found += (_at_the_end if is_short else _search)(targets, right, precision)
+        if any(len(each.rule.faults) == 1 and each.scaling is UNSCALED for each in found):
+            break  # No later design can do better.
     return min(found, key=lambda x: (len(x.rule.faults), bool(x.scaling.note)), default=None)
 
 
