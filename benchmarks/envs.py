@@ -14,7 +14,7 @@ import gymnasium
 import numpy as np
 
 from benchmarks.measuring import POT, command, is_quick, show, spread
-from scc_agents import batched, simulate
+from scc_agents import batched, simulate, values
 
 MATCH, RACE, NIGHT = (f"ShipCaptainCrew{name}-v0" for name in ("Match", "Race", "Night"))
 BURSTS, SECONDS = (7, 0.04) if is_quick() else (31, 0.08)  # for each env, and of each burst
@@ -86,6 +86,23 @@ def vector(env_id: str, count: int = 4096, **settings: Any) -> Burst:
     return burst
 
 
+def setting_states(name: str, observation: str, count: int = 4096) -> None:
+    """The time of setting a state in each env, over that of a step."""
+    env_id, settings = VECTORS[name]
+    envs = gymnasium.make_vec(env_id, count, observation=observation, **settings)
+    exact, actions = values("random", envs), random_actions(envs.single_action_space, count)
+    rows = np.random.default_rng(0).choice(np.flatnonzero(exact.visits), count)
+    options, ratios = {"state": exact.observations[rows]}, []
+    for _ in range(WARMING + BURSTS):
+        start = process_time()
+        envs.reset(options=options)
+        between = process_time()
+        for _ in range(10):
+            envs.step(actions)
+        ratios.append(10 * (between - start) / (process_time() - between))
+    show(f"setting states, {name}, {observation}", f"{spread(ratios[WARMING:], '.1f')} steps")
+
+
 def compare(work: str, ours: Burst, peer: Burst, peer_name: str) -> None:
     for _ in range(WARMING):
         ours()
@@ -123,6 +140,9 @@ def main() -> None:
         compare(f"single, {name}", single(env_id, **settings), blackjack, "Blackjack")
     for name, (env_id, settings) in VECTORS.items():
         compare(f"4,096 envs, {name}", vector(env_id, **settings), cartpole, "CartPole")
+    for name in "pot of 4", "race of 2":
+        for observation in "fields", "features", "index":
+            setting_states(name, observation)
     for name in "pot of 4", "match of 4":
         for count in (10_000, 100_000, 1_000_000)[: 2 if is_quick() else 3]:
             scaling(name, count)

@@ -6,6 +6,7 @@ the same load. On a CPU the times are the process's CPU time, and elsewhere the 
 """
 
 import time
+from functools import partial
 from typing import Any
 
 import gymnax
@@ -27,8 +28,11 @@ TABLES: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def rollouts(env: Any, params: Any, *, splitting: bool = True) -> Burst:
-    """Without `splitting`, each step's keys are made beforehand, and only the env is timed."""
+def rollouts(env: Any, params: Any, *, splitting: bool = True, reusing: bool = False) -> Burst:
+    """Without `splitting`, each step's keys are made beforehand, and only the env is timed.
+
+    With `reusing`, each rollout is written over the last, and so needs no new pages of memory.
+    """
     clock = time.process_time if jax.default_backend() == "cpu" else time.perf_counter
     reset_key, action_key, key = jax.random.split(jax.random.key(0), 3)
     _, state = jax.vmap(env.reset, (0, None))(jax.random.split(reset_key, ENVS), params)
@@ -40,15 +44,20 @@ def rollouts(env: Any, params: Any, *, splitting: bool = True) -> Burst:
         obs, state, *rest, _ = jax.vmap(env.step, (0, 0, 0, None))(each, state, given[1], params)
         return state, (obs, *rest)
 
-    rollout = jax.jit(lambda *arguments: jax.lax.scan(step, *arguments))
+    @partial(jax.jit, donate_argnames="spare", keep_unused=True)
+    def rollout(state: Any, given: Any, spare: Any) -> Any:
+        return jax.lax.scan(step, state, given)
+
+    spare = None
 
     def burst() -> float:
-        nonlocal state
+        nonlocal state, spare
         start = clock()
-        state, _ = jax.block_until_ready(rollout(state, (keys, actions)))
+        state, kept = jax.block_until_ready(rollout(state, (keys, actions), spare))
+        spare = kept if reusing else None
         return ENVS * STEPS / (clock() - start)
 
-    burst()  # compiles
+    burst(), burst()  # These compile it.
     return burst
 
 
@@ -57,6 +66,9 @@ def main() -> None:
     cartpole = gymnax.make("CartPole-v1")
     ours, peer = (rollouts(env, params, splitting=False) for env, params in (make(POT), cartpole))
     compare("pot of 4, keys made beforehand", ours, peer, "CartPole")
+    features = make(POT, observation="features")
+    ours, peer = (rollouts(env, params, reusing=True) for env, params in (features, cartpole))
+    compare("pot of 4, features, memory reused", ours, peer, "CartPole")
     peer = rollouts(*cartpole)
     for name, (env_id, settings) in TABLES.items():
         compare(name, rollouts(*make(env_id, **settings)), peer, "CartPole")

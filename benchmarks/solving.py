@@ -31,6 +31,10 @@ def main() -> None:
         code = f"import gymnasium, scc_agents; scc_agents.solve({make})"
         words = [name.lower() or "pot", *(f"{key}={value}" for key, value in settings.items())]
         report(", ".join(words), [from_cold("-c", code) for _ in repeats])
+    for name in "Race", "Night":
+        make = f"gymnasium.make('ShipCaptainCrew{name}-v0')"
+        code = f"import gymnasium, scc_agents; scc_agents.distribution('random', {make})"
+        report(f"distribution, {name.lower()}", [from_cold("-c", code) for _ in repeats])
     position = ("--cargo", "8", "--rolls-left", "1", "--point", "8", "--after", "2")
     report("scc-advise", [command("scc-advise", *position) for _ in repeats])
 

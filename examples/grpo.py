@@ -14,7 +14,7 @@ from scipy.special import softmax
 from scc_agents import batched, values
 
 GROUPS, GROUP_SIZE, LEARNING_RATE = 32, 8, 0.1
-MEASURED_GROUPS, MEASURED_BATCHES = 4000, 50
+MEASURED_GROUPS, MEASURED_BATCHES = 4000, 200
 
 
 # Each estimator turns returns, (groups, group size), into the weights of the episodes' scores.
