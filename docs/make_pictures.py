@@ -29,8 +29,7 @@ STYLES = ("bar", "steady", "bold", "sharp")
 SEED = 3
 FRAME_MS, LAST_FRAME_MS = 900, 3000
 PHONE_WIDTH, PHONE_HEIGHT, PHONE_SCALE, PHONE_GAP = 360, 640, 1.25, 20
-# The drill draws its question first.
-LOADED_DICE = """const faces = [4, 6, 2, 5, 3, 1, 4, 5, 3];
+LOADED_DICE = """const faces = [6, 2, 5, 3, 1, 4, 5, 3, 4];
 crypto.getRandomValues = () => [((faces.shift() ?? 1) - 0.5) / 6 * 2 ** 32];"""
 
 
@@ -58,7 +57,8 @@ def phone_screens(page: Page) -> Iterator[bytes]:
     page.wait_for_selector("#play-buttons [aria-disabled=false]")
     yield page.screenshot()
     page.click("[href='#advice']")
-    for name, value in ("cargo", 9), ("point", 7), ("after", 2):
+    page.click("#advice-size summary")
+    for name, value in ("cargo", 9), ("point", 7), ("leaders", 1), ("after", 2):
         page.check(f"[name={name}][value='{value}']")
     yield page.screenshot()
     page.emulate_media(color_scheme="dark")

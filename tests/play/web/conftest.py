@@ -4,8 +4,8 @@ Playwright drives the system's Chromium. It needs a Firefox of its own making, s
 driven over WebDriver BiDi, which Firefox speaks itself.
 """
 
+import getpass
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -22,6 +22,14 @@ from scc_training.commands.play import main
 
 DRIVER = Path(__file__).with_name("driver.js").read_text("utf-8")
 PATIENCE = 120  # seconds, for a machine that is busy
+# Playwright adds the flags that turn off background networking and updates.
+CHROMIUM_FLAGS = [
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--disable-features=OptimizationHints,MediaRouter,Translate,"
+    "RenderDocument,BackForwardCache,PaintHolding,WebUIOmniboxPopup,InitialWebUI",
+]
 FIREFOX_PREFERENCES = {
     # It reaches no host, and does not try to.
     "network.dns.disabled": True,
@@ -36,6 +44,8 @@ FIREFOX_PREFERENCES = {
     "browser.startup.page": 0,
     "dom.ipc.processPrelaunch.enabled": False,
     "fission.bfcacheInParent": False,
+    "layout.frame_rate": 1,
+    "places.history.enabled": False,
     "ui.prefersReducedMotion": 1,
 }
 
@@ -152,17 +162,10 @@ def installed(*names):
 @contextmanager
 def chromium(_):
     playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
-    program, flags = (
-        installed("chromium", "chromium-browser"),
-        ["--disable-gpu", "--in-process-gpu"],
-    )
+    program, is_root = installed("chromium", "chromium-browser"), getpass.getuser() == "root"
     with playwright.sync_playwright() as driver:
-        # Playwright turns off background networking and updates. Root can have no sandbox.
-        browser = driver.chromium.launch(
-            executable_path=program,
-            args=flags,
-            chromium_sandbox=os.name != "posix" or os.getuid() > 0,
-        )
+        options = {"args": CHROMIUM_FLAGS, "chromium_sandbox": not is_root}  # Root can have none.
+        browser = driver.chromium.launch(executable_path=program, **options)
         context = browser.new_context(reduced_motion="reduce")
         context.set_default_timeout(1000 * PATIENCE)
         context.add_init_script(DRIVER)
@@ -175,7 +178,7 @@ def firefox(profile):
     client = pytest.importorskip("websockets.sync.client", reason="websockets is not installed")
     lines = (f'user_pref("{k}", {json.dumps(v)});\n' for k, v in FIREFOX_PREFERENCES.items())
     (profile / "user.js").write_text("".join(lines), "utf-8")
-    command = [installed("firefox-esr", "firefox"), "--headless", "--no-remote"]
+    command = [installed("firefox-esr", "firefox"), "--headless", "--window-size=500,300"]
     command += ["--profile", profile, "--remote-debugging-port", "0"]
     with (profile / "log").open("w") as log, subprocess.Popen(command, stderr=log) as process:
         try:

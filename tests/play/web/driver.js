@@ -36,9 +36,9 @@ Object.defineProperty(window, "localStorage", {
   },
 });
 
-// Painting the ship and the dice in software would take most of the tests' time.
+// Painting in software would take most of the tests' time.
 const unpainted = new CSSStyleSheet();
-unpainted.replaceSync(".stage { display: none }");
+unpainted.replaceSync(".stage { display: none } @media screen { body, dialog { opacity: 0 } }");
 document.adoptedStyleSheets = [unpainted];
 
 const all = (selector) => [...document.querySelectorAll(selector)];

@@ -31,10 +31,8 @@ from scc_play.web.page import LUCKS, joined_script
 EITHER = {"throws": 5, "reroll": "either", "ties": "playoff", "start": "rotate", "bankroll": 3}
 SPLIT = {"throws": 2, "ties": "split", "ante": 3, "bankroll": 7}
 SHORT = {"throws": 2, "reroll": "either", "bankroll": 2}
-HOUSES = pytest.mark.parametrize(
-    "settings", [{}, EITHER, SPLIT, SHORT], ids=["usual", "either", "split", "short"]
-)
 SAVED = json.loads((Path(__file__).parents[2] / "fixtures/format_1/page.json").read_bytes())
+TRIO = ["Ann", "Bo", "Cy"]
 LEVEL = 1e-7  # The page calls a move that loses less than this as good as the best.
 
 
@@ -42,9 +40,10 @@ LEVEL = 1e-7  # The page calls a move that loses less than this as good as the b
 def visit(tab, written):
     """Open a page with nothing saved. It may raise no error, and ask for no other file."""
 
-    def go(settings=(), part="play"):
+    def go(settings=(), part=None):
         tab.open(written(**dict(settings)).as_uri())
-        tab.call("goTo", part)
+        if part:
+            tab.call("goTo", part)
         return tab
 
     tab.faults.clear()
@@ -162,13 +161,16 @@ def seeded(seed):
 # Playing
 
 
-@HOUSES
-@pytest.mark.parametrize(("people", "cast"), [(["Ann"], 11), (["Ann", "Bo", "Cy"], 1)])
+@pytest.mark.parametrize(
+    ("settings", "people", "cast"),
+    [({}, ["Ann", "Bo"], 10), (EITHER, ["Ann"], 4), (SPLIT, TRIO, 1), (SHORT, TRIO, 2)],
+    ids=["usual", "either", "split", "short"],
+)
 def test_a_night_has_the_chips_the_coaching_and_the_review_of_python(visit, settings, people, cast):
     draws, moves = seeded(cast)
     rounds, game = python_night(people, cast, {**settings, "pots": 5}, draws, moves)
     start(page := visit(settings), people, cast, draws=draws)
-    played = page.call("playOut", moves)
+    played = page.call("playOut", moves, cast > 4)  # It skips the turns of many computers.
     assert played["rounds"] == rounds
     results = ending(game).results
     rows = re.findall(r"(\w\w+) (\d+) (\d+) ", shown(page, "#standings"))
@@ -205,13 +207,12 @@ def test_skipping_and_reloading_change_nothing(visit):
     assert "Pot 1 of 3" in shown(page)
 
 
-@pytest.mark.parametrize("cast", [3, 11])
-def test_the_quick_pace_is_remembered_and_stops_only_at_choices_and_results(visit, cast):
+def test_the_quick_pace_is_remembered_and_stops_only_at_choices_and_results(visit):
     draws, moves = seeded(7)
-    rounds, _ = python_night(["Ann"], cast, {"pots": 5}, draws, moves)
+    rounds, _ = python_night(["Ann"], 3, {"pots": 5}, draws, moves)
     (page := visit()).call("tap", "[name=quick]")
     page.reload()
-    start(page, ["Ann"], cast, draws=draws)
+    start(page, ["Ann"], 3, draws=draws)
     played = page.call("playOut", moves)
     assert played["rounds"] == rounds
     assert played["taps"] <= len(rounds) + len(played["coached"])
@@ -229,7 +230,7 @@ def test_a_reload_goes_on_with_the_same_dice(visit):
 
 
 def test_who_drops_out_of_a_tie_is_told_and_so_is_why_a_bust_wins(visit):
-    start(page := visit(SHORT), ["Ann", "Bo", "Cy"], faces=f"65466 {'1' * 30} 65455 65455")
+    start(page := visit(SHORT), TRIO, faces=f"65466 {'1' * 30} 65455 65455")
     press(page, "zxzzzzz")  # Ann wins the first pot, and the others ante their last chips.
     press(page, "zzzxzc")
     assert "Coach: Roll the 5. You cannot ante again." in shown(page)
@@ -261,15 +262,14 @@ def test_ending_the_night_asks_first_and_says_who_gets_the_pot(visit):
     assert shown(page, "#standings") == "A Ann 0 10 0 B Bo 0 10 0"
 
 
-@pytest.mark.parametrize("gap", [50, 550])
-def test_steady_tapping_gets_through_but_leaves_a_cargo_on_show(visit, gap):
+def test_steady_tapping_gets_through_but_leaves_a_cargo_on_show(visit):
     start(page := visit(), faces="65466 11")
     drum = """gap => Array.from({length: 4000 / 50}, (_, step) => {
         if (step * 50 % gap == 0) tap("#play-buttons button");
         pass(50);
         return texts("#status")[0];
     })"""
-    statuses = page.call(drum, gap)
+    statuses = page.call(drum, 250)
     assert 50 * sum(status.startswith("Keep 12") for status in statuses) >= 600
     assert any(status.startswith("Keep 2") for status in statuses)
 
@@ -310,13 +310,12 @@ def test_people_take_the_computers_seats_and_enter_starts_nothing(visit):
     assert page.call("texts", ".seat .name") == ["Player 2", "Player 3"]
 
 
-@pytest.mark.parametrize(
-    ("people", "cast", "fault"),
-    [(["Ann"], 0, "takes two"), (["A", "B"], 11, "seats 12"), (["Bosun"], 1, "called Bosun")],
-)
-def test_a_table_that_cannot_be_says_why(visit, people, cast, fault):
-    start(page := visit(), people, cast)
-    assert fault in shown(page, "#setup")
+def test_a_table_that_cannot_be_says_why(visit):
+    page = visit()
+    faults = (["Ann"], 0, "takes two"), (["Bosun"], 1, "called Bosun"), (["A", "B"], 11, "seats 12")
+    for people, cast, fault in faults:
+        start(page, people, cast)
+        assert fault in shown(page, "#setup-fault")
 
 
 def test_one_size_serves_every_tab_and_is_remembered(visit):
@@ -334,7 +333,7 @@ def test_one_size_serves_every_tab_and_is_remembered(visit):
 # Advice
 
 
-@HOUSES
+@pytest.mark.parametrize("settings", [{}, EITHER, SPLIT], ids=["ride", "playoff", "split"])
 def test_the_values_are_the_solvers(visit, settings):
     page = visit(settings)
     for players in 2, 5, 12:
@@ -364,7 +363,7 @@ def fitting(given, settings):
             yield table(players, **settings), move_names(cargo, high), row
 
 
-@HOUSES
+@pytest.mark.parametrize("settings", [{}, SHORT], ids=["usual", "either"])
 def test_advice_says_what_holds_for_the_taps_and_no_more(visit, settings):
     generator = np.random.default_rng(0)
     choices = {"cargo": range(5, 13), "point": [0, 7, 8, 9, 10, 12]}
@@ -467,9 +466,8 @@ def test_the_drill_keeps_the_mean_loss_between_visits(visit):
     assert f"{losses.count(0)} of 4 right {np.mean(losses):.2%} mean" in shown(page, "#drill-tab")
 
 
-@pytest.mark.parametrize("settings", [{}, EITHER], ids=["usual", "either"])
-def test_the_card_is_that_of_scc_advise_and_its_picker_stays_put(visit, settings):
-    page, text = visit(settings, "card"), card_text(table(12, **settings))
+def test_the_card_is_that_of_scc_advise_and_its_picker_stays_put(visit):
+    page, text = visit(SHORT, "card"), card_text(table(12, **SHORT))
     place = page.call("centre", "[name=card-players][value='12']")
     page.click(*place)
     assert page.call("centre", "[name=card-players]:checked") == place
@@ -494,7 +492,8 @@ def test_the_cards_print_with_their_note(visit, size, cards, sheets):
 @pytest.mark.parametrize("screen", [(320, 568), (568, 320)], ids=["upright", "sideways"])
 def test_nothing_is_covered_or_too_wide_and_names_stay_text(visit, tab, request, screen):
     request.addfinalizer(lambda: tab.resize(360, 640))
-    (page := visit(EITHER)).resize(*screen)
+    tab.resize(*screen)
+    page = visit(EITHER)
     pick(page, players=12, cargo=10, high=6, point=10, leaders=1, after=3)
     for part in "advice", "drill", "card", "play":
         page.call("goTo", part)

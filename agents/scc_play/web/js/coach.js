@@ -20,7 +20,8 @@ import { moveName, percents } from "./words.js";
  * @property {string} verdict It names every move that loses nothing, and no other.
  */
 
-const DECIMALS = 7; // The most that a figure shows. A move that loses less is level with the best.
+// A figure counts the pot in at most so many steps. A move that loses less than one is level.
+const STEPS = 1e7;
 
 /**
  * Round the values of a position's moves, so that only those level with the best equal it.
@@ -28,7 +29,7 @@ const DECIMALS = 7; // The most that a figure shows. A move that loses less is l
  */
 export function levelled(values) {
   const best = Math.max(...values);
-  return values.map((value) => +(best - value < 10 ** -DECIMALS ? best : value).toFixed(DECIMALS));
+  return values.map((each) => Math.round(STEPS * (best - each < 1 / STEPS ? best : each)) / STEPS);
 }
 
 /**
