@@ -29,9 +29,8 @@ class RidingPot:
     def move_values(self, night: Night, ties: int = 0) -> tuple[ExactModel, Floats]:
         """Return the round's model, and its (states, moves) values as shares of the present pot."""
         # If nobody can pay again, those who tie share the pot.
-        model = self.model_of(
-            night.order, "ride" if any(map(night.can_pay, night.order)) else "split"
-        )
+        can_ride = any(map(night.can_pay, night.order))
+        model = self.model_of(night.order, "ride" if can_ride else "split")
         following = replace(night, tied=night.order, choosers=()).ridden()
         if self.player in following.order and ties < _MOST_TIES:
             tie = self.round_value(following, ties + 1) / (night.chips if self.in_chips else 1)

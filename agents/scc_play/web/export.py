@@ -26,8 +26,7 @@ Json = dict[str, Any]
 
 def export(tables: Sequence[Table], characters: Sequence[Player]) -> Json:
     """Return the script's data. `tables` are alike but for their size, with the largest last."""
-    largest = tables[-1]
-    house, throws = largest.house, largest.exact_model.throws
+    largest, house = tables[-1], tables[-1].house
     seat_values = {table.players: [*solve(table).seat_values.values()] for table in tables}
     return {
         "crew": CREW,
@@ -35,7 +34,7 @@ def export(tables: Sequence[Table], characters: Sequence[Player]) -> Json:
         "fairProbs": face_probs(0),
         "hands": [_hand(turn, house) for turn in hands(house)],
         "results": [_results(captured, house) for captured in range(FULL_CREW + 1)],
-        "ways": rounded(throws.after * len(FACES) ** DICE).astype(int).tolist(),
+        "ways": np.rint(largest.exact_model.throws.after * 6**DICE).astype(int).tolist(),
         "seatValues": {n: rounded(np.array(v), DECIMALS).tolist() for n, v in seat_values.items()},
         "styles": {each.style: _style(each.policy, largest) for each in characters if each.policy},
         "characters": [

@@ -6,6 +6,7 @@ driven over WebDriver BiDi, which Firefox speaks itself.
 
 import getpass
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -25,6 +26,7 @@ PATIENCE = 120  # seconds, for a machine that is busy
 # Playwright adds the flags that turn off background networking and updates.
 CHROMIUM_FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
     "--disable-gpu",
     "--disable-software-rasterizer",
     "--disable-features=OptimizationHints,MediaRouter,Translate,"
@@ -33,6 +35,12 @@ CHROMIUM_FLAGS = [
 FIREFOX_PREFERENCES = {
     # It reaches no host, and does not try to.
     "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "services.settings.server": "data:,#remote-settings-dummy/v1",  # This value turns it off.
+    "app.normandy.enabled": False,
+    "app.shield.optoutstudies.enabled": False,
+    "nimbus.rollouts.enabled": False,
+    "datareporting.healthreport.uploadEnabled": False,
     "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False,
     "app.update.disabledForTesting": True,
@@ -180,7 +188,11 @@ def firefox(profile):
     (profile / "user.js").write_text("".join(lines), "utf-8")
     command = [installed("firefox-esr", "firefox"), "--headless", "--window-size=500,300"]
     command += ["--profile", profile, "--remote-debugging-port", "0"]
-    with (profile / "log").open("w") as log, subprocess.Popen(command, stderr=log) as process:
+    env = os.environ | {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"}  # It may then be told of no server.
+    with (
+        (profile / "log").open("w") as log,
+        subprocess.Popen(command, env=env, stdout=log, stderr=log) as process,
+    ):
         try:
             address = listening_at(process, profile / "log")
             options = {"proxy": None, "max_size": None, "ping_interval": None}

@@ -149,7 +149,7 @@ window.layoutFaults = () => {
     control.scrollIntoView({ block: "nearest" });
     const { x, top, bottom, width } = control.getBoundingClientRect();
     const hits = [top + 3, bottom - 3].map((y) => document.elementFromPoint(x + width / 2, y));
-    return !hits.every((hit) => control.contains(hit));
+    return !hits.every((hit) => (control.closest("label") ?? control).contains(hit));
   });
   return [...wide, ...covered].map((element) => element.outerHTML.slice(0, 90));
 };
