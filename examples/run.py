@@ -19,6 +19,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 MOST_REGRET = 0.01
+# An untrained model need only be evaluated. A trained one must beat both constant policies at solo.
+OTHER_LIMITS = {"llm_evaluate": 1.0, "llm_grpo": 0.359}
 DEPENDENCIES = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
 
 # Each is installed beside scc-env itself, which goes in without its other dependencies.
@@ -36,6 +38,7 @@ ENVIRONMENTS = {
     "tianshou": ["gymnasium", "scipy", "torch", "tianshou==2.1.0"],
     "torchrl": ["gymnasium", "scipy", "torch", "torchrl==0.15.0"],
     "rllib": ["gymnasium", "scipy", "torch", "ray[rllib]==2.61.0"],
+    "llm": ["gymnasium", "scipy", "torch", "transformers==5.27.1", "trl==1.20.0"],
 }
 NOTEBOOK = """
 import nbclient, nbformat
@@ -64,6 +67,8 @@ EXAMPLES = {  # the environment, and the arguments to its Python
     "tianshou_dqn": ("tianshou", ["tianshou_dqn.py"]),
     "torchrl_ppo": ("torchrl", ["torchrl_ppo.py"]),
     "rllib_ppo": ("rllib", ["rllib_ppo.py"]),
+    "llm_evaluate": ("llm", ["llm_evaluate.py"]),
+    "llm_grpo": ("llm", ["llm_grpo.py"]),
 }
 
 
@@ -86,13 +91,13 @@ def installed(folder: Path, packages: list[str]) -> Path:
     return python
 
 
-def holds(line: str) -> bool:
+def holds(line: str, most_regret: float) -> bool:
     """Whether an example's last line shows what the docs promise."""
     figures = {name: float(value) for name, value in re.findall(r"(\w+)=([\d.]+)", line)}
     if "estimate" in figures:
         return abs(figures["estimate"] - figures["exact"]) <= figures["margin"]
     if "regret" in figures:
-        return figures["regret"] <= MOST_REGRET
+        return figures["regret"] <= most_regret
     return " passed" in line and "skipped" not in line
 
 
@@ -108,7 +113,7 @@ def run(name: str, python: Path) -> bool:
         text=True,
     )
     last = result.stdout.strip().rpartition("\n")[2]
-    passed = result.returncode == 0 and holds(last)
+    passed = result.returncode == 0 and holds(last, OTHER_LIMITS.get(name, MOST_REGRET))
     if not passed:
         print(result.stdout, result.stderr, sep="", file=sys.stderr)
     seconds = sum(os.times()[2:4]) - started
