@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from scc_agents import batched, values
 
-GROUPS, GROUP_SIZE, LEARNING_RATE = 32, 8, 0.1
+GROUPS, GROUP_SIZE, STEP_KL, DAMPING = 32, 8, 0.05, 0.1
 MEASURED_GROUPS, MEASURED_BATCHES = 4000, 200
 
 
@@ -80,16 +80,17 @@ def new_weights(envs):
 
 
 def train(task, advantages):
-    """Climb the gradient with RMSProp, until the task's budget ends the loop."""
+    """Take natural gradient steps, since the features overlap, until the budget ends the loop."""
     envs = task.make_vec(GROUPS, observation="features", autoreset_mode="Disabled")
-    rng, weights, mean_square = np.random.default_rng(task.seed), new_weights(envs), None
+    rng, weights = np.random.default_rng(task.seed), new_weights(envs)
     task.watch(batched(lambda obs: logits(weights, obs), "logits", greedy=True, masked=True))
     while True:
         returns, scores = play_groups(envs, weights, rng)
-        gradient = gradients(advantages(returns), scores).mean(axis=0).reshape(weights.shape)
-        square = (gradient**2).mean()
-        mean_square = square if mean_square is None else 0.9 * mean_square + 0.1 * square
-        weights += LEARNING_RATE * gradient / (mean_square**0.5 + 1e-12)
+        gradient = gradients(advantages(returns), scores).mean(axis=0)
+        flat = scores.reshape(-1, weights.size)
+        fisher = flat.T @ flat / len(flat) + DAMPING * np.eye(weights.size)
+        step = np.linalg.solve(fisher, gradient)
+        weights += (2 * STEP_KL / (step @ gradient + 1e-12)) ** 0.5 * step.reshape(weights.shape)
 
 
 def grpo(task):

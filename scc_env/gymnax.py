@@ -19,7 +19,7 @@ from gymnax import wrappers
 from gymnax.environments import environment, spaces
 from jax import Array
 
-from scc_env.checks import InputError
+from scc_env.checks import InputError, one_of
 from scc_env.exact.model import END
 from scc_env.game.rules import SCORES, Move
 from scc_env.observations.features import thermometer
@@ -73,12 +73,12 @@ class GymnaxEnv(environment.Environment[EnvState, EnvParams]):
     def __init__(self, env_id: str, observation: str = "fields", **settings: Any) -> None:
         if "max_episode_steps" in settings:
             raise InputError("in gymnax a time limit is params.replace(max_steps_in_episode=n)")
+        self._encoding = one_of("observation", observation, ("fields", "features", "index"))
         self._id = variant_named(env_id).env_id
         self._gymnasium = gymnasium.make(self._id, observation=observation, **settings)
         self._table = table = table_of(self._gymnasium)
         self._model = table.exact_model
         self._tables = tables = StagedSampler(self._model)
-        self._encoding = observation.strip().lower()
         # But for its index, an observation is the sum of its situation's row and its turn's.
         self._rows: tuple[Any, Any] = tables.situation_rows, tables.turn_rows
         if self._encoding == "features":

@@ -21,7 +21,8 @@ def exported():
 
 
 def test_the_page_lists_each_modules_exports():
-    listed = {name: re.findall(r"^\| \[?`(\w+)", text, re.M) for name, text in SECTIONS.items()}
+    cells = {name: re.findall(r"^\|.*?\|", text, re.M) for name, text in SECTIONS.items()}
+    listed = {name: re.findall(r"[ \[]`(\w+)", "".join(first)) for name, first in cells.items()}
     assert {m: sorted(names) for m, names in listed.items()} == {
         module: sorted(names) for module, names in exported()
     }

@@ -68,7 +68,7 @@ def two_player_contest(first: Tally, situation: Row) -> Tally:
     """A contest in whose round at hand a player can meet this situation."""
     tree, (_, _, seat, *_) = _tree(first), situation
     met = (tree.situations[seat] == situation).all(axis=1).reshape(len(tree.contests), -1)
-    return tree.contests[met.any(axis=1).argmax()]
+    return tree.contests[int(met.any(axis=1).argmax())]
 
 
 def two_player_model(first: Tally, table: TableSettings) -> ExactModel:

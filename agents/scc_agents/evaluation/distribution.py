@@ -106,7 +106,7 @@ class Future:
         )
         outcomes, rewards = Chain(model, probs).outcomes, _in_units(model.rewards)
         ends = np.flatnonzero(model.leads_to == END).tolist()
-        self.after = {end: (rewards[[end]], np.ones(1)) for end in ends}
+        self.after: dict[int, Histogram] = {end: (rewards[[end]], np.ones(1)) for end in ends}
         onward, into = outcomes @ model.onward, csr_array(model.onward.T)
         following = {
             node: set(_row(onward, node)[0].tolist()) - {node} for node in range(model.nodes)
@@ -137,9 +137,9 @@ class Future:
                 moving = lying[:, :, None] * probs
             steps.append((rows, lying))
         # `steps` has the rows of the model's endings that are reached after 0, 1, 2... rolls.
-        parts = []
-        for rolls, (rows, weights) in enumerate(steps):
-            outcomes = np.bincount(rows.ravel(), weights.ravel(), width) @ model.endings
+        parts: list[Histogram] = []
+        for rolls, (endings, weights) in enumerate(steps):
+            outcomes = np.bincount(endings.ravel(), weights.ravel(), width) @ model.endings
             if len(reached := outcomes.nonzero()[0]):
                 returns, shares = self._mixed(reached, outcomes[reached])
                 parts.append((returns - _in_units(rolls * model.roll_cost), shares))
@@ -155,7 +155,7 @@ def _summed(parts: list[Histogram], weights: Floats) -> Histogram:
     returns, probs = zip(*parts, strict=True)
     distinct, each = np.unique(np.concatenate(returns), return_inverse=True)
     weighted = np.concatenate(probs) * weights.repeat(list(map(len, probs)))
-    return distinct, np.bincount(each, weighted)
+    return distinct, np.bincount(each, weighted).astype(np.float64)
 
 
 def _row(matrix: csr_array, row: int) -> tuple[Ints, Floats]:
