@@ -52,7 +52,9 @@ def _round_at(table: Table, situation: Row, is_question: bool) -> tuple[Contest,
     point, leaders, before, after = situation[:SPOT_FIELDS]
     contest = table.variant.contest_at(table, situation, is_question)
     stage = np.array([new_game(table.house, contest).situation[SPOT_FIELDS:]], dtype=np.int64)
-    arrives: Floats = 1.0 * np.equal(STANDINGS, (point, leaders)).all(axis=1)  # from each standing
+    arrives = np.asarray(
+        np.equal(STANDINGS, (point, leaders)).all(axis=1), float
+    )  # from each standing
     probs: list[Floats] = []
     for place in reversed(range(0 if is_question else before)):
         situations = situations_at([(place, before + after - place)], stage)
