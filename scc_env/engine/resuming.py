@@ -52,9 +52,8 @@ def _round_at(table: Table, situation: Row, is_question: bool) -> tuple[Contest,
     point, leaders, before, after = situation[:SPOT_FIELDS]
     contest = table.variant.contest_at(table, situation, is_question)
     stage = np.array([new_game(table.house, contest).situation[SPOT_FIELDS:]], dtype=np.int64)
-    arrives = np.asarray(
-        np.equal(STANDINGS, (point, leaders)).all(axis=1), float
-    )  # from each standing
+    # The probability, from each standing, that the round comes to the situation's.
+    arrives = np.asarray(np.equal(STANDINGS, (point, leaders)).all(axis=1), float)
     probs: list[Floats] = []
     for place in reversed(range(0 if is_question else before)):
         situations = situations_at([(place, before + after - place)], stage)

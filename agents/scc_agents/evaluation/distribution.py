@@ -101,9 +101,8 @@ class Future:
         model = self.model = view.table.exact_model
         self.probs = probs
         self.is_wrapped = not all(isinstance(step, Encoding) for step in view.maps)
-        self.encoding: Any = (
-            view.maps[0] if view.maps and not self.is_wrapped else Fields(view.table)
-        )
+        is_encoded = view.maps and not self.is_wrapped
+        self.encoding: Any = view.maps[0] if is_encoded else Fields(view.table)
         outcomes, rewards = Chain(model, probs).outcomes, _in_units(model.rewards)
         ends = np.flatnonzero(model.leads_to == END).tolist()
         self.after: dict[int, Histogram] = {end: (rewards[[end]], np.ones(1)) for end in ends}
@@ -123,6 +122,7 @@ class Future:
         """Start with these probabilities, (states, moves), of states at one point of a turn."""
         model, throws, (hands, moves) = self.model, self.model.throws, self.model.throws.keeps.shape
         width, turns = model.endings.shape[0], len(model.states.turns)
+        # `steps` lists the endings' rows and their probabilities after 0, 1, 2... more rolls.
         if states[0] >= model.states.in_turns:
             steps = [(model.answer_rows[states - model.states.in_turns], flows)]
         else:
@@ -131,12 +131,11 @@ class Future:
             moving = np.zeros((len(situations), hands, moves))
             moving[each, states % hands] = flows
             later = model.states.by_turn(self.probs)[situations, states[0] % turns // hands + 1 :]
-            for probs in [*later.swapaxes(0, 1), np.ones((1, 1, 1))]:
+            for probs in [*later.swapaxes(0, 1), 0 * moving]:  # No move follows the last throw.
                 steps.append((rows, (moving * throws.keeps).sum(axis=2)))
                 lying = np.einsum("shm,mhk->sk", moving, throws.after)
                 moving = lying[:, :, None] * probs
             steps.append((rows, lying))
-        # `steps` has the rows of the model's endings that are reached after 0, 1, 2... rolls.
         parts: list[Histogram] = []
         for rolls, (endings, weights) in enumerate(steps):
             outcomes = np.bincount(endings.ravel(), weights.ravel(), width) @ model.endings
