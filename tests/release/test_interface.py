@@ -38,7 +38,7 @@ COMMANDS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scri
 SHOWN_IN = {  # The pages of the manual that show each result's attributes.
     "Benchmark": "benchmarks",
     "Bot": "api solver",
-    "Checkup": "checkup checkup-values",
+    "Checkup": "checkup",
     "Entry": "reports classes",
     "Equilibrium": "solver",
     "Estimate": "agents",
@@ -55,7 +55,7 @@ SHOWN_IN = {  # The pages of the manual that show each result's attributes.
     "Tabular": "solver",
     "TrainedRun": "runs",
     "TransitionCheck": "checkup",
-    "Values": "checkup-values",
+    "Values": "solver",
 }
 RUNS = {
     "exact": "scc-evaluate bar --players 2 --episodes 100 --out exact",
