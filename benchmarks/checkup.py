@@ -1,6 +1,6 @@
 """What `checkup` says of learners with planted faults, and of right ones all through their runs.
 
-Each run draws its settings from its seed. The thresholds were set on seeds below 1,000, and
+Each run draws its settings from its seed. The thresholds were set on seeds below 2,000, and
 of 100,000 and above.
 """
 
@@ -123,7 +123,7 @@ def main() -> None:
     parser.add_argument("--cache", metavar="FOLDER", help="keep what is learned, to judge it again")
     parser.add_argument("--quick", action="store_true", help="a few runs of each kind")
     memory = Memory(parser.parse_args().cache, verbose=0)
-    own, stock, seeds = memory.cache(own_run), memory.cache(stock_run), count(1000)
+    own, stock, seeds = memory.cache(own_run), memory.cache(stock_run), count(2000)
     torch.set_num_threads(1)
     measure_planted(own, seeds)
     learners, names = (RIGHT[:1], ["A2C"]) if is_quick() else (RIGHT, list(STOCK))

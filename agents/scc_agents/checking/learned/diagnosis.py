@@ -9,6 +9,7 @@ from scc_env.arrays import Floats
 FEWEST_STEPS = 20_000  # No shorter run is accused.
 # A right learner can give these verdicts early in its run, so they need `steps`.
 LIKE_A_START = (
+    "autoreset-filler",  # It flattens the values, as a young network does.
     "no-bootstrap",
     "constant-critic",
     "policy-ignores-critic",

@@ -80,7 +80,8 @@ def test_bootstrapping_a_truncation_from_the_state_that_it_left_is_named(env, st
 
 def test_filler_is_named_alone_and_with_truncation_as_end(env, play):
     steps = play(mode="NextStep", observation="index")
-    alone = checkup(env, played, v=learn(steps, 1), gamma=0.8)
+    alone = checkup(env, played, v=learn(steps, 1), **TRAINED)
+    assert not checkup(env, played, v=learn(steps, 1), gamma=0.8).is_fault  # It may be young.
     assert alone.faults == ("autoreset-filler",) and alone.slope < 0.8
     q = learn(steps, terminated=steps.terminated | steps.truncated)
     pair = checkup(env, q=q, gamma=0.8)
