@@ -54,9 +54,8 @@ def _call_module(function: Callable[[Any], Any], module: Any, observations: Any)
 def _is_numeric(observations: Any) -> bool:
     if isinstance(observations, np.ndarray):
         return observations.dtype.kind in "biuf"
-    return isinstance(observations, int | float | np.generic | dict | tuple) or hasattr(
-        observations, "detach"
-    )
+    is_tensor = hasattr(observations, "detach")
+    return is_tensor or isinstance(observations, int | float | np.generic | dict | tuple)
 
 
 @contextmanager

@@ -37,9 +37,8 @@ def _declared(agent: Declared, view: View) -> Recognised:
     if callable(function) and not isinstance(function, BatchPolicy):
         kind = "a batched function" if agent.takes_batch else "a function of one observation"
         forms = BATCHES_ONLY if agent.takes_batch else (Form.ONE,)
-        inner = Recognised(
-            "a torch module" if is_module(function) else kind, with_tensors(function), forms
-        )
+        kind = "a torch module" if is_module(function) else kind
+        inner = Recognised(kind, with_tensors(function), forms)
     else:
         inner = recognise(function, view)
     settled = replace(inner, masked=agent.masked, normalised=bool(inner.normalised), check=None)

@@ -130,9 +130,8 @@ class Lookup:
         """Refuse a dict that was learned at another table, or that may hold probabilities."""
         space, states = self._view.space, self._states
         if self._view.masked is None and states:  # Otherwise it was watched learning here.
-            if len(states) >= ENOUGH_TO_MATCH and states.isdisjoint(
-                map(self._key, unstack(choices))
-            ):
+            is_enough = len(states) >= ENOUGH_TO_MATCH
+            if is_enough and states.isdisjoint(map(self._key, unstack(choices))):
                 raise self._other_env(f"has no entry for a choice, only such as {min(states)}")
             if isinstance(space, Discrete):
                 self._require_fit(int(space.n), max(states)[0] - int(space.start))  # type: ignore[operator]

@@ -10,11 +10,7 @@ from scc_env.arrays import Floats, Ints
 from scc_env.checks import PolicyError, WrongTable
 from scc_env.game.rules import Move
 from scc_env.observations.actions import Answer, as_answer
-from scc_env.observations.layout import (
-    TURN_FIELDS,
-    AnyObservation,
-    flat,
-)
+from scc_env.observations.layout import TURN_FIELDS, AnyObservation, flat
 from scc_env.observations.states import States
 from scc_env.policies.pipeline import adapted, blaming
 from scc_env.policies.protocol import Policy, PurePolicy

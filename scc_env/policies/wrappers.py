@@ -36,16 +36,15 @@ CHECKED_OBSERVATIONS = 128
 
 def map_of(wrapper: Any) -> Map | None:
     """How a wrapper maps observations, or None if it does not. Raises if it may change the game."""
-    package, name = _package(wrapper.__class__), type(wrapper).__name__
+    package, name = wrapper.__class__.__module__.partition(".")[0], type(wrapper).__name__
     if name in HARMLESS.get(package, ()) or only_maps_rewards(wrapper):
         return None
     if (package, name) == ("stable_baselines3", "VecNormalize"):
         return partial(_normalised, wrapper) if wrapper.norm_obs else None
     if (package, name) == ("gymnasium", "NumpyToTorch"):
         return lambda batch: over_arrays(sys.modules["torch"].as_tensor, batch)
-    if isinstance(wrapper, ObservationWrapper | VectorObservationWrapper) and _steps_as_base(
-        wrapper
-    ):
+    maps_observations = isinstance(wrapper, ObservationWrapper | VectorObservationWrapper)
+    if maps_observations and _steps_as_base(wrapper):
         return Frozen(wrapper)
     raise InputError(
         "may change the game, so exact values would not hold for it",
@@ -97,10 +96,6 @@ def passes_masks_on(wrapper: Any, moves: int) -> bool:
         if given.shape[-1:] != mask.shape or (given != mask).any():
             return False
     return True
-
-
-def _package(kind: type) -> str:
-    return kind.__module__.partition(".")[0]
 
 
 class Frozen:

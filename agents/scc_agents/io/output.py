@@ -149,9 +149,8 @@ def writable_folder(folder: Path) -> Path:
 
 def numbered_folder(parent: Path, stem: str) -> Path:
     """Make the next free folder of `stem_1`, `stem_2`... Two callers never get the same folder."""
-    names = (
-        re.fullmatch(rf"{re.escape(stem)}_(\d+)", p.name) for p in writable_folder(parent).iterdir()
-    )
+    pattern = re.compile(rf"{re.escape(stem)}_(\d+)")
+    names = (pattern.fullmatch(path.name) for path in writable_folder(parent).iterdir())
     for number in count(max((int(name[1]) for name in names if name), default=0) + 1):
         folder = parent / f"{stem}_{number}"
         with writing_to(folder), suppress(FileExistsError):

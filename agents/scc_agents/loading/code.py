@@ -82,18 +82,16 @@ def importing_from(folder: Path) -> Iterator[None]:
         yield
     finally:
         sys.modules["__main__"] = main
-        # No worker could import it. Once it is gone, cloudpickle sends its contents instead.
-        for name in set(sys.modules) - known:
-            if name.startswith(MODULE_PREFIX):
-                del sys.modules[name]
-        own = []  # its modules, and its packages with all that is in them
-        for name in set(sys.modules) - known:
-            spec, home = getattr(sys.modules[name], "__spec__", None), folder / name.split(".")[0]
-            origins = [spec.origin, *(spec.submodule_search_locations or ())] if spec else []
-            if any(
-                home in (p, p.with_suffix(""), *p.parents) for p in map(Path, filter(None, origins))
-            ):
-                own.append(name)
-        for name in own:
+        # No worker could import these. Once they are gone, cloudpickle sends their contents.
+        for name in [name for name in set(sys.modules) - known if _is_from(folder, name)]:
             del sys.modules[name]
         sys.path.remove(str(folder))
+
+
+def _is_from(folder: Path, name: str) -> bool:
+    """Whether a module is a file that was run, or a module or a package's part in this folder."""
+    spec, home = getattr(sys.modules[name], "__spec__", None), folder / name.split(".")[0]
+    origins = [spec.origin, *(spec.submodule_search_locations or ())] if spec else []
+    paths = [Path(origin) for origin in origins if origin]
+    is_inside = any(home in (path, path.with_suffix(""), *path.parents) for path in paths)
+    return is_inside or name.startswith(MODULE_PREFIX)

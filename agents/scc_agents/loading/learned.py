@@ -45,11 +45,6 @@ class LearnedPolicy(BatchPolicy, PurePolicy):
         return as_answer(self.probs(self.layout.rows(observation)[None])[0].tolist())
 
 
-def observation_keys(observations: Ints, space: MultiDiscrete) -> Ints:
-    """One integer for each observation."""
-    return np.asarray(np.ravel_multi_index(tuple(observations.T), space.nvec.tolist()))
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class QTable(LearnedPolicy):
     """It takes the action of higher value, and KEEPs where they are level or unknown."""
@@ -61,10 +56,9 @@ class QTable(LearnedPolicy):
     def answer(self, observations: Ints, action_masks: Bools) -> Floats:
         moves, chosen = self.layout.moves, np.full(len(observations), Move.KEEP)
         if len(self.keys):
-            keys = observation_keys(observations, self.observation_space)
+            keys = np.ravel_multi_index(tuple(observations.T), self.layout.sizes)
             rows = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
             values = self.values[rows] * (self.keys[rows] == keys)[:, None]
-            chosen = np.where(
-                values[:, Move.KEEP] < values.max(axis=1), values.argmax(axis=1), chosen
-            )
+            has_better = values[:, Move.KEEP] < values.max(axis=1)
+            chosen = np.where(has_better, values.argmax(axis=1), chosen)
         return np.eye(moves).take(chosen, axis=0)

@@ -4,7 +4,8 @@ from itertools import product
 
 import pytest
 
-from scc_training.classes.gradebook import Grade, Scale, as_csv, grades_csv
+from scc_training.classes.gradebook import Scale, as_csv, grades_csv
+from scc_training.report.data import Entry
 
 
 def rows_of(entries):
@@ -14,7 +15,7 @@ def rows_of(entries):
 
 
 def test_figures_are_in_full_and_empty_where_there_is_none():
-    entries = [Grade("ann", "exact", 1 / 3, 0.0, ""), Grade("bo", "broken", None, None, "no")]
+    entries = [Entry("ann", "policy", 1 / 3, 0.0), Entry("bo", "policy", error="no")]
     assert rows_of(entries) == [
         ["name", "status", "value", "regret", "message"],
         ["ann", "exact", repr(1 / 3), "0.0", ""],
@@ -26,13 +27,13 @@ def test_text_stays_text():
     texts = {text: f"'{text}" for text in ("=1+1", "+1", "-2", "@SUM(A1)", " =A1", "'=A1")}
     texts |= {"\t=A1": r"'\t=A1", "a\n=A1": r"'a\n=A1", "\udcff": r"'\udcff", "\u202e": r"'\u202e"}
     texts |= {text: text for text in ('Doe, "J"', "007", "José", "'t Hooft", r"$\tau$")}
-    rows = rows_of(Grade(text, "broken", None, None, "=a\n b") for text in texts)[1:]
+    rows = rows_of(Entry(text, "policy", error="=a\n b") for text in texts)[1:]
     assert [row[0] for row in rows] == list(texts.values()) and rows[0][4] == "'=a b"
 
 
 def test_two_names_never_become_one():
     names = ["".join(letters) for size in range(5) for letters in product("'=\\n\n ", repeat=size)]
-    rows = rows_of(Grade(name, "broken", None, None, "") for name in names)[1:]
+    rows = rows_of(Entry(name, "policy") for name in names)[1:]
     assert len({row[0] for row in rows}) == len(names)
 
 

@@ -43,7 +43,7 @@ def grades_in(folder):
 
 @pytest.fixture(scope="module")
 def marks(hand_in, make, tmp_path_factory):
-    folder = hand_in(tmp_path_factory.mktemp("class"), CLASS)
+    folder = hand_in(tmp_path_factory.mktemp("handed_in") / "class", CLASS)
     shutil.copy(RUN / "model.zip", folder / "gudrun")
     before = set(folder.rglob("*")), psutil.Process().children(recursive=True)
     warning = pytest.warns(UserWarning, match=r"not graded.*: notes\.pdf")
@@ -106,7 +106,7 @@ def test_a_page_names_its_file_and_what_was_skipped_and_the_index_what_was_not_g
     assert "graded: adaeze/bot.py" in (marks / "students/adaeze.html").read_text("utf-8")
     assert "cell 2: !pip install x" in (marks / "students/=chloé_.html").read_text("utf-8")
     index = (marks / "report.md").read_text("utf-8")
-    assert index.startswith("# class0: 10 entries") and "notes.pdf" in index
+    assert index.startswith("# class: 10 entries") and "notes.pdf" in index
     assert "[steady (student)](" in index.replace("\\", "") and "| steady |" in index
     assert "exactly as the built-in sharp" in grades_in(marks)["ivo"]["message"]
 

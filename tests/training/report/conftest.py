@@ -11,9 +11,9 @@ import pytest
 from scc_env import bots
 from scc_env.policies.unwrapping import table_of
 from scc_training.report import table_sizes
-from scc_training.report.data import Report
+from scc_training.report.data import Entry, Report
 from scc_training.report.entrants import Entrant
-from scc_training.report.evaluating import broken, evaluate_entrant
+from scc_training.report.evaluating import evaluate_entrant
 from scc_training.report.files import report_files, results_folder
 from scc_training.report.reference import Reference
 from scc_training.report.roster import page_links
@@ -59,7 +59,7 @@ def write_students(table, folder):
     entries = [
         evaluate_entrant(Entrant(name, policy), reference) for name, policy in policies.items()
     ]
-    entries.append(broken("pupil-0", "it asks for input, on line 3"))
+    entries.append(Entry("pupil-0", "policy", error="it asks for input, on line 3"))
     links = page_links(entry.name for entry in entries)
     report = reference.report([replace(entry, page=links[entry.name]) for entry in entries])
     results_folder(folder, "").write(report_files(report))

@@ -80,6 +80,5 @@ def test_a_model_from_another_table_is_warned_of_on_its_own_page(make, monkeypat
     monkeypatch.setattr(table_sizes, "SIZES", ())
     reference = Reference(table_of(make(players=3)))
     [entrant] = enter([str(Path(__file__).parents[2] / "fixtures/format_1/q")], reference.table)
-    assert "differs from the one it was trained at" in student_page(
-        evaluate_entrant(entrant, reference), reference
-    )
+    page, _ = student_page(evaluate_entrant(entrant, reference), reference)
+    assert "differs from the one it was trained at" in page

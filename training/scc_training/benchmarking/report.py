@@ -43,26 +43,18 @@ FOR_A_PAPER = {"curves.pdf": "the curves as a figure", "summary.tex": "the score
 SCORE_COLUMNS = 3  # in one table, so that it fits on A4
 ENOUGH_SEEDS = 5  # the range of fewer holds their median less than 90% of the time
 EARLY = 0.9  # a run that uses less of its budget is remarked on
-_LATEX = (
-    {letter: f"\\{letter}" for letter in "&%$#_{}"}
-    | {
-        letter: f"\\text{name}{{}}"
-        for letter, name in zip(
-            "\\~^<>|",
-            ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar"),
-            strict=True,
-        )
-    }
-    | {"[": "{[}", "*": "{*}"}
+_LATEX = str.maketrans(
+    {letter: rf"\{letter}" for letter in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"[": "{[}", "*": "{*}", "–": "--"}
 )
 
 
 def files_of(benchmark: Benchmark, command: str) -> dict[str, bytes | str]:
     document = Document("Benchmark", [*overview(benchmark), *_details(benchmark, command)])
-    files = tables_of(benchmark) | {
-        "report.html": as_html(document),
-        "report.md": as_markdown(document),
-    }
+    files = tables_of(benchmark)
+    files |= {"report.html": as_html(document), "report.md": as_markdown(document)}
     if benchmark.finished:
         from scc_training.benchmarking.figure import figure_files  # it imports matplotlib
 
@@ -260,9 +252,8 @@ def _task(run: BenchmarkRun) -> str:
 
 
 def _as_latex(grid: Grid) -> str:
-    escapes = str.maketrans(_LATEX | {"–": "--"})
     header, *rows = (
-        " & ".join(one_line(cell).translate(escapes) for cell in row) + r" \\"
+        " & ".join(one_line(cell).translate(_LATEX) for cell in row) + r" \\"
         for row in (grid.header, *grid.rows)
     )
     lines = [

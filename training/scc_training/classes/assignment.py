@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,8 +13,8 @@ from joblib import cpu_count
 from scc_agents.io.progress import progress
 from scc_env.checks import InputError, whole_number
 from scc_training.classes.entries import find_entries
-from scc_training.classes.gradebook import Grade, checked_scale, grades_csv, gradescope_json
-from scc_training.classes.main_file import function_name
+from scc_training.classes.gradebook import Graded, checked_scale, grades_csv, gradescope_json
+from scc_training.classes.main_file import first_few, function_name
 from scc_training.classes.submissions import Grader, Submission
 from scc_training.processes.confinement import confinement_for
 from scc_training.processes.messages import Conditions, checked_limits
@@ -83,11 +83,8 @@ class Assignment:
         self._results = results_folder(target, default_out, kind)
         self._results.check([*index_files, GRADES, *self.links.values(), *scores, *printed])
         self.folder = self._results.path
-        if others := list(self.not_graded):
-            more = len(others) - _NAMED_IN_WARNING
-            names = ", ".join(others[:_NAMED_IN_WARNING]) + (
-                f" and {more} more" if more > 0 else ""
-            )
+        if self.not_graded:
+            names = first_few(list(self.not_graded), _NAMED_IN_WARNING)
             warnings.warn(f"not graded, as no student's entry: {names}", stacklevel=3)
 
     def grade_each(self, grade: Callable[[Submission], R]) -> dict[str, R]:
@@ -126,13 +123,15 @@ class Assignment:
         policies = [*linked, *bots.policies]
         return replace(bots, policies=policies, title=self.name, not_graded=self.not_graded)
 
-    def write(self, grades: Sequence[Grade], files: Mapping[str, bytes | str]) -> None:
-        """Replace any earlier results by `files`, the grades and what the entries printed."""
-        written = {**files, **printed_files(self._printed, self.links)}
-        written[GRADES] = grades_csv(grades, scored=bool(self.scale))
-        if scale := self.scale:
-            written |= {self._score_file(g.name): gradescope_json(g, scale) for g in grades}
-        self._results.write(written)
+    def write(self, graded: Collection[Graded], index: Mapping[str, bytes | str]) -> None:
+        """Replace any earlier results by the index, the grades and each student's files."""
+        files = {**index, **printed_files(self._printed, self.links)}
+        files[GRADES] = grades_csv((each.entry for each in graded), scored=bool(self.scale))
+        for entry, page, feedback in graded:
+            files[self.links[entry.name]] = page
+            if self.scale:
+                files[self._score_file(entry.name)] = gradescope_json(entry, feedback)
+        self._results.write(files)
 
     def _score_file(self, name: str) -> str:
         return f"{self.links[name].removesuffix('.html')}.json"

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from scc_agents.io.spreadsheets import as_csv
 from scc_agents.io.terminal import one_line
@@ -14,20 +14,12 @@ from scc_training.report.data import Entry
 COLUMNS = ("name", "status", "value", "regret", "message")
 
 
-@dataclass(frozen=True)
-class Grade:
-    name: str
-    status: str
-    value: float | None
-    regret: float | None
-    message: str
-    score: float | None = None
-    feedback: str = ""  # what Gradescope shows the student, if more than the message
+class Graded(NamedTuple):
+    """One student's entry, with what they are shown of it. That says nothing of any other."""
 
-    @classmethod
-    def of(cls, entry: Entry, feedback: str) -> Self:
-        figures = entry.status, entry.value, entry.regret, entry.message, entry.score
-        return cls(entry.name, *figures, feedback)
+    entry: Entry
+    page: str  # as HTML
+    feedback: str  # the head of the page as plain text, which Gradescope shows
 
 
 @dataclass(frozen=True)
@@ -51,18 +43,18 @@ def checked_scale(points: object, full_marks: object) -> Scale | None:
     return None if points is None else Scale(real_number("points", points, 0, 1e6), gap)
 
 
-def grades_csv(grades: Iterable[Grade], scored: bool) -> bytes:
+def grades_csv(entries: Iterable[Entry], scored: bool) -> bytes:
     columns = (*COLUMNS, "score") if scored else COLUMNS
-    grades = (replace(grade, message=one_line(grade.message)) for grade in grades)
-    return as_csv(columns, ([getattr(grade, column) for column in columns] for grade in grades))
+    rows = ((e.name, e.status, e.value, e.regret, one_line(e.message), e.score) for e in entries)
+    return as_csv(columns, (row[: len(columns)] for row in rows))
 
 
-def gradescope_json(grade: Grade, scale: Scale) -> str:
+def gradescope_json(entry: Entry, feedback: str) -> str:
     test = {
         "name": "Regret against optimal play",
-        "score": grade.score,
-        "max_score": scale.points,
-        "output": grade.feedback or grade.message,
+        "score": entry.score,
+        "max_score": entry.points,
+        "output": feedback,
         "output_format": "text",
     }
-    return json.dumps({"score": grade.score, "visibility": "visible", "tests": [test]}, indent=2)
+    return json.dumps({"score": entry.score, "visibility": "visible", "tests": [test]}, indent=2)

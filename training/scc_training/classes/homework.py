@@ -20,7 +20,7 @@ from scc_training.benchmarking.store import BenchmarkRun
 from scc_training.benchmarking.task import Budget
 from scc_training.benchmarking.tasks import TaskSpec
 from scc_training.classes.assignment import Assignment
-from scc_training.classes.gradebook import Grade
+from scc_training.classes.gradebook import Graded
 from scc_training.classes.homework_pages import Homework, class_notes, student_page
 from scc_training.classes.submissions import Submission
 from scc_training.report import document, headline
@@ -37,16 +37,9 @@ TIME_LIMIT = 120.0  # for each seed
 
 
 class GradedHomework(NamedTuple):
-    grades: list[Grade]
+    entries: list[Entry]
     overview: list[Block]
     folder: Path
-
-
-class GradedEntry(NamedTuple):
-    entry: Entry
-    grade: Grade
-    runs: list[BenchmarkRun]
-    page: str
 
 
 def unlearned_regret(table: Table) -> float:
@@ -81,19 +74,19 @@ def grade_homework(
     bots = reference.report([])  # They are evaluated here, once for all the workers.
     floor = unlearned_regret(task.table)
     homework = Homework(task, seeds, budget, key, floor, assignment.scale, reference)
-    graded = assignment.grade_each(partial(_grade, homework))
-    entries, grades, runs, pages = zip(*graded.values(), strict=True)
-    report = assignment.report_on(entries, bots)
-    notes = class_notes(dict(zip(graded, runs, strict=True)), homework)
+    results = assignment.grade_each(partial(_grade, homework)).values()
+    graded = [each for each, _ in results]
+    runs = {each.entry.name: own for each, own in results if own}
+    report = assignment.report_on([each.entry for each in graded], bots)
+    notes = class_notes(runs, homework)
     index = document.full(report, notes)
-    files = tables_of(Benchmark([run for own in runs for run in own], Path()))
-    files |= {assignment.links[name]: page for name, page in zip(graded, pages, strict=True)}
+    files = tables_of(Benchmark([run for own in runs.values() for run in own], Path()))
     files |= {"report.html": as_html(index), "report.md": as_markdown(index)}
-    assignment.write(grades, files)
-    return GradedHomework(list(grades), [*headline.summary(report), *notes], assignment.folder)
+    assignment.write(graded, files)
+    return GradedHomework(report.graded, [*headline.summary(report), *notes], assignment.folder)
 
 
-def _grade(homework: Homework, submission: Submission) -> GradedEntry:
+def _grade(homework: Homework, submission: Submission) -> tuple[Graded, list[BenchmarkRun]]:
     """Run and mark one student's algorithm. Their page says nothing of any other."""
     name, code, table = submission.name, submission.code, homework.task.table
     entry, runs = Entry(name, "policy", file=submission.file), []
@@ -101,12 +94,8 @@ def _grade(homework: Homework, submission: Submission) -> GradedEntry:
         if code is None:
             cause = "it is a trained model, and this assignment asks for the code that learns"
             raise PolicyError(submission.error or cause)
-        orders = [
-            RunOrder(
-                Algorithm(name, "", ""), homework.task, seed, homework.budget, homework.scramble
-            )
-            for seed in homework.seeds
-        ]
+        order_for = partial(RunOrder, Algorithm(name, "", ""), homework.task)
+        orders = [order_for(seed, homework.budget, homework.scramble) for seed in homework.seeds]
         outcomes = [order.run_in(code) for order in orders]  # each in a fresh copy of the entry
     except PolicyError as error:
         entry.error = about(error)
@@ -119,9 +108,8 @@ def _grade(homework: Homework, submission: Submission) -> GradedEntry:
         entry.read_as = outcomes[0].read_as
         entry.notes += (f"{text[0].upper()}{text[1:]}." for text in remarks(runs))
     entry.notes += submission.notes
-    entry.skipped = tuple(dict.fromkeys(code.skipped)) if code else ()
+    entry.skipped = code.skipped if code else ()
     if scale := homework.scale:
         entry.score, entry.points = scale.score(entry.regret, homework.floor), scale.points
     function = f"{Path(str(code.launch.code)).name}:{code.launch.function}" if code else None
-    page, feedback = student_page(entry, runs, function, homework)
-    return GradedEntry(entry, Grade.of(entry, feedback), runs, page)
+    return Graded(entry, *student_page(entry, runs, function, homework)), runs

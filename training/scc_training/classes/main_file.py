@@ -56,8 +56,11 @@ def defines_at_top(folder: Path, function: str) -> bool:
     return any(provides(text_of(file), function) for file in contents(folder))
 
 
-def listed(paths: Sequence[Path], folder: Path, most: int = 5) -> str:
-    names = [path.relative_to(folder).as_posix() for path in paths]
+def listed(paths: Sequence[Path], folder: Path) -> str:
+    return first_few([path.relative_to(folder).as_posix() for path in paths], 5)
+
+
+def first_few(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 

@@ -3,6 +3,7 @@
 import math
 import os
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +13,15 @@ from scc_env.engine.table_setup import make_table
 from scc_env.policies.unwrapping import AnyEnv, table_of, view_of
 from scc_env.variants import VARIANTS
 from scc_training.classes.assignment import MEMORY_LIMIT, TIME_LIMIT, Assignment
-from scc_training.classes.gradebook import Grade, Scale
+from scc_training.classes.gradebook import Graded, Scale
 from scc_training.classes.proxies import enter_code
 from scc_training.classes.submissions import Submission
 from scc_training.report.data import Entry, Report
-from scc_training.report.entrants import FUNCTION, Entrant, enter_model
+from scc_training.report.entrants import FUNCTION, Entrant, entrant_from, model_entrant
 from scc_training.report.evaluating import evaluate_entrant
 from scc_training.report.files import CLASS_GRADES, index_files
 from scc_training.report.reference import Reference, require_room_for_report
-from scc_training.report.roster import student_feedback, student_page
+from scc_training.report.roster import student_page
 from scc_training.report.writing import EPISODES
 
 READY_MADE = ("optimal", "sharp")  # strong policies that a student need only import
@@ -86,16 +87,15 @@ def grade_class(
     )
     require_room_for_report(table)
     reference = Reference(table, command, assignment.seed, episodes)
-    results = assignment.grade_each(PolicyGrader(reference, assignment.scale)).values()
-    report = assignment.report_on([entry for entry, _, _ in results], reference.report([]))
-    pages = {assignment.links[entry.name]: page for entry, _, page in results}
-    assignment.write([grade for _, grade, _ in results], pages | index_files(report))
+    graded = assignment.grade_each(PolicyGrader(reference, assignment.scale)).values()
+    report = assignment.report_on([each.entry for each in graded], reference.report([]))
+    assignment.write(graded, index_files(report))
     return GradedClass(report, assignment.folder)
 
 
 @dataclass(frozen=True)
 class PolicyGrader:
-    """Gives a submission's entry in the report, its grade and its page."""
+    """Grades each submission as a policy."""
 
     reference: Reference
     scale: Scale | None
@@ -106,7 +106,7 @@ class PolicyGrader:
         rest = reference.command, reference.seed, reference.episodes
         return _unpickled, (table.variant.name, dict(table.values), rest, self.scale)
 
-    def __call__(self, submission: Submission) -> tuple[Entry, Grade, str]:
+    def __call__(self, submission: Submission) -> Graded:
         entry = evaluate_entrant(self._entrant(submission), self.reference)
         entry.file, entry.sha256 = submission.file, submission.sha256
         entry.skipped = submission.code.skipped if submission.code else ()
@@ -115,8 +115,7 @@ class PolicyGrader:
             entry.notes.append(f"It plays exactly as the built-in {twin} does at this table.")
         if self.scale:
             self._score(entry, self.scale)
-        grade = Grade.of(entry, student_feedback(entry, self.reference))
-        return entry, grade, student_page(entry, self.reference)
+        return Graded(entry, *student_page(entry, self.reference))
 
     def _entrant(self, submission: Submission) -> Entrant:
         name, table = submission.name, self.reference.table
@@ -124,7 +123,7 @@ class PolicyGrader:
             return enter_code(name, submission.code, table)
         if not submission.model:
             return Entrant(name, error=submission.error)
-        entrant = enter_model(name, submission.model, table)
+        entrant = entrant_from(name, partial(model_entrant, name, submission.model, table))
         folder = f"{submission.model.parent}{os.sep}"  # a student has no use for the teacher's path
         notes = tuple(note.replace(folder, "") for note in entrant.notes)
         return replace(

@@ -37,10 +37,8 @@ class Upload:
         matches = (re.fullmatch(scheme, path.name) for scheme in _DOWNLOADS if path.is_file())
         parts = next((match.groupdict() for match in matches if match), {})
         self.user_id, self.file_id = parts.get("user_id", ""), parts.get("file_id", "")
-        self.student, self.attempt = (
-            parts.get("student", "") + self.user_id,
-            parts.get("attempt", ""),
-        )
+        self.student = parts.get("student", "") + self.user_id
+        self.attempt = parts.get("attempt", "")
         uploaded = parts.get("name", path.name)
         self.name = _REPEAT.sub("", uploaded) if self.file_id else uploaded
         self.names = (self.name, uploaded, path.name)  # Code may know it by any of these.
@@ -64,9 +62,8 @@ class Upload:
     @cached_property
     def imports(self) -> set[str]:
         """The modules that its code imports. A classmate's random.py is never the one meant."""
-        elsewhere = [
-            each for each in sys.path if Path(each).resolve() != self.path.parent.resolve()
-        ]
+        own_folder = self.path.parent.resolve()
+        elsewhere = [each for each in sys.path if Path(each).resolve() != own_folder]
         names = imports("\n".join(self._texts)) - sys.stdlib_module_names
         specs = {name: PathFinder.find_spec(name, elsewhere) for name in names}
         return {name for name, spec in specs.items() if not (spec and spec.origin)}

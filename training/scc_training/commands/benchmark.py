@@ -128,4 +128,4 @@ def _class(args: argparse.Namespace) -> int:
     show(graded.overview)
     print(f"Report: {one_line(graded.folder / 'report.html')}")
     print(f"Grades: {one_line(graded.folder / 'grades.csv')}")
-    return cli.BAD_INPUT if any(grade.regret is None for grade in graded.grades) else 0
+    return cli.BAD_INPUT if any(entry.error for entry in graded.entries) else 0

@@ -27,19 +27,18 @@ def build_report(
 ) -> Report:
     """Evaluate policies among the bots, and against each other."""
     reference = Reference(table, command, seed, episodes)
-    ranks_bots = (
-        sum(bots.is_built_in(entrant.policy) for entrant in entrants if not entrant.error)
-        > FEW_BOTS
-    )
-    brief = ranks_bots and table.is_exact and len(table.exact_model.states) > MANY_STATES
+    named_bots = sum(bots.is_built_in(entrant.policy) for entrant in entrants if not entrant.error)
+    brief = named_bots > FEW_BOTS and table.is_exact and len(table.exact_model.states) > MANY_STATES
     with progress("Evaluating", len(entrants) + len(reference.reference_names)) as advance:
         entries: list[Entry] = []
         best: list[Competitor] = []
         for entrant in entrants:
             fixes = not (brief and bots.is_built_in(entrant.policy))
-            competitor = _evaluate_and_check(entrant, reference, fixes)
-            entries.append(competitor.entry)
-            best = _best([*best, competitor])
+            entry, ready = evaluate_and_tabulate(entrant, reference, fixes)
+            if entry.regret is not None:  # An exact value is cross-checked by Monte Carlo.
+                reference.play(entry, ready)
+            entries.append(entry)
+            best = _best([*best, Competitor(entry, entrant.policy, ready)])
             advance()
         for name in reference.reference_names:
             reference.reference(name)
@@ -62,20 +61,10 @@ def build_report(
     )
 
 
-def _evaluate_and_check(entrant: Entrant, reference: Reference, fixes: bool) -> Competitor:
-    """An exact value is cross-checked by Monte Carlo."""
-    entry, ready = evaluate_and_tabulate(entrant, reference, fixes)
-    if entry.regret is not None:
-        reference.play(entry, ready)
-    return Competitor(entry, entrant.policy, ready)
-
-
 def _best(competitors: list[Competitor]) -> list[Competitor]:
     """Only a few meet head to head, so that neither time nor memory grows with their square."""
-    names = {
-        entry.name
-        for entry in exact_first(competitor.entry for competitor in competitors)[:MOST_ON_A_PAGE]
-    }
+    leaders = exact_first(competitor.entry for competitor in competitors)[:MOST_ON_A_PAGE]
+    names = {entry.name for entry in leaders}
     return [competitor for competitor in competitors if competitor.entry.name in names]
 
 

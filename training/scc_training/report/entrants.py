@@ -3,9 +3,8 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import wraps
+from functools import partial
 from pathlib import Path
-from typing import ParamSpec
 
 from scc_agents import load
 from scc_agents.io.output import sha256_of
@@ -18,7 +17,6 @@ from scc_env.policies.unwrapping import AnyEnv
 from scc_training.report.error_text import about, caught_warnings
 from scc_training.runs.record import Run, run_folders
 
-P = ParamSpec("P")
 FUNCTION = "play"  # what a file's policy is called, unless it is named
 
 
@@ -38,7 +36,7 @@ def enter(sources: Sequence[str], env: AnyEnv) -> list[Entrant]:
     entrants: dict[str, Entrant] = {}
     for source in sources:
         try:
-            found = [_entrant(each, env) for each in _members(source)]
+            found = [entrant_from(each, partial(_entrant, each, env)) for each in _members(source)]
         except InputError as error:
             found = [Entrant(source, error=about(error, source))]
         entrants |= {entrant.name: entrant for entrant in found}
@@ -56,39 +54,32 @@ def _members(source: str) -> list[str]:
     return [source] if folders == [Path(source)] else list(map(str, folders))
 
 
-def keeping_warnings(load_one: Callable[P, Entrant]) -> Callable[P, Entrant]:
-    """Warnings about how an agent was read go into its report."""
-
-    @wraps(load_one)
-    def wrapper(*args: P.args, **kwargs: P.kwargs) -> Entrant:
-        with caught_warnings() as warned:
-            entrant = load_one(*args, **kwargs)
-        return replace(entrant, warnings=(*entrant.warnings, *warned))
-
-    return wrapper
+def entrant_from(name: str, loading: Callable[[], Entrant]) -> Entrant:
+    """Load an entrant, and keep any error and warnings for its report."""
+    with caught_warnings() as warned:
+        try:
+            entrant = loading()
+        except (InputError, OSError) as error:
+            entrant = Entrant(name, error=about(error, name))
+    return replace(entrant, warnings=tuple(warned))
 
 
-@keeping_warnings
 def _entrant(source: str, env: AnyEnv) -> Entrant:
-    try:
-        if is_built_in(source):
-            return Entrant(source.strip().lower(), load(source, env))
-        if model := model_path(source):
-            return enter_model(source, model, env)
-        code = f"{source}:{FUNCTION}" if source.lower().endswith(CODE) else source
-        policy, file = load(code, env), Path(code.rpartition(":")[0]).expanduser()
-        return Entrant(source, policy, sha256=sha256_of(file) if file.is_file() else None)
-    except (InputError, OSError) as error:
-        return Entrant(source, error=about(error, source))
+    if is_built_in(source):
+        return Entrant(source.strip().lower(), load(source, env))
+    if model := model_path(source):
+        return model_entrant(source, model, env)
+    code = f"{source}:{FUNCTION}" if source.lower().endswith(CODE) else source
+    policy, file = load(code, env), Path(code.rpartition(":")[0]).expanduser()
+    return Entrant(source, policy, sha256=sha256_of(file) if file.is_file() else None)
 
 
-@keeping_warnings
-def enter_model(name: str, model: Path, env: AnyEnv) -> Entrant:
+def model_entrant(name: str, model: Path, env: AnyEnv) -> Entrant:
     """The record beside a model adds to its report, but its value does not depend on it."""
     try:
         policy, sha256 = load(model, env), sha256_of(model)
-    except (InputError, OSError) as error:
-        return Entrant(name, error=about(error, name))
+    except (InputError, OSError):
+        raise
     except Exception as error:  # zipfile, NumPy and torch have no one error for a damaged file
         return Entrant(name, error=f"it cannot be loaded: its contents are damaged ({error!r})")
     try:

@@ -1,7 +1,6 @@
 """Evaluating one policy, apart from any other."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from scc_agents import PolicyError, evaluate
 from scc_agents.evaluation.exact import Evaluation
@@ -22,11 +21,6 @@ from scc_training.report.reference import Reference
 from scc_training.report.strategy_charts import exact_charts, plain_charts
 from scc_training.report.table_sizes import add_sizes
 from scc_training.report.training_history import run_warnings
-
-
-def broken(name: str, message: str) -> Entry:
-    """The entry of a policy that could not be evaluated."""
-    return Entry(name, "policy", error=message)
 
 
 def evaluate_entrant(entrant: Entrant, reference: Reference) -> Entry:
@@ -50,7 +44,7 @@ def evaluate_and_tabulate(
             policy = _evaluate_at_the_table(entry, entrant.policy, reference, fixes)
         entry.read_as = read_as(entrant.policy)
     except PolicyError as error:
-        return replace(broken(entry.name, about(error)), sha256=entry.sha256), entrant.policy
+        return Entry(entry.name, "policy", error=about(error), sha256=entry.sha256), entrant.policy
     entry.warnings = tuple(dict.fromkeys([*entrant.warnings, *warned]))
     if not entry.reason:  # last, since a policy's time may run out, and that must cost it least
         add_sizes(entry, entrant.policy, reference.sizes)
@@ -109,7 +103,5 @@ def _seats(record: Record, table: Table) -> Iterator[SimulatedSeat]:
         rates = (record.wins, record.ties, record.busts)
         win, tie, bust = (Figure.of(estimate(rate[here], is_share=True)) for rate in rates)
         chips = None if won is None else Figure.of(estimate(record.chips[here], won - lost))
-        if table.opponents:
-            yield SimulatedSeat(seat, value, win, tie, bust, chips)
-        else:
-            yield SimulatedSeat(seat, value, None, None, bust, chips)
+        firsts = (win, tie) if table.opponents else (None, None)
+        yield SimulatedSeat(seat, value, *firsts, bust, chips)

@@ -38,9 +38,8 @@ def head_to_head(
     for competitor in competitors:
         try:
             if table.seat is not None and not competitor.entry.reason:
-                competitor = competitor._replace(
-                    ready=prepare(full_of(table, bots.bar), competitor.policy)
-                )
+                ready = prepare(full_of(table, bots.bar), competitor.policy)
+                competitor = competitor._replace(ready=ready)
             playing.append(competitor)
         except PolicyError as error:
             _note(competitor.entry, "value head to head, where seats are drawn", error)
@@ -56,9 +55,7 @@ def head_to_head(
         else:
             theirs = table if same_table(theirs, table) else theirs  # that one is solved already
             known = _mirrored(columns, theirs)
-            rest = [
-                _value(competitor, theirs, episodes, seed) for competitor in playing[len(known) :]
-            ]
+            rest = [_value(each, theirs, episodes, seed) for each in playing[len(known) :]]
             columns.append([*known, *rest])
             entry.exploitability = best_response_gain(theirs) if theirs.is_exact else None
         advance()

@@ -1,7 +1,7 @@
 """What all the policies in a report are measured against, worked out once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from scc_agents import NoExactModel, evaluate, solve
@@ -39,6 +39,8 @@ class Reference:
     command: str = ""
     seed: int = 0
     episodes: int | None = None
+    _versions: dict[str, str] = field(default_factory=versions, init=False)
+    _references: dict[str, Entry] = field(default_factory=dict, init=False)
 
     @cached_property
     def games(self) -> int:
@@ -70,14 +72,6 @@ class Reference:
     def _played(self, policy: Policy) -> Record:
         """Common random numbers: a game's dice depend on the seed and its number alone."""
         return play_common_dice([policy], self.table, self.games, self.seed)[0]
-
-    @cached_property
-    def _versions(self) -> dict[str, str]:
-        return versions()
-
-    @cached_property
-    def _references(self) -> dict[str, Entry]:
-        return {}
 
     @property
     def reference_names(self) -> tuple[str, ...]:

@@ -41,11 +41,7 @@ def _safe(name: str) -> str:
     return f"_{stem}" if _DEVICE.match(stem) else stem
 
 
-def student_page(entry: Entry, reference: Reference) -> str:
-    """One policy's page. It says nothing of any other, so it can be handed to its author."""
-    return as_html(document.own_page(entry, reference.report([])))
-
-
-def student_feedback(entry: Entry, reference: Reference) -> str:
-    """The head of that page, as plain text."""
-    return as_text(document.opening(entry, reference.report([])))
+def student_page(entry: Entry, reference: Reference) -> tuple[str, str]:
+    """Return one policy's page, and its head as text. They say nothing of any other policy."""
+    bots = reference.report([])
+    return as_html(document.own_page(entry, bots)), as_text(document.opening(entry, bots))

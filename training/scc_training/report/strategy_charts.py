@@ -67,9 +67,8 @@ def exact_charts(result: Evaluation, listed: Sequence[Mistake]) -> tuple[list[St
     for opening in map(numbers, map(np.array, _first_round(table))):
         position = np.flatnonzero(keys == keys[opening[0]])
         moves_with_point = not np.isin(opening, position).all()  # as a match's lead does
-        groups.setdefault(
-            _kind(situations[opening[0]], table), opening if moves_with_point else position
-        )
+        kind = _kind(situations[opening[0]], table)
+        groups.setdefault(kind, opening if moves_with_point else position)
     chosen = list(groups.values())[:MOST_POSITIONS]
     if total <= MOST_POSITIONS:
         chosen = [np.flatnonzero(keys == key) for key in np.unique(keys)]
@@ -90,14 +89,11 @@ def exact_charts(result: Evaluation, listed: Sequence[Mistake]) -> tuple[list[St
         which = " and from ".join(part for part, shown in parts.items() if shown)
         notes.append(f"The charts show a few positions, from {which}. The rest are left out.")
     if len(states.questions):
-        cells, costs = (
-            grids(np.arange(states.in_turns, len(states))),
-            result.costs[states.in_turns :],
-        )
+        cells = grids(np.arange(states.in_turns, len(states)))
         assert cells.marks is not None
         to_see = np.maximum(cells.marks, cells.probs[:, Move.SIT_OUT] > NOTICEABLE)
         if to_see.any():
-            worst = first_best(to_see + costs)
+            worst = first_best(to_see + result.costs[states.in_turns :])
             charts.append(_question_chart(states.questions, worst, cells, table))
         else:
             notes.append("Asked to stay in after a tie, it does, and that is never a mistake here.")

@@ -44,10 +44,7 @@ def resized(table: Table) -> list[Table]:
     for players in sorted({*usual, table.players}):
         opponents = list(islice(cycle(table.given_opponents), players - 1))
         lucks = list(islice(cycle(table.opponent_luck), players - 1))
+        seating = {"seat": None, "opponents": opponents, "opponent_luck": lucks}
         with suppress(PolicyError):  # an opponent that was solved for one size
-            tables.append(
-                table_like(
-                    table, players=players, seat=None, opponents=opponents, opponent_luck=lucks
-                )
-            )
+            tables.append(table_like(table, players=players, **seating))
     return [each for each in tables if each.is_exact]

@@ -26,20 +26,14 @@ def learning_curves(entrants: Sequence[Entrant]) -> list[Curve]:
 
 def _curve(names: Sequence[str], runs: Sequence[Run]) -> Curve:
     first = min(runs, key=lambda run: run.curve[-1].steps)
-    measure: Literal["regret", "exploitability", "value"] = (
-        "exploitability"
-        if first.self_play
-        else "value"
-        if first.curve[0].regret is None
-        else "regret"
-    )
+    measure: Literal["regret", "exploitability", "value"]
+    measure = "value" if first.curve[0].regret is None else "regret"
+    measure = "exploitability" if first.self_play else measure
     steps = [point.steps for point in first.curve]
-    lines = np.array(
-        [
-            np.interp(steps, [p.steps for p in run.curve], [getattr(p, measure) for p in run.curve])
-            for run in runs
-        ]
-    )
+    lines = [
+        np.interp(steps, [p.steps for p in run.curve], [getattr(p, measure) for p in run.curve])
+        for run in runs
+    ]
     label = names[0] if len(runs) == 1 else f"{first.algo}, {len(runs)} seeds"
     median, low, high = np.percentile(lines, [50, 0, 100], axis=0).tolist()
     if len(runs) == 1 and measure == "value":

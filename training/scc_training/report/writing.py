@@ -17,8 +17,7 @@ from scc_env.policies.unwrapping import AnyEnv, table_of
 from scc_env.words import name_of
 from scc_training.report.build import build_report
 from scc_training.report.data import Report
-from scc_training.report.entrants import Entrant, enter, keeping_warnings
-from scc_training.report.error_text import about
+from scc_training.report.entrants import Entrant, enter, entrant_from
 from scc_training.report.files import report_files, results_folder
 from scc_training.report.reference import require_room_for_report
 from scc_training.runs.run_files import REPORT_FILES
@@ -92,13 +91,9 @@ def _is_array(items: list[Any] | tuple[Any, ...]) -> bool:
     return bool(items) and all(isinstance(item, Real | list | tuple) for item in items)
 
 
-@keeping_warnings
 def _live(agent: Any, env: AnyEnv) -> Entrant:
     name = name_of(agent).strip("<>")
-    try:
-        return Entrant(name, adapt(agent, env))
-    except InputError as error:
-        return Entrant(name, error=about(error))
+    return entrant_from(name, lambda: Entrant(name, adapt(agent, env)))
 
 
 def _unused(name: str, taken: set[str]) -> str:

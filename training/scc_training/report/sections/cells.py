@@ -32,11 +32,6 @@ def unit(units: Units) -> str:
     return units.of_value.strip() or units.of_gap
 
 
-def interval(figure: Figure, units: Units) -> str:
-    low, high = figure.interval or (figure.value, figure.value)
-    return span(units.scale * low, units.scale * high) + units.of_value
-
-
 def span(low: float, high: float) -> str:
     """Rounded outwards, so that a narrow interval is not shown as none."""
     return f"{floor(round(100 * low, 6)) / 100:z.2f} to {ceil(round(100 * high, 6)) / 100:z.2f}"

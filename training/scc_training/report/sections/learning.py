@@ -46,9 +46,8 @@ def saved_models(report: Report) -> Iterator[Block]:
     curve, *others = report.curves
     if not others and len(curve.seeds) == 1:
         best = -1 - first_best(_merits(curve)[::-1])
-        figure = (
-            f"{curve.steps[best]:,} steps, {curve.measure} {_wording(curve)(curve.median[best])}"
-        )
+        shown = _wording(curve)(curve.median[best])
+        figure = f"{curve.steps[best]:,} steps, {curve.measure} {shown}"
         text += ". Here the last is the best" if best == -1 else f" ({figure})"
     yield Paragraph(f"{text}.", "note")
 

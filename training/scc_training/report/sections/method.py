@@ -81,15 +81,9 @@ def bots(described: Iterable[Entry | Bot]) -> Iterator[Block]:
 def provenance(report: Report) -> Iterator[Block]:
     versions = ", ".join(f"{name} {number}" for name, number in report.versions.items())
     yield Heading("How this was made")
-    yield Bullets(
-        [
-            *([f"Command: {report.command}"] if report.command else []),
-            *([f"Seed: {report.seed}"] if any(e.simulated for e in report.policies) else []),
-            f"Versions: {versions}",
-            *(
-                f"SHA-256 of {entry.name}: {entry.sha256}"
-                for entry in report.policies
-                if entry.sha256 and not entry.page
-            ),
-        ]
-    )
+    lines = [f"Command: {report.command}"] if report.command else []
+    if any(entry.simulated for entry in report.policies):
+        lines.append(f"Seed: {report.seed}")
+    hashed = [entry for entry in report.policies if entry.sha256 and not entry.page]
+    hashes = [f"SHA-256 of {entry.name}: {entry.sha256}" for entry in hashed]
+    yield Bullets([*lines, f"Versions: {versions}", *hashes])

@@ -24,12 +24,11 @@ def sizes(entries: list[Entry], report: Report) -> Iterator[Block]:
     yield Paragraph(note + _why_missing(partial), "note")
 
     def lines(measure: Callable[[Size], float]) -> list[Series]:
-        return [
-            Series(
-                e.name, [s.players for s in e.sizes], [units.scale * measure(s) for s in e.sizes]
-            )
-            for e in drawn
-        ]
+        series = []
+        for entry in drawn:
+            figures = [units.scale * measure(size) for size in entry.sizes]
+            series.append(Series(entry.name, [size.players for size in entry.sizes], figures))
+        return series
 
     def grid(title: str, series: list[Series], digits: int) -> Grid:
         rows = []
@@ -40,12 +39,9 @@ def sizes(entries: list[Entry], report: Report) -> Iterator[Block]:
 
     edges, regrets = lines(lambda s: s.value - 1 / s.players), lines(lambda s: s.regret)
     above, regret = f"value above a fair share, {units.of_gap}", f"regret, {units.of_gap}"
-    yield Charts(
-        [
-            Chart("Value by table size", "players", above, edges),
-            Chart("Regret by table size", "players", regret, regrets, log=True),
-        ]
-    )
+    by_value = Chart("Value by table size", "players", above, edges)
+    by_regret = Chart("Regret by table size", "players", regret, regrets, log=True)
+    yield Charts([by_value, by_regret])
     yield grid(f"Value, {unit(units)}", lines(lambda s: s.value), 2)
     yield grid(f"Regret, {units.of_gap}", regrets, 3)
 

@@ -6,8 +6,8 @@ from scc_agents.solving.ordering import exceeds
 from scc_env.variants import VARIANTS
 from scc_env.words import listed
 from scc_training.report.blocks import Block, Heading, Paragraph, Steps
-from scc_training.report.data import Entry, Figure, Report
-from scc_training.report.sections.cells import closed, interval, shown_bots
+from scc_training.report.data import Entry, Report
+from scc_training.report.sections.cells import closed, shown_bots, span
 from scc_training.report.sections.method import disagreements
 
 MOST_INTRODUCED = 3  # opponents
@@ -59,9 +59,9 @@ def verdict(entry: Entry, report: Report) -> Paragraph:
     variant = VARIANTS[report.game]
     units = variant.units
     text = f"{entry.name} {variant.achievement.format(units.value(entry.value))}"
-    if entry.regret is None:
-        text += f" in {report.episodes:,} simulated games (95% interval "
-        text += f"{interval(Figure(entry.value, entry.interval), units)})"
+    if entry.interval:
+        ends = span(*(units.scale * end for end in entry.interval)) + units.of_value
+        text += f" in {report.episodes:,} simulated games (95% interval {ends})"
     if report.optimal is None:
         return Paragraph(f"{text}. The optimum at this table is unknown.", "verdict")
     text += f" against an optimum of {units.value(report.optimal)}"
