@@ -1,4 +1,4 @@
-"""Draw the README's pictures into docs/images/. The chart needs a run folder:
+"""Draw the manual's pictures into docs/images/. The chart needs a run folder:
 
 scc-train --seeds 10 --seed 100 --out logs/readme
 python docs/make_pictures.py logs/readme
