@@ -38,14 +38,14 @@ MOST_REGRET = 1.2  # over random play's. With more, the opposite policy would do
 
 @dataclass(frozen=True, eq=False)
 class Scramble:
-    """The solver and `values` know nothing of it."""
+    """The shuffles that one key gives. The solver and `values` know nothing of them."""
 
     values: Ints  # (fields, the largest size): what each value of a field is shown as
     order: Ints  # what each number of the index is shown as
     columns: Ints  # the features, in the order shown
 
     def relabel(self, observations: Any, encoding: Encoding) -> Any:
-        """One observation or a batch, in this encoding."""
+        """Return one observation or a batch of this encoding, as the scrambled env shows it."""
         if isinstance(encoding, Features):
             return observations.take(self.columns, axis=-1)
         if isinstance(encoding, Fields):
@@ -61,8 +61,6 @@ class Scramble:
 
         It is asked about shuffled fields, so one that reads them by name is no better off.
         """
-        if isinstance(encoding, Features) and view.maps and isinstance(view.maps[0], Features):
-            view = replace(view, maps=(ScrambledFeatures(view.table, self), *view.maps[1:]))
         policy, layout = policy_for(agent, cast(Any, view)), view.table.layout
         # Shuffled values make observations that no game has, which a tabulated policy refuses.
         by_value = isinstance(encoding, Fields) and not isinstance(policy, Tabulated)
@@ -82,7 +80,7 @@ class Scramble:
 
 
 class ScrambledFeatures(Features):
-    """For `true_policy`: from renumbered fields to what the real ones are shown as."""
+    """Maps the renumbered fields that `true_policy` asks about to the features that are shown."""
 
     def __init__(self, table: Table, scramble: Scramble) -> None:
         super().__init__(table)
@@ -91,6 +89,11 @@ class ScrambledFeatures(Features):
     def __call__(self, fields: Ints) -> Floats:
         real = _renumbered(fields, self._index, self._scramble.order.argsort())
         return np.asarray(self._scramble.relabel(super().__call__(real), self))
+
+
+def evaluated_encoding(plain: Encoding, table: Table, scramble: Scramble | None) -> Encoding:
+    """The encoding that evaluation finds on a task's env, under any wrappers and vector envs."""
+    return ScrambledFeatures(table, scramble) if scramble and isinstance(plain, Features) else plain
 
 
 def _renumbered(fields: Ints, index: Index, order: Ints) -> Ints:
@@ -118,7 +121,7 @@ def scramble_for(key: str, table: Table) -> Scramble:
 def _first_fair(
     draws: Iterable[Scramble], policies: Iterable[str], encoding: Encoding, table: Table
 ) -> Scramble:
-    """Or else the last."""
+    """The first draw under which every policy is a little worse than random, or else the last."""
     view, chance = view_in(encoding, table), evaluate("random", table).regret
     with warnings.catch_warnings(action="ignore", category=PolicyWarning):
         for draw in draws:

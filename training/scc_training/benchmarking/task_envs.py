@@ -12,12 +12,11 @@ from scc_env.checks import InputError
 from scc_env.engine.dealer import Dealer
 from scc_env.exact.given_states import state_probs
 from scc_env.observations.actions import action_mask, read_move
-from scc_env.observations.encodings import Features
 from scc_env.observations.replies import read_reply
 from scc_env.settings import AGENT
 from scc_env.table import Table
 from scc_env.vector import NativeVectorEnv, Seeds, read_actions
-from scc_training.benchmarking.scramble import Scramble, ScrambledFeatures
+from scc_training.benchmarking.scramble import Scramble, evaluated_encoding
 
 
 class Meter(Protocol):
@@ -36,9 +35,7 @@ class TaskEnv(TableEnv):
     ) -> None:
         super().__init__(table, observation=observation)
         self._meter, self._scramble, self._plain = meter, scramble, self.encoding
-        if scramble and isinstance(self.encoding, Features):
-            # Evaluation finds it here, under any wrappers and vector envs.
-            self.encoding = ScrambledFeatures(table, scramble)
+        self.encoding = evaluated_encoding(self._plain, table, scramble)
         self._may_err = bool(table.layout.question)  # Otherwise every move is legal at a choice.
         self.is_under_way = False  # whether its game has had a step
         self.action_space.seed(meter.seed_for(None))
@@ -87,7 +84,8 @@ class TaskVectorEnv(NativeVectorEnv):
         scramble: Scramble | None,
     ) -> None:
         super().__init__(table, num_envs, autoreset_mode, observation)
-        self._meter, self._scramble = meter, scramble
+        self._meter, self._scramble, self._plain = meter, scramble, self.encoding
+        self.encoding = evaluated_encoding(self._plain, table, scramble)
         self._may_err = bool(table.layout.question)  # Otherwise every move is legal at a choice.
         self.action_space.seed(meter.seed_for(None))
         self.single_action_space.seed(meter.seed_for(None))
@@ -107,8 +105,8 @@ class TaskVectorEnv(NativeVectorEnv):
 
     def _state_probs(self, given: Any, games: Bools) -> csr_array:
         relabel = self._scramble.relabel if self._scramble else None
-        return state_probs(self.table.exact_model, self.encoding, given, games, relabel)
+        return state_probs(self.table.exact_model, self._plain, given, games, relabel)
 
     def _observe(self, states: Any) -> Any:
-        plain = super()._observe(states)
-        return self._scramble.relabel(plain, self.encoding) if self._scramble else plain
+        plain = self._plain(self._sampler.observe(states))
+        return self._scramble.relabel(plain, self._plain) if self._scramble else plain

@@ -76,7 +76,7 @@ def grade_homework(
     homework = Homework(task, seeds, budget, key, floor, assignment.scale, reference)
     results = assignment.grade_each(partial(_grade, homework)).values()
     graded = [each for each, _ in results]
-    runs = {each.entry.name: own for each, own in results if own}
+    runs = {each.entry.name: own for each, own in results}
     report = assignment.report_on([each.entry for each in graded], bots)
     notes = class_notes(runs, homework)
     index = document.full(report, notes)

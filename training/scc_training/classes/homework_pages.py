@@ -74,7 +74,7 @@ def student_page(
 
 def class_notes(runs: Mapping[str, Runs], homework: Homework) -> list[Block]:
     """Return what the teacher's page says beside its ranking."""
-    return [*_conditions(homework), *_spread(runs, homework)]
+    return [*_conditions(homework), *_spread({n: r for n, r in runs.items() if r}, homework)]
 
 
 def _conditions(homework: Homework) -> Iterator[Block]:

@@ -103,5 +103,7 @@ def _seats(record: Record, table: Table) -> Iterator[SimulatedSeat]:
         rates = (record.wins, record.ties, record.busts)
         win, tie, bust = (Figure.of(estimate(rate[here], is_share=True)) for rate in rates)
         chips = None if won is None else Figure.of(estimate(record.chips[here], won - lost))
-        firsts = (win, tie) if table.opponents else (None, None)
-        yield SimulatedSeat(seat, value, *firsts, bust, chips)
+        if table.opponents:
+            yield SimulatedSeat(seat, value, win, tie, bust, chips)
+        else:
+            yield SimulatedSeat(seat, value, None, None, bust, chips)
