@@ -23,7 +23,7 @@ COMPARED_OBSERVATIONS = 32
 
 
 class VecEnv(Protocol):
-    """As Stable-Baselines3 has them."""
+    """A vector env of Stable-Baselines3."""
 
     def get_attr(self, attr_name: str) -> list[Any]: ...
 

@@ -112,9 +112,9 @@ def _sure_ends(table: Table) -> tuple[Bools, Bools]:
 def _thresholds(
     cases: Sequence[Any], measure: Ints, gains: Floats, applies: Bools
 ) -> tuple[dict[Any, int], Bools]:
-    """For each case, the least `measure` from which a move gains most. And where that makes it.
+    """Find each case's best threshold of `measure` for a move, and the states that then make it.
 
-    All are (states,), and `cases` is a list of such. One past the greatest measure means never.
+    Every array has a row for each state. One past the greatest measure means never.
     Of thresholds that gain the same, the lowest is given.
     """
     keys, measures = np.stack([c[applies] for c in cases]).astype(np.int64), measure[applies]

@@ -25,7 +25,7 @@ FEWEST_IN_A_BATCH = 30  # the dealer plays fewer nights faster
 
 @dataclass(frozen=True, kw_only=True)
 class BarNight(Night):
-    """It shows what the night env does, whose pots never ride as long as they can here."""
+    """A night whose pots may ride without limit. Policies see at most the night env's rides."""
 
     def shown(self, round_: Round) -> tuple[int, ...]:
         return min(self.rides, ROUNDS - 1), self.pots_left

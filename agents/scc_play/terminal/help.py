@@ -48,6 +48,6 @@ def keys(setup: Setup, own: dict[str, str]) -> dict[str, str]:
 
 
 def luck_notice(setup: Setup) -> list[str]:
-    """For the start of a game in which not all dice are fair."""
+    """The lines that open a game in which not all dice are fair."""
     furthest = max((player.luck for player in setup.players), key=lambda luck: (abs(luck), luck))
     return [what_luck_does(furthest)] if furthest else []

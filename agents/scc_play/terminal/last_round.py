@@ -41,7 +41,7 @@ class _Prospect(NamedTuple):
 
 
 def last_round(game: Game, players: Sequence[Player]) -> LastRound | None:
-    """For the thrower's choice. None if the game cannot end in this round."""
+    """What the thrower's choice does to the game's result, or None if it cannot end this round."""
     contest, (order, scores) = game.contest, game.round
     if not isinstance(contest, Tally):
         return None

@@ -115,7 +115,7 @@ class Setup:
 
     @property
     def table_settings(self) -> Settings:
-        """Those that the mode's variant takes."""
+        """The settings that the mode's variant takes."""
         taken = {setting.name for setting in self.mode.variant.settings + HOUSE_RULES}
         return {name: value for name, value in self.settings.items() if name in taken}
 

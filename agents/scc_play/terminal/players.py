@@ -46,7 +46,7 @@ def checked_name(text: str, taken: Sequence[str]) -> str:
 
 
 def usual_name(taken: Sequence[str]) -> str:
-    """For the next person, if they give none."""
+    """The default name of the next person who joins."""
     return next(name for n in count(len(taken) + 1) if (name := f"Player {n}") not in taken)
 
 

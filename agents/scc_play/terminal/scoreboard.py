@@ -70,7 +70,7 @@ class Scoreboard(ABC):
 
 
 class PointsScoreboard(Scoreboard):
-    """For a match or a race."""
+    """The scoreboard of a match or a race."""
 
     unit, column = "point", "total"
     contest: Tally
@@ -98,7 +98,7 @@ class PointsScoreboard(Scoreboard):
 
 
 class ChipsScoreboard(Scoreboard):
-    """For a night."""
+    """The scoreboard of a night."""
 
     unit, column = "chip", "chips"
     contest: RecordedNight

@@ -114,7 +114,7 @@ class Benchmark:
 
     @property
     def tasks(self) -> dict[str, BenchmarkRun]:
-        """For each, a finished run, which tells its settings and the bots' regrets."""
+        """A finished run of each task, which tells its settings and the bots' regrets."""
         return {task: runs[0] for (_, task), runs in self.finished.items()}
 
     def scores(self, algorithm: str) -> dict[str, Floats]:
@@ -136,7 +136,7 @@ class Benchmark:
         return statistics.steps_to_pass(steps, regrets, self.tasks[task].bots[bot])
 
     def probability_of_beating(self, algorithm: str, other: str, task: str) -> Comparison | None:
-        """That its run ends with less regret, at a task or at `all`. None if either has no run."""
+        """How often a run ends with less regret than the other's, at a task or at `all`."""
         ours, theirs = self.scores(algorithm), self.scores(other)
         tasks = list(self.tasks) if task == ALL else [task]
         if not all(each in ours and each in theirs for each in tasks):

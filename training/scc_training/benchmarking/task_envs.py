@@ -62,7 +62,7 @@ class TaskEnv(TableEnv):
         return state_probs(self.table.exact_model, self._plain, given, relabel=relabel)
 
     def _observe(self, dealer: Dealer) -> tuple[Any, Info]:
-        """With no dice in the info: they would give a scramble away."""
+        """Give the observation, and an info without the dice, which would reveal a scramble."""
         row, moves, _ = dealer.view(AGENT)
         observation = self._plain.one(row)
         if self._scramble:

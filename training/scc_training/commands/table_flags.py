@@ -45,7 +45,7 @@ def table_settings(args: argparse.Namespace, names: Collection[str] = SETTINGS) 
 
 
 def _help(setting: Setting[Any], each_variant: bool) -> str:
-    """With the first default, and for a command that takes every variant, any that differ."""
+    """Write a flag's help, with its default and any other that a variant has."""
     defaults = {
         variant.name: variant.usual_players if each.name == "players" else each.default
         for variant in VARIANTS.values()

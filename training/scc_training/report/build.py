@@ -62,7 +62,7 @@ def build_report(
 
 
 def _best(competitors: list[Competitor]) -> list[Competitor]:
-    """Only a few meet head to head, so that neither time nor memory grows with their square."""
+    """Keep the few leaders who meet head to head, since that costs the square of their number."""
     leaders = exact_first(competitor.entry for competitor in competitors)[:MOST_ON_A_PAGE]
     names = {entry.name for entry in leaders}
     return [competitor for competitor in competitors if competitor.entry.name in names]

@@ -30,7 +30,7 @@ def index_files(report: Report) -> dict[str, str]:
 
 
 def report_files(report: Report) -> dict[str, str]:
-    """With the page of each policy that has one."""
+    """Return a report's files by name, with the page of each policy that has one."""
     pages = {e.page: as_html(document.own_page(e, report)) for e in report.graded if e.page}
     return pages | index_files(report)
 

@@ -63,7 +63,7 @@ def _quote(text: str) -> str:
 
 
 def _name(text: str, link: str | None) -> str:
-    """Only a link to another page is kept, since renderers differ in their anchors."""
+    """Write a name, with its link if that is to another page. Renderers differ in anchors."""
     name = escape(text).strip()
     return f"[{name}]({quote(link)})" if link and not link.startswith("#") else name
 

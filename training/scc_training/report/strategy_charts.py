@@ -101,7 +101,7 @@ def exact_charts(result: Evaluation, listed: Sequence[Mistake]) -> tuple[list[St
 
 
 def plain_charts(policy: Policy, table: Table) -> tuple[list[Strategy], str]:
-    """For a table with no exact model: the first round, and a sentence that says so."""
+    """Chart the first round of a table with no exact model, with a sentence that says so."""
     positions = [np.array(each) for each in _first_round(table)]
     states = States(table.layout, np.vstack(positions))
     probs = states.by_turn(probs_of(policy, states))[:, :, FULL_CREW:]

@@ -20,7 +20,7 @@ class UpdateCheck(CheckResult):
 
     @classmethod
     def naming(cls, faults: Collection[str], *reasons: str, **fields: Any) -> Self:
-        """With those faults in the catalog's order, or `sound` if there are none."""
+        """Make the result that names these faults in the catalog's order, or is `sound`."""
         verdict, *others = [name for name in FAULTS if name in faults] or ["sound"]
         return cls(verdict, reasons, tuple(others), **fields)
 

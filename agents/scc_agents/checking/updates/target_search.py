@@ -79,7 +79,7 @@ def _search(targets: Targets, right: TargetRule, precision: float) -> list[Expla
 def _simplest(
     targets: Targets, rules: Iterable[TargetRule], ends: Bools, delay: int, precision: float
 ) -> list[TargetRule]:
-    """Those that remain possible, whatever the learner does at those ends and at the last step."""
+    """The simplest rules that fit, whatever the learner does at `ends` and at the last step."""
     likeliest = targets.likeliest(list(rules), _disturbed(ends, delay), precision)
     return sorted(likeliest, key=lambda rule: len(rule.faults))[:BEAM]
 

@@ -9,7 +9,7 @@ AS_IS = Variation("", {})
 
 
 def step_variations(right: TargetRule, of_advantages: bool) -> list[list[Variation]]:
-    """Those that show in the middle of an episode. A rule takes one from each list."""
+    """List the variations that show in mid-episode. A rule takes one from each list."""
     gamma, gae_lambda = right.gamma, right.gae_lambda
     discounts = [
         Variation("no-discount", {"gamma": 1.0}),

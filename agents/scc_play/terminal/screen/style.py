@@ -16,7 +16,7 @@ GOLD, IVORY, DIM, INK = "#f4c552", "#f7f2e4", "#8fb3a4", "#1d1d1d"
 
 
 def legible(text: str) -> str:
-    """As the terminal will spell it. While Textual runs, `sys.stdout` is not the terminal."""
+    """Spell text as the terminal will. While Textual runs, `sys.stdout` is not the terminal."""
     with redirect_stdout(sys.__stdout__):
         return terminal.legible(text)
 

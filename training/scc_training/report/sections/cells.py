@@ -38,7 +38,7 @@ def span(low: float, high: float) -> str:
 
 
 def closed(share: float) -> str:
-    """Only optimal play is shown to close all of the gap."""
+    """Format the share of the gap that is closed. Only optimal play is shown to close it all."""
     return f"{share if share > 1 - 1e-9 else min(share, 0.999):z.1%}"
 
 
