@@ -1,1 +1,1 @@
-"""The check-up: exact values, and what a learner's distance from them says about its code."""
+"""The check-up: finding a learner's faults in its updates, its buffer or its learned values."""

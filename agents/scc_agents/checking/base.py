@@ -23,6 +23,7 @@ class CheckResult:
     """A verdict, its evidence and the line to look at. Each check's result is a dataclass of it."""
 
     WORDINGS: ClassVar[Mapping[str, Wording]]  # for its verdicts that are not in `FAULTS`
+    REPORTED: ClassVar[tuple[str, ...]] = ()  # its own fields in `to_dict`
 
     verdict: str  # the first fault, or `sound`, `unexplained`, `inconclusive` or `undertrained`
     other_faults: tuple[str, ...] = ()
@@ -60,8 +61,8 @@ class CheckResult:
             warnings.warn(repr(self), stacklevel=2)
 
     def to_dict(self) -> dict[str, Any]:
-        """The same, for JSON."""
-        names = ("verdict", "faults", "is_fault", "evidence", "look_at")
+        """Return the verdict and its evidence, for JSON."""
+        names = ("verdict", "faults", "is_fault", "evidence", "look_at", *self.REPORTED)
         records = [asdict(FAULTS[name]) for name in self.faults]
         return {name: getattr(self, name) for name in names} | {"records": records}
 

@@ -1,6 +1,8 @@
 """Reading what a user hands in: arrays, and functions of a batch of observations."""
 
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,12 +10,13 @@ from gymnasium.spaces import Discrete
 from numpy.typing import ArrayLike, NDArray
 
 from scc_env.arrays import Floats
-from scc_env.checks import InputError
+from scc_env.checks import InputError, PolicyError
 from scc_env.policies import answers
 from scc_env.policies.asking import with_tensors
 from scc_env.policies.pipeline import blaming
 from scc_env.policies.showing import View
 from scc_env.policies.unwrapping import AnyEnv, view_of
+from scc_env.policies.wrappers import over_arrays
 from scc_env.words import name_of
 
 Learned = ArrayLike | Callable[[Any], Any]
@@ -49,6 +52,26 @@ def call(function: Callable[[Any], Any], observations: Any) -> NDArray[Any]:
         return answers.numbers_in(with_tensors(function)(observations))
 
 
+def outputs_of(name: str, critic: Callable[[Any], Any], batch: Any) -> NDArray[Any]:
+    """Ask a critic about a batch, as the env gives it or else as tensors."""
+    batches, errors = [batch], []
+    if torch := sys.modules.get("torch"):  # A lambda around a network needs tensors.
+        batches.append(over_arrays(lambda part: torch.as_tensor(part).float(), batch))
+        batches.append(over_arrays(torch.as_tensor, batch))
+    for each in batches:
+        try:
+            return call(critic, each)
+        except PolicyError as error:
+            raise InputError(
+                f"{name} must give one array of numbers. If your network gives more, pass "
+                f"something like {name}=lambda obs: network(obs)[1]"
+            ) from error
+        except Exception as error:
+            errors.append(error)
+    cause = f"{name} raised {type(errors[0]).__name__}: {errors[0]}"
+    raise InputError(f"{cause}. It was given the env's observations in one batch") from errors[0]
+
+
 def shown(view: View, which: Any = slice(None)) -> Any:
     """Some of the table's observations, by their index, as the env gives them."""
     return view.show(view.table.layout.encode(view.table.index.rows[which]))
@@ -59,11 +82,10 @@ def learned_values(name: str, given: Learned, view: View, width: int) -> tuple[F
     live = view.table.index.live
     final: Floats = np.zeros((np.count_nonzero(~live), width))
     if callable(given):
-        values = _answers(name, given, shown(view, live), len(live) - len(final), width)
-        try:
-            return values, _answers(name, given, shown(view, ~live), len(final), width)
-        except InputError:  # a right learner need know nothing of final observations
-            return values, final
+        values = _shaped(name, outputs_of(name, given, shown(view, live)), live.sum(), width)
+        with suppress(InputError):  # A right learner need know nothing of final observations.
+            final = _shaped(name, outputs_of(name, given, shown(view, ~live)), len(final), width)
+        return values, final
     array = numbers_in(name, given, finite=False)
     if isinstance(view.space, Discrete) and array.shape[:1] == (view.space.n,):
         array = array[shown(view) - view.space.start]  # a wrapper may number them its own way
@@ -71,19 +93,6 @@ def learned_values(name: str, given: Learned, view: View, width: int) -> tuple[F
         return _shaped(name, array, len(array), width), final
     array = _shaped(name, array, len(live), width)
     return array[live], array[~live]
-
-
-def _answers(name: str, function: Any, observations: Any, count: int, width: int) -> Floats:
-    try:
-        given = call(function, observations)
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(
-            f"{name} raised {type(error).__name__}: {error}. It was given {count:,} observations "
-            "in one batch, as this env gives them"
-        ) from error
-    return _shaped(name, given, count, width)
 
 
 def _shaped(name: str, array: NDArray[Any], count: int, width: int) -> Floats:

@@ -4,7 +4,7 @@ import base64
 import html
 import io
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from scc_agents.checking.base import CheckResult, Wording
 from scc_env.arrays import Floats
@@ -21,6 +21,7 @@ class Checkup(CheckResult):
     For a policy with no critic, `error`, `bias` and `slope` are None and the arrays are empty.
     """
 
+    REPORTED: ClassVar = ("reason", "error", "bias", "slope", "regret", "hidden")
     WORDINGS: ClassVar = {
         "sound": Wording("what the learner has learned is right"),
         "undertrained": Wording("the learner may be right, but is not there yet"),
@@ -60,10 +61,6 @@ class Checkup(CheckResult):
             f"This env and discount cannot reveal {', '.join(self.hidden)}. "
             "ShipCaptainCrewCheckup-v0 can, at a discount of 0.8.",
         )
-
-    def to_dict(self) -> dict[str, Any]:
-        names = ("reason", "error", "bias", "slope", "regret", "hidden")
-        return super().to_dict() | {name: getattr(self, name) for name in names}
 
     def plot(self) -> "Figure":
         """Learned against exact values. A larger dot is met more often."""

@@ -76,22 +76,19 @@ def check_transitions(
     stored = Transitions(state, move, np.ones(flags.size), after, reward, ends)
     whole, but_flag, but_next, but_reward = _matches(stored, dynamics, ids)
     truncates = view.table.variant.truncation > 0
-    final, restarts = (
-        ids.may_be(state, ~dynamics.index.live),
-        ids.may_be(after, dynamics.start() > 0),
-    )
+    final = ids.may_be(state, ~dynamics.index.live)
+    restarts = ids.may_be(after, dynamics.start() > 0)
     # A termination masks the next observation, so the reset one may stand there.
     impossible = ~whole & ~(but_next & ends & restarts)
     unflagged, overflagged = but_flag & ~ends, but_flag & ends
+    errs_both_ways = (unflagged & impossible).any() & (overflagged & impossible).any()
     suspects = {
         "aliased-array": (state == after) | _repeats(state, after),
         "autoreset-filler": (final | truncates) & (reward == 0) & ~ends & restarts,
         "reset-as-next": but_next & restarts & truncates,
         "truncation-as-end": (overflagged | ends & restarts) & truncates,
         "bootstraps-past-end": unflagged & ~ends.any(),
-        "done-shifted": but_flag
-        & (unflagged & impossible).any()
-        & (overflagged & impossible).any(),
+        "done-shifted": but_flag & errs_both_ways,
         "wrong-rewards": but_reward,
     }
     counts = {name: (rows & impossible).sum() for name, rows in suspects.items()}
@@ -128,15 +125,8 @@ def _matches(stored: Transitions, dynamics: Dynamics, ids: ObservationIds) -> Bo
         kind = np.where(np.isclose(reward, paid[nearest], ROUNDING, 1e-6), nearest, -1)
         # Each is (5, entries), with 0 for an unknown observation or reward.
         given = np.stack([state, move, ends, after + 1, kind + 1])
-        real = np.stack(
-            [
-                ids.of[steps.state],
-                steps.move,
-                steps.terminated,
-                ids.of[steps.next] + 1,
-                kinds + 1,
-            ]
-        )
+        real_state, real_next = ids.of[steps.state], ids.of[steps.next]
+        real = np.stack([real_state, steps.move, steps.terminated, real_next + 1, kinds + 1])
         sizes = np.maximum(real.max(axis=1), given.max(axis=1)) + 1
         for each, kept in enumerate(([0, 1, 2, 3, 4], [0, 1, 3, 4], [0, 1, 2, 4], [0, 1, 2, 3])):
             keys, known = (np.ravel_multi_index(tuple(x[kept]), sizes[kept]) for x in (given, real))

@@ -99,14 +99,12 @@ class CriticDiagnosis:
         sound = min(SOUND * critic.span, 0.4 * critic.std(critic.exact))
         if critic.error > 2 * sound:
             return None
-        to_fault = _least(self._singles)
+        to_fault, near = _least(self._singles), "The values are near the exact ones"
         if critic.error <= sound and critic.misfit(critic.exact) <= to_fault:
-            return Finding(
-                "sound", "The values are near the exact ones, and nearer than to any fault."
-            )
+            return Finding("sound", f"{near}, and nearer than to any fault.")
         # No named fault moves all values alike, but a network's level wanders.
         if critic.std(critic.live - critic.exact) <= min(sound, to_fault) / 2:
-            return Finding("sound", "The values are near the exact ones, but for a common offset.")
+            return Finding("sound", f"{near}, but for a common offset.")
         return None
 
     def _constant(self) -> Finding | None:
@@ -185,11 +183,8 @@ class CriticDiagnosis:
         linear = linear_fit(critic)
         has_shape = linear.residual <= critic.error / 3 and abs(linear.final_rewards) > 0.4
         is_biased = abs(critic.mean(critic.live - critic.exact)) > 2 * WANDER * critic.span
-        if (
-            self.earlier is None
-            or not (has_shape or is_biased)
-            or not has_stopped(critic, self.earlier)
-        ):
+        is_suspect = has_shape or is_biased
+        if self.earlier is None or not (is_suspect and has_stopped(critic, self.earlier)):
             return None
         return Finding(
             "unexplained",

@@ -33,10 +33,8 @@ def nearest_faults(critic: Critic, count: int) -> list[Fit]:
     if count == 1 and critic.bootstraps:
         names = (*names, (FROZEN_TARGET,))
         values = np.concatenate([values, frozen_target(critic)[None]])
-    misfits, shows = (
-        critic.misfit(values),
-        critic.rms(values - critic.exact) > VISIBLE * critic.span,
-    )
+    misfits = critic.misfit(values)
+    shows = critic.rms(values - critic.exact) > VISIBLE * critic.span
     fits: dict[tuple[str, ...], Fit] = {}
     for i in best_first(-misfits):
         if shows[i]:

@@ -69,10 +69,8 @@ def fixed_points(critic: Critic, rules: Sequence[BackupRule]) -> Floats:
     v_reset, v_final = mdp.start @ critic.v, mdp.expected_final(critic.final)[..., None]
     g_filler = gamma * v_reset
     g_after_end = np.where(rule.filler, g_filler, v_reset)  # G[t + 1], beyond the episode
-    midway, last_rewards = (
-        (mdp.rewards - mdp.final_rewards)[..., None],
-        mdp.final_rewards[..., None],
-    )
+    last_rewards = mdp.final_rewards[..., None]
+    midway = mdp.rewards[..., None] - last_rewards
 
     learned = critic.v[:, None, None]
     v = g_next = learned + np.zeros_like(late)

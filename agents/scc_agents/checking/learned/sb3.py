@@ -45,10 +45,9 @@ class Sampling(BatchPolicy):
 
     def answer(self, observations: Any, action_masks: Bools) -> Floats:
         masks = {"action_masks": action_masks} if "Maskable" in type(self.network).__name__ else {}
+        tensors = _tensors(self.network, observations)
         with sys.modules["torch"].no_grad():
-            distribution = self.network.get_distribution(
-                _tensors(self.network, observations), **masks
-            )
+            distribution = self.network.get_distribution(tensors, **masks)
         return np.asarray(distribution.distribution.probs.cpu(), dtype=np.float64)
 
 

@@ -41,13 +41,8 @@ def linear_fit(critic: Critic) -> LinearFit:
     G = a r_final + b r_midway + c (1 - terminated) V(s') + d terminated + e (1 - terminated).
     """
     mdp = critic.mdp
-    terms = [
-        mdp.final_rewards,
-        mdp.rewards - mdp.final_rewards,
-        mdp.expected_next(critic.v),
-        mdp.terminates,
-        1 - mdp.terminates,
-    ]
+    rewards = mdp.final_rewards, mdp.rewards - mdp.final_rewards
+    terms = *rewards, mdp.expected_next(critic.v), mdp.terminates, 1 - mdp.terminates
     roots = np.sqrt(critic.weights)
     columns = np.stack([(roots * critic.as_sampled(term)).ravel() for term in terms], axis=1)
     wanted = (roots * critic.live).ravel()
@@ -61,7 +56,6 @@ def has_stopped(critic: Critic, earlier: Floats) -> bool:
     moved = critic.rms(move)
     travelled = min(critic.rms(critic.live - first) for first in critic.first_values[:2])
     towards = critic.mean(move * (critic.exact - critic.live))
-    is_converging = (
-        towards > 0.7 * moved * error or critic.rms(earlier - critic.exact) > 1.1 * error
-    )
+    was_further = critic.rms(earlier - critic.exact) > 1.1 * error
+    is_converging = towards > 0.7 * moved * error or was_further
     return bool(moved <= min(error / 3, travelled / 6) and not is_converging)

@@ -17,7 +17,7 @@ JOINS = ("Stack", "Cat")
 
 
 def is_tensor(given: object) -> bool:
-    """If torch is not loaded, nothing is."""
+    """Whether this is a torch tensor. It does not import torch."""
     return "torch" in sys.modules and sys.modules["torch"].is_tensor(given)
 
 
@@ -77,9 +77,8 @@ class LossInput:
         """Whether these are the same tensors, or detached views of them."""
         parts = [*self._parts, *other._parts]
         places = [each.data_ptr() for each in parts if is_tensor(each)]
-        return (
-            len(places) == len(parts) and places[: len(self._parts)] == places[len(self._parts) :]
-        )
+        count = len(self._parts)
+        return len(places) == len(parts) and places[:count] == places[count:]
 
     def passed_on(self, loss: Any, earlier: "LossInput") -> Floats | None:
         """The part of the loss's gradient that reaches an earlier input through this one."""
@@ -92,7 +91,7 @@ class LossInput:
 
 
 def _nodes(tensors: list[Any]) -> set[Any]:
-    """Of the graph that these were computed by."""
+    """Return the nodes of the graph that computed these tensors."""
     waiting, found = [each.grad_fn for each in tensors], {None}
     while waiting:
         if (node := waiting.pop()) not in found:

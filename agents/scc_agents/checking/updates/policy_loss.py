@@ -54,10 +54,8 @@ def policy_term(gradient: Floats, readings: list[PolicyBatch], precision: float)
         return Term.doubting(f"It takes at least {FEWEST_ROWS} rows, whose advantages differ.")
     if not gradient.any() and not next(_forms(batch)).gradient.any():
         return Term.doubting("Every ratio is clipped. Check an earlier minibatch.")
-    mean, size = (
-        np.average(batch.advantages, weights=batch.weights),
-        np.abs(batch.advantages).mean(),
-    )
+    mean = np.average(batch.advantages, weights=batch.weights)
+    size = np.abs(batch.advantages).mean()
     readings = [*readings, *(replace(x, advantages=x.advantages - mean) for x in readings)]
     has_room = len(np.unique(gradient)) >= ENOUGH_ROWS
     attempts = [
@@ -110,11 +108,8 @@ def _matched(form: LossForm, batch: PolicyBatch, penalties: Floats, precision: f
         reason += f" The ratios run from {ratio.min():.3g} to {ratio.max():.3g}."
     if "clip-missing" in alike(right):
         reason += " No ratio is clipped yet: check a later minibatch too."
-    if (
-        len(penalties) == 3
-        and batch.reference is not None
-        and penalties[0] < -precision * np.abs(penalties).max()
-    ):
+    has_kl = len(penalties) == 3 and batch.reference is not None
+    if has_kl and penalties[0] < -precision * np.abs(penalties).max():
         reason += " But the KL term pushes the policy away from the reference."
         return Term(reason, form.faults, doubt="unexplained")
     return Term(reason, form.faults, tuple(alike(right)))
@@ -144,10 +139,8 @@ def _forms(batch: PolicyBatch) -> Iterator[LossForm]:
         ((1, 1), (-1, 1), (1, -1)),
     ):
         inner, outer = signs  # The advantage may be negated, or else the whole loss.
-        gains, losses = (
-            (inner * batch.advantages).clip(min=0),
-            (inner * batch.advantages).clip(max=0),
-        )
+        advantages = inner * batch.advantages
+        gains, losses = advantages.clip(min=0), advantages.clip(max=0)
         if broadcast:
             gains, losses = gains.mean(), losses.mean()
             if abs(gains + losses) < 1e-4 * gains:  # They are standardised.

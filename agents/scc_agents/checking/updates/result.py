@@ -13,6 +13,8 @@ ONE_ROW = "There is only one row: do not standardise it, since its standard devi
 
 @dataclass(frozen=True, eq=False, repr=False)
 class UpdateCheck(CheckResult):
+    REPORTED: ClassVar = ("hidden",)
+
     verdict: str
     reasons: tuple[str, ...]  # sentences of evidence
     other_faults: tuple[str, ...] = ()
@@ -30,9 +32,6 @@ class UpdateCheck(CheckResult):
         if not self.hidden:
             return (text,)
         return text, f"This batch cannot show {', '.join(self.hidden)}."
-
-    def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"hidden": self.hidden}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

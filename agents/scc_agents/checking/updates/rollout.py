@@ -1,15 +1,14 @@
 """Recorded steps as arrays of (time, envs), with the values that a user's critic gives them."""
 
-import sys
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
-from scc_agents.checking.inputs import Learned, call, numbers_in
+from scc_agents.checking.inputs import Learned, numbers_in, outputs_of
 from scc_agents.checking.updates.history import History
 from scc_env.arrays import Bools, Floats, Ints
-from scc_env.checks import InputError, PolicyError
+from scc_env.checks import InputError
 from scc_env.policies.asking import is_module
 from scc_env.policies.wrappers import over_arrays, stack
 
@@ -142,30 +141,13 @@ def is_random(history: History, name: str, critic: Learned) -> bool:
 
 
 def _outputs(name: str, critic: Learned, batch: Any) -> Any:
-    if not callable(critic):
-        table = numbers_in(name, critic, finite=False)
-        is_index = isinstance(batch, np.ndarray) and batch.ndim == 1 and batch.dtype.kind in "iu"
-        if not (is_index and table.ndim and batch.max() < len(table)):
-            raise InputError(
-                f"{name} must be the critic itself: a function of a batch of observations, or a "
-                "table with a row for each index. Pass the values of a rollout's rows as values="
-            )
-        return table[batch]
-    batches, errors = [batch], []
-    if torch := sys.modules.get("torch"):  # A lambda around a network needs tensors.
-        batches.append(over_arrays(lambda part: torch.as_tensor(part).float(), batch))
-        batches.append(over_arrays(torch.as_tensor, batch))
-    for each in batches:
-        try:
-            return call(critic, each)
-        except PolicyError as error:
-            raise InputError(
-                f"{name} must give one array of numbers. If your network gives more, pass "
-                f"something like {name}=lambda obs: network(obs)[1]"
-            ) from error
-        except Exception as error:
-            errors.append(error)
-    raise InputError(
-        f"{name} raised {type(errors[0]).__name__}: {errors[0]}. It was given the recorded "
-        "observations in one batch"
-    ) from errors[0]
+    if callable(critic):
+        return outputs_of(name, critic, batch)
+    table = numbers_in(name, critic, finite=False)
+    is_index = isinstance(batch, np.ndarray) and batch.ndim == 1 and batch.dtype.kind in "iu"
+    if not (is_index and table.ndim and batch.max() < len(table)):
+        raise InputError(
+            f"{name} must be the critic itself: a function of a batch of observations, or a "
+            "table with a row for each index. Pass the values of a rollout's rows as values="
+        )
+    return table[batch]

@@ -195,9 +195,8 @@ class Sampled:
             return self._gaps(given, paid + bootstrap, kept)
         gaps = np.full(len(given), np.inf)
         for weight in np.unique(bootstrap[kept]):
-            others = self._gaps(
-                given - weight * self.next_values, paid, kept & (bootstrap == weight)
-            )
+            rest = given - weight * self.next_values
+            others = self._gaps(rest, paid, kept & (bootstrap == weight))
             gaps = np.where(np.abs(others) < np.abs(gaps), others, gaps)
         return gaps
 
@@ -226,9 +225,8 @@ class Sampled:
         if self.rewards is None or self.next_values is None:
             return 0
         weights = (self.given - self.rewards) / np.where(self.next_values, self.next_values, np.inf)
-        return (
-            float(np.median(weights[rows])) if (rows := weights > HALF).sum() >= ENOUGH_ROWS else 0
-        )
+        telling = weights[weights > HALF]
+        return float(np.median(telling)) if len(telling) >= ENOUGH_ROWS else 0
 
     def doubt(self, right: TargetRule, has_horizon: bool) -> str:
         """Say why rows that no rule gives may still be right, or return "" if they cannot be."""

@@ -82,9 +82,8 @@ def right_rules(
     if is_sample and gae_lambda:
         raise InputError("a replay batch has one-step or n-step targets, and no gae_lambda")
     if n_step is not None or is_sample:
-        return [
-            TargetRule(gamma, n_step=whole_number("n_step", 1 if n_step is None else n_step, 1))
-        ]
+        steps = 1 if n_step is None else whole_number("n_step", n_step, 1)
+        return [TargetRule(gamma, n_step=steps)]
     whole, one_step = TargetRule(gamma, 1.0), TargetRule(gamma)
     note = "They are Monte Carlo returns, which never bootstrap."
     monte_carlo = replace(whole, masks_truncation=True, last_value="zero", notes=(note,))

@@ -105,11 +105,8 @@ def _for_ordinary_steps(
     rules = _simplest(targets, rules, ended, delay, precision)
     if not delay:
         return rules
-    delays = [
-        each
-        for each in ways.DELAYS[: None if right.has_trace else 2]
-        if delay in each.changes.values()
-    ]
+    possible = ways.DELAYS if right.has_trace else ways.DELAYS[:2]
+    delays = [each for each in possible if delay in each.changes.values()]
     return [rule.varied(each) for rule in rules[:1] for each in delays]
 
 

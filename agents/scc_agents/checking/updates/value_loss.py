@@ -31,14 +31,10 @@ def value_term(
         return Term.naming("value-sign", "The critic's gradient is the right one's negative.")
     # Under a broadcast, any convex loss gives a gradient that only rises with the row's own value.
     rises = np.diff(gradient[np.argsort(values, kind="stable")])
-    if (
-        len(values) >= ENOUGH_ROWS
-        and gradient.all()
-        and rises.min() >= -precision * np.abs(gradient).max()
-    ):
-        return Term.naming(
-            "value-broadcast", "A value's gradient does not depend on its own target."
-        )
+    only_rises = rises.min() >= -precision * np.abs(gradient).max()
+    if len(values) >= ENOUGH_ROWS and gradient.all() and only_rises:
+        reason = "A value's gradient does not depend on its own target."
+        return Term.naming("value-broadcast", reason)
     slopes = weights * errors, weights * errors.clip(-1, 1)  # of a squared and a Huber loss
     is_alike = len(scores) == len(values) >= ENOUGH_ROWS
     if is_alike and factors_of(gradient, weights * scores, precision, *slopes) is not None:
