@@ -63,6 +63,12 @@ def command(capsys, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def unpaced_window(monkeypatch):
+    """Gymnasium's checker tries the `human` mode, whose window waits between frames."""
+    monkeypatch.setattr("scc_env.render.FPS", 1000)
+
+
+@pytest.fixture
 def light_runs(monkeypatch):
     """Fewer evaluations, and reports on fewer dice and table sizes, which no flag sets."""
     monkeypatch.setattr("scc_training.runs.trainer.EVALUATIONS", 4)

@@ -31,7 +31,7 @@ def play(env, steps):
 
 
 @pytest.mark.parametrize("game", GAMES)
-def test_gymnasiums_checker_has_no_warning(make, game):
+def test_gymnasiums_checker_has_no_warning(make, game, unpaced_window):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         check_env(make(game).unwrapped)

@@ -31,6 +31,12 @@ TABLES = {
 }
 
 
+@pytest.fixture(autouse=True)
+def one_repeat(monkeypatch):
+    """These agents are not random, so asking each choice twice is enough."""
+    monkeypatch.setattr("scc_env.policies.guards.SECOND_ASKS", (1, 20_000))
+
+
 def mapped(function, space):
     return lambda env: wrappers.TransformObservation(env, function, space)
 

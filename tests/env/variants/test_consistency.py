@@ -99,7 +99,7 @@ def test_value_iteration_on_the_tabular_form_and_the_mistakes(make, settings):
 
 
 @pytest.mark.parametrize("settings", TABLES[1:])
-def test_both_checkers_and_the_named_form(make, settings):
+def test_both_checkers_and_the_named_form(make, settings, unpaced_window):
     env = make(**settings)
     with warnings.catch_warnings():
         warnings.simplefilter("error")

@@ -196,8 +196,8 @@ def _details(benchmark: Benchmark, command: str) -> Iterator[Block]:
     if pairs := list(combinations(benchmark.ranking, 2)):
         yield Heading("Probability of beating another")
         yield Paragraph(
-            "That a run of the first ends with less regret than a run of the second, with Wilson's "
-            "95% interval. A tie counts half.",
+            "Each cell is the probability that a run of the first ends with less regret than a run "
+            "of the second, with Wilson's 95% interval. A tie counts half.",
             "note",
         )
         columns = _columns(benchmark)
