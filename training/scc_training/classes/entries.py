@@ -78,7 +78,7 @@ def find_entries(
 def _sort_by_student(
     folder: Path, out: Path | None, function: str
 ) -> tuple[dict[Path, str], dict[str, list[Upload]]]:
-    """For each item the reason to give if no entry uses it, and the uploads by their prefix."""
+    """Return each item's reason for going ungraded, and the uploads by their student's prefix."""
     reasons, by_student = {}, defaultdict(list)
     for path in sorted(path for path in folder.iterdir() if not is_system_file(path)):
         if out and path.resolve() == out.resolve():
