@@ -37,10 +37,14 @@ def turns(house: House) -> tuple[Turn, ...]:
 
 def rows_of(some: tuple[Turn, ...], situations: Ints, house: House) -> Ints:
     """Each of these turns in each situation: (situations × turns, fields)."""
-    dice = np.array([sum(turn_fields(turn, house), ()) for turn in some], dtype=np.int16)
-    tiled = np.tile(dice, (len(situations), 1))
+    tiled = np.tile(_fields_of(some, house), (len(situations), 1))
     repeated = situations.astype(np.int16).repeat(len(some), axis=0)
     return np.hstack([tiled[:, :TURN_FIELDS], repeated, tiled[:, TURN_FIELDS:]])
+
+
+@cache
+def _fields_of(some: tuple[Turn, ...], house: House) -> Ints:
+    return np.array([sum(turn_fields(turn, house), ()) for turn in some], dtype=np.int16)
 
 
 def legal_at(rows: Ints, layout: Layout) -> Bools:
@@ -90,9 +94,8 @@ class States:
     def legal(self) -> Bools:
         """(states, moves): the action masks."""
         house = self.layout.house
-        masks = _masks(house, self.layout.moves)
-        thrown = np.array([masks[turn.captured, turn.rolls_left] for turn in self.turns])
-        asked = np.tile(masks[0, house.throws], (len(self.questions), 1))
+        thrown = legal_at(_fields_of(self.turns, house), self.layout)
+        asked = np.tile(_masks(house, self.layout.moves)[0, house.throws], (len(self.questions), 1))
         return np.vstack([np.tile(thrown, (len(self.situations), 1)), asked])
 
     def played(self, answers: Callable[[Ints], Floats]) -> Floats:
