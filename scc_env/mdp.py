@@ -43,7 +43,7 @@ def tabular(env: AnyEnv) -> Tabular:
     count, moves = len(model.states), table.layout.moves
     steps = stepper.matrices(np.arange(count), MAX_ENTRIES, _TOO_LARGE)
     return Tabular(
-        observations=list(map(table.layout.named, model.states.rows().tolist())),
+        observations=list(table.layout.each_named(model.states.rows())),
         start=model.start @ stepper.first_states,
         transitions=tuple(steps.to_live[move::moves] for move in range(moves)),
         rewards=steps.rewards.reshape(count, moves),

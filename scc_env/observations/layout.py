@@ -5,9 +5,10 @@ higher cargo die if the house lets one be held. An env's array is a row shifted 
 """
 
 from collections import namedtuple
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -134,6 +135,14 @@ class Layout:
             return tuple.__new__(kind, row)
         end = len(row) - self.has_high
         return tuple.__new__(kind, (*row[: end - count], tuple(row[end - count : end]), *row[end:]))
+
+    def each_named(self, rows: Ints) -> Iterator[AnyObservation]:
+        """The named observation of each row, several times faster than calling `named` on each."""
+        kind = _with_high(self.kind) if self.has_high else self.kind
+        each = zip(*rows.T.tolist(), strict=True)
+        if self.added and self.added[-1].length is not None:
+            return map(self.named, each)
+        return map(tuple.__new__, repeat(kind), each)
 
     def encode(self, rows: Ints | Row) -> Ints:
         return np.asarray(rows - self.lows, dtype=np.int64)

@@ -248,7 +248,7 @@ class Pipeline(Adapted):
 
     def _shown(self, rows: Ints, form: Form) -> Iterable[Any]:
         if form is Form.NAMED or self.view is None:
-            return map(self.layout.named, rows.tolist())
+            return self.layout.each_named(rows)
         fields = self.layout.encode(rows)
         if form is Form.ONE:
             return self.view.show_each(fields)

@@ -133,7 +133,7 @@ class Evaluation:
         moves = first_best(probs * best.losses[wrong])
         right = best.policy.array[wrong].argmax(axis=1)
         columns = (
-            map(self.table.layout.named, best.policy.states.rows()[wrong].tolist()),
+            self.table.layout.each_named(best.policy.states.rows()[wrong]),
             self.visits[wrong].tolist(),
             self.costs[wrong].tolist(),
             probs[:, Move.KEEP].tolist(),

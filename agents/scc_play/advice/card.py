@@ -96,7 +96,7 @@ def make_card(table: Table) -> Card:
 def _as_each_turn_begins(table: Table) -> list[AnyObservation]:
     """One observation for each situation."""
     rows = rows_of((Turn(table.house.throws),), table.exact_model.states.situations, table.house)
-    return list(map(table.layout.named, rows.tolist()))
+    return list(table.layout.each_named(rows))
 
 
 def _sure_ends(table: Table) -> tuple[Bools, Bools]:
