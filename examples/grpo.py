@@ -14,7 +14,7 @@ from scipy.special import softmax
 from scc_agents import batched, values
 
 GROUPS, GROUP_SIZE, STEP_KL, DAMPING = 32, 8, 0.05, 0.1
-MEASURED_GROUPS, MEASURED_BATCHES = 4000, 200
+MEASURED_GROUPS = 4000  # in each batch
 
 
 # Each estimator turns returns, (groups, group size), into the weights of the episodes' scores.
@@ -108,7 +108,7 @@ def exact_gradient(envs, weights):
     return (with_bias(exact.observations).T @ by_logit).ravel()
 
 
-def measure():
+def measure(batch_count=200):
     """Compare the estimators at the pot of four, for the policy that flips a coin."""
     settings = {"observation": "features", "autoreset_mode": "Disabled"}
     envs = gymnasium.make_vec("scc_env:ShipCaptainCrew-v0", MEASURED_GROUPS, **settings)
@@ -123,7 +123,7 @@ def measure():
     print("estimator  starts    length         angle  noise  variance")
     for shared in False, True:
         found = {name: [] for name in estimators}
-        for _ in range(MEASURED_BATCHES):
+        for _ in range(batch_count):
             returns, scores = play_groups(envs, weights, rng, shared)
             for name, advantages in estimators.items():
                 found[name].append(gradients(advantages(returns), scores))

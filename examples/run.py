@@ -58,7 +58,7 @@ EXAMPLES = {  # the environment, and the arguments to its Python
     "value_iteration": ("light", ["value_iteration.py"]),
     "q_learning": ("light", ["q_learning.py"]),
     "planning": ("light", ["planning.py"]),
-    "grpo": ("light", ["grpo.py"]),
+    "grpo": ("light", ["-B", "-c", "import grpo; grpo.measure(20)"]),
     "tutorial": ("notebook", ["-c", NOTEBOOK]),
     "minari_dataset": ("minari", ["minari_dataset.py"]),
     "gymnax": ("jax", ["-m", "pytest", "-q", "-n", "2", *JAX_TESTS]),

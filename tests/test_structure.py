@@ -3,6 +3,7 @@
 import ast
 import re
 from collections import Counter, defaultdict
+from functools import cache
 from graphlib import TopologicalSorter
 from itertools import combinations
 from pathlib import Path
@@ -39,37 +40,47 @@ SHARED_NAMES = {
     "result": "the class that its folder's public function returns",
     "text": "the game as text: for a terminal, and for a language model",
 }
-TREES = {
-    ".".join(path.relative_to((ROOT / package).parent).with_suffix("").parts).removesuffix(
-        ".__init__"
-    ): ast.parse(path.read_text(encoding="utf-8"))
-    for package in PACKAGES
-    for path in (ROOT / package).rglob("*.py")
-}
+
+
+@cache
+def trees():
+    """Each of our modules, parsed."""
+    return {
+        ".".join(path.relative_to((ROOT / package).parent).with_suffix("").parts).removesuffix(
+            ".__init__"
+        ): ast.parse(path.read_text(encoding="utf-8"))
+        for package in PACKAGES
+        for path in (ROOT / package).rglob("*.py")
+    }
 
 
 def imported(tree):
     """Our modules, wherever in the file they are imported."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (each.name for each in node.names if each.name in TREES)
-        elif isinstance(node, ast.ImportFrom) and node.module in TREES:
+            yield from (each.name for each in node.names if each.name in trees())
+        elif isinstance(node, ast.ImportFrom) and node.module in trees():
             names = (f"{node.module}.{each.name}" for each in node.names)
-            yield from (name if name in TREES else node.module for name in names)
+            yield from (name if name in trees() else node.module for name in names)
 
 
-IMPORTS = {module: set(imported(tree)) for module, tree in TREES.items()}
-EDGES = [(module, other) for module, others in IMPORTS.items() for other in others]
+@cache
+def imports():
+    return {module: set(imported(tree)) for module, tree in trees().items()}
+
+
+def edges():
+    return [(module, other) for module, others in imports().items() for other in others]
 
 
 def test_no_modules_import_each_other():
-    assert len(list(TopologicalSorter(IMPORTS).static_order())) == len(TREES)
+    assert len(list(TopologicalSorter(imports()).static_order())) == len(trees())
 
 
 def test_no_folders_import_each_other():
     """Each import counts between the two neighbours, folders or files, where its ends part."""
     graph = defaultdict(set)
-    for module, other in EDGES:
+    for module, other in edges():
         for depth in 1, 2, 3:
             mine, theirs = tuple(module.split(".")[:depth]), tuple(other.split(".")[:depth])
             if mine != theirs and mine[:-1] == theirs[:-1]:
@@ -81,17 +92,17 @@ def test_no_folders_import_each_other():
 
 def test_scc_env_keeps_its_layers():
     height = {f"scc_env.{part}": i for i, line in enumerate(LAYERS) for part in line.split()}
-    parts = {tuple(".".join(end.split(".")[:2]) for end in edge) for edge in EDGES}
+    parts = {tuple(".".join(end.split(".")[:2]) for end in edge) for edge in edges()}
     inside = [(a, b) for a, b in parts if a.startswith("scc_env.") and a != b]
     assert [(a, b) for a, b in inside if height.get(b, len(LAYERS)) >= height[a]] == []
 
 
 def test_only_commands_import_commands():
-    assert [(a, b) for a, b in EDGES if ".commands" in b and ".commands" not in a] == []
+    assert [(a, b) for a, b in edges() if ".commands" in b and ".commands" not in a] == []
 
 
 def test_no_two_classes_share_a_name():
-    nodes = (node for tree in TREES.values() for node in ast.walk(tree))
+    nodes = (node for tree in trees().values() for node in ast.walk(tree))
     names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == []
 
@@ -113,7 +124,7 @@ def test_no_code_tests_which_variant_it_has():
 
     found = [
         f"{module}: {ast.unparse(node)}"
-        for module, tree in TREES.items()
+        for module, tree in trees().items()
         for node in filter(is_a_test, ast.walk(tree))
         if names & {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
     ]
