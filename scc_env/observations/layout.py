@@ -121,11 +121,6 @@ class Layout:
         """The least value of each field. `encode` subtracts it, as Stable-Baselines3 needs."""
         return np.array([column.low for column in self.columns])
 
-    @property
-    def array_is_named(self) -> bool:
-        """Whether the env's array of fields is the named observation, number for number."""
-        return not any(field.low or field.length is not None for field in self.added)
-
     def space(self) -> MultiDiscrete:
         return MultiDiscrete(list(self.sizes))
 
