@@ -106,7 +106,7 @@ def _check(args: argparse.Namespace) -> Checkup:
         steps = whole_number("--steps", 200_000 if args.steps is None else args.steps, 1)
         return _check_algorithm(partial(_call, function, name), args.task or "pot", steps, seed)
     if args.task is not None or args.steps is not None:
-        raise InputError(f"--task and --steps need a function of a task, such as learn(task)")
+        raise InputError("--task and --steps need a function of a task, such as learn(task)")
     gamma = real_number("--gamma", 0.8 if args.gamma is None else args.gamma, 0, 1)
     trained = _call(function, name, CHECKUP.env_id, gamma, seed)
     if is_model(trained):
