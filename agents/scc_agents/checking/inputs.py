@@ -54,13 +54,13 @@ def call(function: Callable[[Any], Any], observations: Any) -> NDArray[Any]:
 
 def outputs_of(name: str, critic: Callable[[Any], Any], batch: Any) -> NDArray[Any]:
     """Ask a critic about a batch, as the env gives it or else as tensors."""
-    batches, errors = [batch], []
+    conversions: list[Callable[[Any], Any]] = [lambda part: part]
     if torch := sys.modules.get("torch"):  # A lambda around a network needs tensors.
-        batches.append(over_arrays(lambda part: torch.as_tensor(part).float(), batch))
-        batches.append(over_arrays(torch.as_tensor, batch))
-    for each in batches:
+        conversions += [lambda part: torch.as_tensor(part).float(), torch.as_tensor]
+    errors = []
+    for convert in conversions:
         try:
-            return call(critic, each)
+            return call(critic, over_arrays(convert, batch))
         except PolicyError as error:
             raise InputError(
                 f"{name} must give one array of numbers. If your network gives more, pass "

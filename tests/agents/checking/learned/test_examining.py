@@ -3,6 +3,7 @@
 import gymnasium
 import numpy as np
 import pytest
+import torch
 
 from scc_agents import NoExactModel, batched, checkup, evaluate, values
 from scc_env.checks import InputError
@@ -257,3 +258,16 @@ def test_a_table_with_no_exact_model_or_too_large_a_one_is_refused(make, monkeyp
     monkeypatch.setattr("scc_agents.checking.bellman.MAX_TRANSITIONS", 100)
     with pytest.raises(InputError, match="up to 100 transitions"):
         checkup(make("solo", luck=0.1), v=np.zeros(3), gamma=1)
+
+
+def test_a_critic_may_take_text_or_only_tensors():
+    worded = gymnasium.make(CHECKUP, observation="text")
+    exact = values(played, worded, gamma=0.8)
+    by_text = dict(zip(exact.observations, exact.v, strict=True))
+    result = checkup(worded, played, v=lambda texts: [by_text[each] for each in texts], **TRAINED)
+    assert result.error == pytest.approx(0, abs=1e-6)
+
+    numbered = gymnasium.make(CHECKUP, observation="index")
+    table = torch.tensor(values(played, numbered, gamma=0.8).v)
+    result = checkup(numbered, played, v=lambda states: table.index_select(0, states), **TRAINED)
+    assert result.error == pytest.approx(0, abs=1e-6)
