@@ -133,10 +133,10 @@ class Layout:
 
     def each_named(self, rows: Ints) -> Iterator[AnyObservation]:
         """The named observation of each row, several times faster than calling `named` on each."""
-        kind = _with_high(self.kind) if self.has_high else self.kind
         each = zip(*rows.T.tolist(), strict=True)
         if self.added and self.added[-1].length is not None:
             return map(self.named, each)
+        kind = _with_high(self.kind) if self.has_high else self.kind
         return map(tuple.__new__, repeat(kind), each)
 
     def encode(self, rows: Ints | Row) -> Ints:

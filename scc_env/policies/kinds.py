@@ -83,7 +83,7 @@ def _predict(model: Any, observations: Any, **options: Any) -> Any:
 
 
 def _predictor(model: Any, view: View) -> Recognised:
-    """Recognise a model with `predict`. A Keras model is called instead, which prints no bar."""
+    """Recognise a model with `predict`, or Keras's `predict_on_batch`, which prints no bar."""
     method = "predict_on_batch" if hasattr(model, "predict_on_batch") else "predict"
     kind = f"{type(model).__name__}'s predictions, greedy"
     return Recognised(kind, partial(_call_method, model, method), ONE_OR_MANY)

@@ -134,8 +134,10 @@ class TianshouRecorder:
     def _spread(self, ids: Any, rows: Any, others: Any = None) -> Any:
         """Return a batch for all envs: these rows at `ids`, and `others` or zeros elsewhere."""
         rows = [copied(row) for row in rows]
-        zeros = over_arrays(np.zeros_like, rows[0])
-        every = [zeros] * len(self) if others is None else unstack(others)
+        if others is None:
+            every = [over_arrays(np.zeros_like, rows[0])] * len(self)
+        else:
+            every = unstack(others)
         for env, row in zip(range(len(self)) if ids is None else np.ravel(ids), rows, strict=True):
             every[env] = row
         return stack(every)
